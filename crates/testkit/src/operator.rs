@@ -28,7 +28,7 @@ impl Sandbox {
             // The cell keeps out the tests of this process, and the lock those of others.
             let lock = File::create(self.lab.path("crds.lock")).expect("a file in the lab's folder");
             poll(async || lock.try_lock().ok()).await.expect("another test never finished installing the CRDs");
-            let crds = self.trueup("crds --controllers all").await.exits(0).stdout;
+            let crds = crate::Command::new(&self.built, "crds --controllers all").await.exits(0).stdout;
             let applied = self.kubectl("apply --server-side --force-conflicts -o name -f -").stdin(crds).await;
             for crd in applied.stdout.lines() {
                 self.until(crd, |crd| crd.condition("Established")["status"] == "True").await;

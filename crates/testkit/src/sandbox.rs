@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{process, thread};
+use std::{env, process, thread};
 
 use http::Method;
 use serde_json::{Value, json};
@@ -26,7 +26,10 @@ const OUR_KINDS: &str = "statefulrollouts,postgresclusters.trueup.dev,elasticsea
 pub struct Sandbox {
     pub(crate) lab: Lab,
     pub(crate) api: Api,
+    /// The binary under test.
     pub(crate) binary: PathBuf,
+    /// The binary of this checkout. Its CRDs are the ones installed, as all tests share them.
+    pub(crate) built: PathBuf,
     /// How long the audit log was when the sandbox was made.
     pub(crate) audit_log_start: u64,
     namespace: String,
@@ -35,6 +38,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Makes a namespace named after the running test. `binary` is `env!("CARGO_BIN_EXE_trueup")`.
+    /// `TRUEUP_UNDER_TEST` names another build to run in its place, such as an earlier release.
     pub async fn new(binary: impl AsRef<Path>) -> Self {
         let lab = Lab::find();
         let audit_log_start = fs::metadata(lab.path("log/audit.log")).expect("the lab's audit log").len();
@@ -45,7 +49,9 @@ impl Sandbox {
         let kubeconfig = lab.kubeconfig(&namespace);
         let api = Api::connect(&kubeconfig, "lab").await;
         let folder = lab.path("sandboxes").join(&namespace);
-        let sandbox = Self { lab, api, binary: binary.as_ref().to_owned(), audit_log_start, namespace, folder };
+        let built = binary.as_ref().to_owned();
+        let binary = env::var_os("TRUEUP_UNDER_TEST").map_or_else(|| built.clone(), PathBuf::from);
+        let sandbox = Self { lab, api, binary, built, audit_log_start, namespace, folder };
         sandbox.write("kubeconfig", kubeconfig.to_string());
         sandbox.write("serve", include_str!("../pod/serve"));
         let hook = sandbox.write("hook", include_str!("../pod/hook"));
