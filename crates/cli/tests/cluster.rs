@@ -8,5 +8,6 @@ mod elasticsearch;
 mod faults;
 mod postgres;
 mod registry;
+mod released;
 mod rollout;
 mod verdicts;

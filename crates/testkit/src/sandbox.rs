@@ -34,24 +34,45 @@ pub struct Sandbox {
     pub(crate) audit_log_start: u64,
     namespace: String,
     folder: PathBuf,
+    /// Keeps other tests out of a namespace that has a fixed name.
+    lock: Option<File>,
 }
 
 impl Sandbox {
     /// Makes a namespace named after the running test. `binary` is `env!("CARGO_BIN_EXE_trueup")`.
     /// `TRUEUP_UNDER_TEST` names another build to run in its place, such as an earlier release.
     pub async fn new(binary: impl AsRef<Path>) -> Self {
+        Self::with(binary.as_ref(), json!({"generateName": namespace_prefix(thread::current().name())})).await
+    }
+
+    /// As [`new`](Self::new), for objects that hold their namespace's name. It waits until that name is free.
+    pub async fn named(binary: impl AsRef<Path>, namespace: &str) -> Self {
+        let lab = Lab::find();
+        let lock = File::create(lab.path(&format!("{namespace}.lock"))).expect("a file in the lab's folder");
+        poll(async || lock.try_lock().ok()).await.expect("another test never left the namespace");
+        let (api, path) =
+            (Api::connect(&lab.kubeconfig("default"), "lab").await, format!("/api/v1/namespaces/{namespace}"));
+        // A test that was killed has left it behind.
+        let _absent_or_going = api.send(Method::DELETE, &path, &Value::Null).await;
+        poll(async || api.get(&path).await.is_null().then_some(())).await.expect("the namespace never went");
+        let mut sandbox = Self::with(binary.as_ref(), json!({"name": namespace})).await;
+        sandbox.lock = Some(lock);
+        sandbox
+    }
+
+    async fn with(binary: &Path, metadata: Value) -> Self {
         let lab = Lab::find();
         let audit_log_start = fs::metadata(lab.path("log/audit.log")).expect("the lab's audit log").len();
-        let request = json!({"metadata": {"generateName": namespace_prefix(thread::current().name())}});
+        let request = json!({"metadata": metadata});
         let api = Api::connect(&lab.kubeconfig("default"), "lab").await;
         let namespace = api.must(Method::POST, "/api/v1/namespaces", &request).await.name().to_owned();
 
         let kubeconfig = lab.kubeconfig(&namespace);
         let api = Api::connect(&kubeconfig, "lab").await;
         let folder = lab.path("sandboxes").join(&namespace);
-        let built = binary.as_ref().to_owned();
+        let built = binary.to_owned();
         let binary = env::var_os("TRUEUP_UNDER_TEST").map_or_else(|| built.clone(), PathBuf::from);
-        let sandbox = Self { lab, api, binary, built, audit_log_start, namespace, folder };
+        let sandbox = Self { lab, api, binary, built, audit_log_start, namespace, folder, lock: None };
         sandbox.write("kubeconfig", kubeconfig.to_string());
         sandbox.write("serve", include_str!("../pod/serve"));
         let hook = sandbox.write("hook", include_str!("../pod/hook"));
