@@ -23,6 +23,9 @@ rbac:
   # For a StatefulRollout's preferredNodes and guardEvictions: read nodes and volumes, and write disruption budgets.
   # The elasticsearch controller always has this.
   nodes: false
+  # Patch StatefulSets, so that an adopted set keeps its count when `replicas` leaves its manifest. Only metadata is
+  # written, but Kubernetes has no narrower right.
+  keepReplicas: true
   # For a driver's TLS settings and credentials: true to read any Secret by name, or a list of the names.
   secrets: false
   # These two are for the registry controller under watchNamespace. Without watchNamespace it has both.

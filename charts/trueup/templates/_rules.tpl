@@ -2,12 +2,18 @@
 {{- define "trueup.namespacedRules" }}
 {{- $controllers := include "trueup.controllers" . | splitList "," }}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+# Each controller's Lease, which keeps a second operator out. A name cannot limit create.
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: {{ include "trueup.controllerLeases" . }}
+  verbs: [get, list, watch, update]
 
 {{- if without $controllers "registry" }}
-# The rollout engine. A pod that serves is evicted; one that is already down is deleted.
+# The rollout engine. A pod that serves is evicted; one that is already down is deleted. It annotates pods too.
 - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}
-- {apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [services], verbs: [get]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
@@ -24,6 +30,10 @@
 # The rollout controller. It patches only its finalizer.
 - {apiGroups: [trueup.dev], resources: [statefulrollouts], verbs: [get, list, watch, patch]}
 - {apiGroups: [trueup.dev], resources: [statefulrollouts/status], verbs: [update]}
+{{- if .Values.rbac.keepReplicas }}
+# It edits an adopted set's metadata, so that the count stays when a manifest stops stating it.
+- {apiGroups: [apps], resources: [statefulsets], verbs: [patch]}
+{{- end }}
 {{- with .Values.rbac.secrets }}
 - {apiGroups: [""], resources: [secrets], verbs: [get]{{ if kindIs "slice" . }}, resourceNames: {{ toJson . }}{{ end }}}
 {{- end }}
@@ -39,10 +49,13 @@
 - {apiGroups: [""], resources: [configmaps, secrets, services], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, delete]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
-# Patroni's own rights. Kubernetes lets nobody grant more than they have, hence pods.
-- {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch, create, patch]}
-- {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch, create, patch]}
-- {apiGroups: [""], resources: [pods], verbs: [patch]}
+# A short-lived pod proves new settings before any member gets them.
+- {apiGroups: [""], resources: [pods], verbs: [create]}
+# Patroni's own rights. Where owner references are policed, it takes delete to own an orphan again.
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch, create, patch, delete]}
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings]
+  verbs: [get, list, watch, create, patch, delete]
 {{- end }}
 
 {{- if has "elasticsearch" $controllers }}
@@ -96,7 +109,21 @@
 {{- end }}
 {{- end }}
 
-{{/* A name cannot limit create. */}}
+{{/* Operators of different --operator-id serve different data sets, so each has a Lease of its own. */}}
+{{- define "trueup.controllerLeases" }}
+{{- $id := join " " .Values.extraArgs | regexFind "--operator-id[= ][^ ]+" | trimPrefix "--operator-id" }}
+{{- $names := list }}
+{{- range include "trueup.controllers" . | splitList "," }}
+{{- $name := print "trueup-" . }}
+{{- if and $id (eq . "elasticsearch") }}
+{{- $name = printf "%s-%s" $name (substr 1 -1 $id | sha256sum | trunc 8) }}
+{{- end }}
+{{- $names = append $names $name }}
+{{- end }}
+{{- toJson $names }}
+{{- end }}
+
+{{/* For the election among the replicas. */}}
 {{- define "trueup.leaseRules" }}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [trueup-operator], verbs: [get, update]}

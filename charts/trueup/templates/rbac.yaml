@@ -2,7 +2,7 @@
 {{- $namespaced := include "trueup.namespacedRules" . }}
 {{- $lease := include "trueup.leaseRules" . }}
 {{- $cluster := include "trueup.clusterRules" . }}
-{{- /* The Lease is in the namespace that is served, or else in the operator's own. */}}
+{{- /* The election's Lease is in the namespace that is served, or else in the operator's own. */}}
 {{- $rules := dict "Role" $lease "ClusterRole" (print $namespaced $cluster) }}
 {{- if .Values.watchNamespace }}
 {{- $rules = dict "Role" (print $lease $namespaced) "ClusterRole" $cluster }}

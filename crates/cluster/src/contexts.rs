@@ -57,10 +57,7 @@ impl Contexts {
 
     /// The configuration of `context`, or else of the current context, or else of the cluster we run in.
     pub async fn config(&self, context: Option<&str>) -> Result<Config, ContextError> {
-        let mut config = self.plain_config(context).await?;
-        // kube sends none, and audit logs and field managers go by it.
-        config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("trueup/", env!("CARGO_PKG_VERSION")))));
-        Ok(config)
+        self.plain_config(context).await.map(with_user_agent)
     }
 
     async fn plain_config(&self, context: Option<&str>) -> Result<Config, ContextError> {
@@ -95,4 +92,10 @@ fn unreadable(path: PathBuf, error: KubeconfigError) -> ContextError {
         KubeconfigError::ReadConfig(io, _) => ContextError::Unreadable { path, cause: io.to_string() },
         other => ContextError::Unreadable { path, cause: other.to_string() },
     }
+}
+
+/// kube sends none, and audit logs and field managers go by it.
+pub fn with_user_agent(mut config: Config) -> Config {
+    config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("trueup/", env!("CARGO_PKG_VERSION")))));
+    config
 }

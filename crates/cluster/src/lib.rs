@@ -27,7 +27,7 @@ mod watch;
 
 pub use catalog::{Catalog, ResourceType, group_of};
 pub use cluster::Cluster;
-pub use contexts::{ContextError, Contexts};
+pub use contexts::{ContextError, Contexts, with_user_agent};
 pub use error::ReadError;
 pub use labels::LabelSelector;
 pub use mirror::Mirror;

@@ -2,7 +2,6 @@
 
 use std::{fmt::Debug, sync::Arc, time::Duration};
 
-use http::{HeaderValue, header::USER_AGENT};
 use k8s_openapi::NamespaceResourceScope;
 use kube::{
     Api, Client, Config, Resource,
@@ -56,7 +55,6 @@ impl Kube {
     pub fn new(mut config: Config) -> Result<Self, kube::Error> {
         // A refused eviction is a 429. Retried, it could land long after the checks that allowed it.
         config.default_retry = false;
-        config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("trueup/", env!("CARGO_PKG_VERSION")))));
         Ok(Self { client: config.try_into()?, permits: Arc::new(Semaphore::new(CONCURRENT_REQUESTS)) })
     }
 

@@ -11,7 +11,7 @@ use trueup_api::Undo;
 use trueup_plan::{Action, Call};
 
 /// Longer than the default maxHold, and well within the chart's termination grace period.
-const PATIENCE: Duration = Duration::from_secs(40);
+pub(crate) const LONGEST_HOLD: Duration = Duration::from_secs(40);
 
 /// Each hold reads it, and the stop writes. It is fair, so no hold begins once the stop waits.
 static HOLDS: RwLock<()> = RwLock::const_new(());
@@ -29,9 +29,9 @@ pub(crate) async fn delay_for(action: &Action) -> Option<RwLockReadGuard<'static
 /// Waits until no clients are held, and lets no hold begin from then on. The controllers must run meanwhile.
 pub async fn finish_holds() {
     if HOLDS.try_write().is_err() {
-        tracing::info!("an application's clients are held; waiting up to {PATIENCE:?} to let them go");
+        tracing::info!("an application's clients are held; waiting up to {LONGEST_HOLD:?} to let them go");
     }
-    if let Ok(for_good) = timeout(PATIENCE, HOLDS.write()).await {
+    if let Ok(for_good) = timeout(LONGEST_HOLD, HOLDS.write()).await {
         std::mem::forget(for_good);
     } else {
         tracing::warn!("clients may still be held; the next operator's first act is to let them go");

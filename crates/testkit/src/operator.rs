@@ -11,6 +11,8 @@ use crate::{Object, Proxy, Sandbox};
 
 /// The name that the operator has in the audit log.
 pub(crate) const USER: &str = "trueup-operator";
+/// A file in the sandbox's folder.
+const KILLED: &str = "operator.killed";
 
 /// `trueup operator --namespace NS`, killed on drop.
 pub struct Operator<'a> {
@@ -62,8 +64,12 @@ impl Sandbox {
 }
 
 impl Operator<'_> {
-    /// `kill -9`. The process is gone when this returns.
+    /// `kill -9`. The process is gone when this returns, and the next to be started here doesn't wait for its Leases
+    /// to run out. For one that does, send the [`signal`](Self::signal).
     pub fn kill(&mut self) {
+        if self.is_running() {
+            self.sandbox.write(KILLED, "");
+        }
         if let Some(mut process) = self.process.take() {
             // Both fail only if the process has already been reaped.
             let _ = process.kill();
@@ -75,6 +81,9 @@ impl Operator<'_> {
     pub fn restart(&mut self) {
         self.kill();
         let sandbox = self.sandbox;
+        if fs::remove_file(sandbox.path(KILLED)).is_ok() {
+            sandbox.kubectl_blocking("delete leases --wait=false --field-selector metadata.name!=trueup-operator");
+        }
         let process = Command::new(&sandbox.binary)
             .args(["operator", "--namespace", sandbox.namespace()])
             .args(self.arguments.split_whitespace())

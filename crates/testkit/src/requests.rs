@@ -28,9 +28,9 @@ pub struct Request {
 }
 
 impl Request {
-    /// Whether this asked for a change, even if it was refused or changed nothing.
+    /// Whether this asked for a change, even if it was refused or changed nothing. Holding a Lease is none.
     pub fn is_write(&self) -> bool {
-        !matches!(self.verb.as_str(), "get" | "list" | "watch") && !self.dry_run
+        !matches!(self.verb.as_str(), "get" | "list" | "watch") && !self.dry_run && self.resource != "leases"
     }
 }
 

@@ -6,7 +6,8 @@ use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use futures::{Stream, StreamExt, stream};
 use tokio::net::TcpListener;
-use trueup_operator::{Kube, Settings, finish_holds, lead, serve};
+use trueup_cluster::with_user_agent;
+use trueup_operator::{Kube, Settings, finish_holds, serve};
 
 use super::{es_operator::EsOperatorFlags, listen::listen, logs::LogFormat, registry::RegistryFlags};
 use crate::{connection::Connection, grace::GraceFlags, report::Exit};
@@ -62,7 +63,7 @@ pub struct Operator {
     #[command(flatten)]
     controllers: Controllers,
 
-    /// Work only while holding the Lease trueup-operator, so that several replicas can run
+    /// Among replicas, let only the holder of the Lease trueup-operator watch and work
     #[arg(long)]
     leader_elect: bool,
 
@@ -127,18 +128,16 @@ impl Operator {
         let kube = Kube::new(config)?;
         let settings = Settings {
             namespace: self.connection.namespace,
+            election: self.leader_elect.then_some(home),
             grace: self.grace.grace(),
             rollouts: self.controllers.include(Controller::Rollout),
             postgres: self.controllers.include(Controller::Postgres),
             data_sets: has_data_sets.then(|| self.elasticsearch.options()),
             registries: has_registries.then(|| self.registry.options()),
         };
-        let work = trueup_operator::run(kube.clone(), settings);
-        let stop = stop(stop_signals()?);
+        let work = trueup_operator::run(kube, settings, Box::pin(stop(stop_signals()?)));
         let working = async {
-            if !self.leader_elect {
-                tokio::select! { () = work => {}, () = stop => {} }
-            } else if let Err(lost) = lead(&kube, &home, work, stop).await {
+            if let Err(lost) = work.await {
                 tracing::error!("{lost}");
                 return Exit::NotReady.into();
             }
@@ -165,7 +164,7 @@ impl Operator {
 
     async fn config(&self) -> anyhow::Result<kube::Config> {
         let Some(url) = self.elasticsearch.apiserver.clone() else { return self.connection.config().await };
-        let mut config = kube::Config::new(url);
+        let mut config = with_user_agent(kube::Config::new(url));
         if let Some(namespace) = &self.connection.namespace {
             config.default_namespace.clone_from(namespace);
         }

@@ -43,9 +43,18 @@ fn rules<'a>(role: &'a Value, resource: &str) -> Vec<&'a Value> {
 async fn wider_rights_come_only_when_asked_for() {
     let sandbox = Sandbox::new(TRUEUP).await;
     let plain = render(&sandbox, json!({})).await;
-    for resource in ["secrets", "nodes", "leases", "configmaps", "postgresclusters"] {
+    for resource in ["secrets", "nodes", "configmaps", "postgresclusters"] {
         assert_eq!(rules(of_kind(&plain, "ClusterRole"), resource), [&Value::Null; 0], "{resource}");
     }
+
+    // It must not be able to take a node's Lease, or the scheduler's.
+    let values = json!({"controllers": ["rollout", "elasticsearch"], "extraArgs": ["--operator-id", "blue"]});
+    let leases = rules(of_kind(&render(&sandbox, values).await, "ClusterRole"), "leases")
+        .into_iter()
+        .filter(|rule| rule["verbs"] != json!(["create"]))
+        .map(|rule| rule["resourceNames"].clone())
+        .collect::<Value>();
+    assert_eq!(leases, json!([["trueup-rollout", "trueup-elasticsearch-16477688"]]));
 
     let local = json!({"controllers": ["rollout", "postgres", "registry"], "watchNamespace": "shop"});
     assert!(of_kind(&render(&sandbox, local).await, "ClusterRole").is_null());

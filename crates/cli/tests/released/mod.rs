@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use trueup_api::{
     DockerRegistryStatus, ElasticsearchDataSetStatus, StatefulRolloutStatus, postgres::PostgresClusterStatus,
 };
-use trueup_testkit::{Hook, Object, Sandbox};
+use trueup_testkit::{Call, Hook, Object, Sandbox};
 
 use self::{
     golden::{Release, Restorer},
@@ -118,7 +118,7 @@ async fn a_rollout_is_taken_over_at_rest_and_in_mid_step_where_its_debt_is_paid(
         };
         sandbox.until(ROLLOUT, is_paid).await;
         let calls = sandbox.hooks().calls();
-        let undone: Vec<_> = calls.iter().filter(|call| call.hook == Hook::Undo).map(|call| call.subject()).collect();
+        let undone: Vec<_> = calls.iter().filter(|call| call.hook == Hook::Undo).map(Call::subject).collect();
         assert_eq!(undone, [("web-1", drained.uid())]);
         assert!(pods.history().await.removed().is_empty());
 

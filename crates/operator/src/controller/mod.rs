@@ -3,6 +3,7 @@
 
 mod changes;
 mod claims;
+mod failures;
 mod heartbeats;
 mod queue;
 mod triggers;
@@ -31,7 +32,7 @@ use self::{
     triggers::{Triggers, Watches},
     worker::Worker,
 };
-use crate::{ApiError, Kube, mirror::Mirrors, status::Report};
+use crate::{ApiError, Kube, lease::Leases, mirror::Mirrors, rollout::Counts, status::Report};
 
 pub trait Controller: Send + Sync + 'static {
     /// The kind of its resource.
@@ -64,7 +65,7 @@ pub trait Controller: Send + Sync + 'static {
     }
 
     /// Does all that can be done without waiting. Returns nothing if there is nothing to report until the resource
-    /// next changes.
+    /// next changes. It is dropped where it stands if the Lease runs out, so it must spawn no request that changes anything.
     fn pass(&self, key: &Key) -> impl Future<Output = Result<Option<Conclusion>, ApiError>> + Send;
 
     /// Whether this calls for another pass as soon as it is stored. Otherwise the watch brings that pass.
@@ -81,6 +82,9 @@ pub trait Controller: Send + Sync + 'static {
     ) -> impl Future<Output = Result<Option<Conclusion>, ApiError>> + Send {
         async { Ok(None) }
     }
+
+    /// Drops what it keeps in memory about a resource that has gone.
+    fn forget(&self, _key: &Key) {}
 
     /// What to report when its passes keep failing.
     fn failure(object: &DynamicObject, error: &ApiError) -> Report {
@@ -117,17 +121,26 @@ pub struct Manager {
 }
 
 impl Manager {
-    pub fn new(kube: Kube, namespace: Option<String>, claims: Arc<Claims>, mirrors: Arc<Mirrors>) -> Self {
-        let watches = Watches::new(kube.clone(), namespace, claims.clone(), mirrors.clone());
+    pub fn new(
+        kube: Kube,
+        namespace: Option<String>,
+        claims: Arc<Claims>,
+        mirrors: Arc<Mirrors>,
+        counts: Arc<Counts>,
+    ) -> Self {
+        let watches = Watches::new(kube.clone(), namespace, claims.clone(), mirrors.clone(), counts);
         let (first_lists, triggers, queues, workers) = Default::default();
         Self { kube, claims, mirrors, watches, first_lists, triggers, queues, workers, rolls: false }
     }
 
-    pub fn add<C: Controller>(&mut self, controller: C) {
+    /// Its passes run only under these Leases.
+    pub fn add<C: Controller>(&mut self, controller: C, leases: Arc<Leases>) {
         let (controller, listed) = (Arc::new(controller), Arc::new(Notify::new()));
         let (sender, names) = unbounded_channel();
         self.queues.insert(C::KIND, sender);
-        let worker = Worker::new(self.kube.clone(), self.claims.clone(), self.mirrors.clone(), controller.clone());
+        self.triggers.push(self.watches.leases(leases.clone()));
+        let worker =
+            Worker::new(self.kube.clone(), self.claims.clone(), self.mirrors.clone(), leases, controller.clone());
         let all_known = listed.clone().notified_owned();
         self.workers.push(Box::pin(async move {
             all_known.await;

@@ -14,16 +14,11 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Claims, Conclusion, Controller, Glance, Key, Name, get};
-use crate::{ApiError, Kube, metrics::METRICS, mirror::Mirrors, status};
+use super::{Claims, Conclusion, Controller, Glance, Key, Name, failures::Failures, get};
+use crate::{ApiError, Kube, lease::Leases, metrics::METRICS, mirror::Mirrors, status};
 
 /// Catches what no watch reports, such as a new autoscaler.
 const RESYNC: Duration = Duration::from_mins(5);
-const FIRST_RETRY: Duration = Duration::from_millis(250);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
-/// A hiccup of the API server must not make Ready leave, but neither may a stale Ready stand for good. With the
-/// backoff, this many failures take about half a minute.
-const FAILURES_BEFORE_REPORT: u32 = 7;
 /// How many mirrored resources have a pass at once, which bounds memory. The others may wait for a slow application,
 /// and so take no turn.
 const TURNS: usize = 8;
@@ -32,6 +27,7 @@ pub struct Worker<C> {
     kube: Kube,
     claims: Arc<Claims>,
     mirrors: Arc<Mirrors>,
+    leases: Arc<Leases>,
     turns: Semaphore,
     controller: Arc<C>,
 }
@@ -44,50 +40,61 @@ enum Ending {
 }
 
 impl<C: Controller> Worker<C> {
-    pub fn new(kube: Kube, claims: Arc<Claims>, mirrors: Arc<Mirrors>, controller: Arc<C>) -> Self {
+    pub fn new(
+        kube: Kube,
+        claims: Arc<Claims>,
+        mirrors: Arc<Mirrors>,
+        leases: Arc<Leases>,
+        controller: Arc<C>,
+    ) -> Self {
         METRICS.expect(C::KIND);
-        Self { kube, claims, mirrors, turns: Semaphore::new(TURNS), controller }
+        Self { kube, claims, mirrors, leases, turns: Semaphore::new(TURNS), controller }
     }
 
     /// Looks after one resource for as long as it exists.
     pub async fn attend(&self, name: Name, bell: Arc<Notify>) {
         let key = Key { kind: C::KIND, name };
-        let mut failures: u32 = 0;
+        let mut failures = Failures::default();
         while self.claims.has(&key) {
-            let turn = if self.mirrors.follows(&key) { self.turns.acquire().await.ok() } else { None };
-            // This pass will see whatever has been rung for so far.
-            bell.notified().now_or_never();
-            let delay = if let Some(Ending::Done(wake_at)) = Box::pin(self.attempt(&key, failures)).await {
-                failures = 0;
-                let until = |at| Timestamp::now().duration_until(at).try_into().unwrap_or(Duration::ZERO);
-                wake_at.map_or(RESYNC, until).min(RESYNC)
-            } else {
-                failures = failures.saturating_add(1);
-                FIRST_RETRY.saturating_mul(2_u32.saturating_pow(failures - 1)).min(LONGEST_RETRY)
+            let attempt = Box::pin(self.attempt(&key, &bell, &mut failures));
+            let Some(delay) = self.leases.holding(&key.name.namespace, attempt).await else {
+                failures.add_blameless();
+                continue;
             };
-            drop(turn);
             let _rung = timeout(delay, bell.notified()).await;
         }
+        self.controller.forget(&key);
     }
 
-    /// Nothing, if it failed.
-    async fn attempt(&self, key: &Key, failures: u32) -> Option<Ending> {
+    /// Returns how long to wait for a watch to call for the next.
+    async fn attempt(&self, key: &Key, bell: &Notify, failures: &mut Failures) -> Duration {
+        let _turn = if self.mirrors.follows(key) { self.turns.acquire().await.ok() } else { None };
+        // This pass will see whatever has been rung for so far.
+        bell.notified().now_or_never();
         let began = Instant::now();
         // The mirror may be why the last pass failed. And a bug that one resource sets off must not stop the others.
-        let pass = AssertUnwindSafe(self.pass(key, failures == 0)).catch_unwind().await;
+        let pass = AssertUnwindSafe(self.pass(key, failures.is_empty())).catch_unwind().await;
         let bug = || ApiError::new("finish a pass".into(), "trueup has a bug; see its log".into());
         let pass = pass.unwrap_or_else(|_| Err(bug()));
         METRICS.passed(C::KIND, began, pass.is_err());
-        if let Err(error) = &pass {
-            let warn = |error: &ApiError| {
-                tracing::warn!(kind = C::KIND, namespace = key.name.namespace, name = key.name.name, "{error}");
-            };
-            warn(error);
-            if error.code == Some(403) || failures >= FAILURES_BEFORE_REPORT {
-                Box::pin(self.report(&key.name, error)).await.unwrap_or_else(|error| warn(&error));
+        match pass {
+            Ok(Ending::Done(wake_at)) => {
+                *failures = Failures::default();
+                let until = |at| Timestamp::now().duration_until(at).try_into().unwrap_or(Duration::ZERO);
+                return wake_at.map_or(RESYNC, until).min(RESYNC);
+            }
+            Ok(Ending::Overtaken) => failures.add_blameless(),
+            Err(error) => {
+                let warn = |error: &ApiError| {
+                    tracing::warn!(kind = C::KIND, namespace = key.name.namespace, name = key.name.name, "{error}");
+                };
+                warn(&error);
+                if failures.add(&error, Instant::now()) {
+                    Box::pin(self.report(&key.name, &error)).await.unwrap_or_else(|error| warn(&error));
+                }
             }
         }
-        pass.ok()
+        failures.delay()
     }
 
     async fn pass(&self, key: &Key, may_glance: bool) -> Result<Ending, ApiError> {

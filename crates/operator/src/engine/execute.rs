@@ -3,11 +3,11 @@
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
 use kube::api::{DeleteParams, EvictParams, Patch, Preconditions};
 use serde_json::json;
-use trueup_api::names::UNDO_FINALIZER;
-use trueup_plan::{Action, Answer, PodRef};
+use trueup_api::names::{LEFT_DRAINED, TRIAL, UNDO_FINALIZER};
+use trueup_plan::{Action, Answer, Mark, PodRef};
 
 use super::{Assignment, Engine, Reading};
-use crate::{ApiError, metrics::METRICS, objects, shutdown};
+use crate::{ApiError, lease, metrics::METRICS, objects, shutdown};
 
 impl Engine {
     pub(super) async fn perform(&self, reading: &Reading, action: &Action) -> Answer {
@@ -20,10 +20,13 @@ impl Engine {
             Action::CheckBudgets(pod) => self.check_budgets(reading, pod).await,
             Action::Call(call) => {
                 let driver = assignment.spec.as_ref().ok().and_then(|spec| spec.driver.as_ref());
-                Ok(Box::pin(trueup_drivers::call(driver, call, &self.namespace(reading))).await)
+                let (allowance, namespace) = (lease::Allowance::of(call, driver), self.namespace(reading));
+                Ok(lease::calling(allowance, Box::pin(trueup_drivers::call(driver, call, &namespace))).await)
             }
             Action::Evict(pod) => self.evict(namespace, pod).await,
             Action::Delete { pod, resource_version } => self.delete(namespace, pod, resource_version).await.map(done),
+            Action::Mark(pod, mark) => self.mark(namespace, pod, mark).await.map(done),
+            Action::Each(_) => Ok(Answer::Failed("several actions were taken for one".into())),
             Action::Scale { set, replicas, resource_version } => {
                 self.scale(namespace, set, *replicas, resource_version).await.map(done)
             }
@@ -54,6 +57,20 @@ impl Engine {
     async fn delete(&self, namespace: &str, pod: &PodRef, resource_version: &str) -> Result<(), ApiError> {
         let (api, params) = (self.kube.api::<Pod>(namespace), only(pod, Some(resource_version)));
         self.kube.send(format!("delete pod {}", pod.name), api.delete(&pod.name, &params)).await.map(drop)
+    }
+
+    /// The UID in the patch makes it fail on a replacement.
+    async fn mark(&self, namespace: &str, pod: &PodRef, mark: &Mark) -> Result<(), ApiError> {
+        let annotations = match mark {
+            Mark::Trial(trial) => json!({TRIAL: trial.as_ref().map(|trial| json!(trial).to_string())}),
+            Mark::LeftDrained => json!({LEFT_DRAINED: pod.uid}),
+        };
+        let patch = Patch::Merge(json!({"metadata": {"uid": pod.uid, "annotations": annotations}}));
+        let (api, params) = (self.kube.api::<Pod>(namespace), objects::patch_as_us());
+        self.kube
+            .send(format!("annotate pod {}", pod.name), api.patch_metadata(&pod.name, &params, &patch))
+            .await
+            .map(drop)
     }
 
     async fn scale(&self, namespace: &str, set: &str, replicas: u32, resource_version: &str) -> Result<(), ApiError> {

@@ -53,6 +53,11 @@ impl Sent {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
+    /// Each `User-Agent` header.
+    pub fn user_agents(&self) -> Vec<&str> {
+        self.head.headers.get_all(USER_AGENT).iter().filter_map(|agent| agent.to_str().ok()).collect()
+    }
+
     /// Whether it asks for a change.
     pub fn is_write(&self) -> bool {
         self.head.method != Method::GET && !self.has_parameter("dryRun=All")
@@ -63,7 +68,7 @@ impl Sent {
         self.has_parameter("watch=true")
     }
 
-    /// Whether it is part of leader election.
+    /// Whether it is about a Lease.
     pub fn is_lease(&self) -> bool {
         self.resource() == "leases"
     }

@@ -9,6 +9,7 @@ use futures::{
     future::BoxFuture,
     stream::{self, BoxStream},
 };
+use k8s_openapi::api::coordination::v1::Lease;
 use kube::{
     Api, Resource,
     api::{ApiResource, DynamicObject, ListParams, PartialObjectMeta},
@@ -21,7 +22,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, watch};
 
 use super::{Claim, Claims, Controller, Key, Watch, claims::Topic};
-use crate::{Kube, metrics::METRICS, mirror::Mirrors};
+use crate::{Kube, lease::Leases, metrics::METRICS, mirror::Mirrors, rollout::Counts};
 
 /// Resources are listed this many at a time, as they take much memory while they are parsed.
 const PAGE: u32 = 50;
@@ -35,12 +36,19 @@ pub struct Watches {
     namespace: Option<String>,
     claims: Arc<Claims>,
     mirrors: Arc<Mirrors>,
+    counts: Arc<Counts>,
     needs_nodes: watch::Sender<bool>,
 }
 
 impl Watches {
-    pub fn new(kube: Kube, namespace: Option<String>, claims: Arc<Claims>, mirrors: Arc<Mirrors>) -> Self {
-        Self { kube, namespace, claims, mirrors, needs_nodes: watch::Sender::new(false) }
+    pub fn new(
+        kube: Kube,
+        namespace: Option<String>,
+        claims: Arc<Claims>,
+        mirrors: Arc<Mirrors>,
+        counts: Arc<Counts>,
+    ) -> Self {
+        Self { kube, namespace, claims, mirrors, counts, needs_nodes: watch::Sender::new(false) }
     }
 
     /// A watch that the controller of `kind` asked for.
@@ -62,6 +70,18 @@ impl Watches {
         } else {
             events(api, config, resource.plural).map(follow).boxed()
         }
+    }
+
+    /// It brings no pass, but tells when another operator asks for a Lease or lets go of one.
+    pub fn leases(&self, leases: Arc<Leases>) -> Triggers {
+        let config = Config::default().fields(&format!("metadata.name={}", leases.name));
+        let follow = move |event: Event<Lease>| {
+            if let Event::Apply(lease) | Event::InitApply(lease) | Event::Delete(lease) = event {
+                leases.saw(&lease);
+            }
+            BTreeSet::new()
+        };
+        events(self.api(), config, "leases".into()).map(follow).boxed()
     }
 
     /// Records the claims of a controller's resources once. A failure is left for the watch to report.

@@ -24,26 +24,30 @@ use super::{Triggers, Watches, events};
 use crate::{
     api::Object,
     controller::{
-        Name,
+        Key, Name,
         changes::{Change, changes},
         claims::Topic,
         heartbeats::Heartbeats,
     },
     engine::{POD_NAME_LABEL, sets::split_name},
-    lean::{LeanPod, LeanSet},
+    lean::LeanPod,
+    rollout::is_exposed,
 };
 
 impl Watches {
     pub fn sets(&self) -> Triggers {
-        let Self { claims, mirrors, .. } = self.clone();
-        let follow = move |change: Change<LeanSet>| {
-            let Change::Of { object, exists } = change else {
+        let Self { claims, mirrors, counts, .. } = self.clone();
+        let follow = move |change: Change<StatefulSet>| {
+            let Change::Of { object: mut set, exists } = change else {
+                counts.forget_all();
                 mirrors.doubt_sets();
                 return claims.all();
             };
-            let set = StatefulSet::from(object);
             let keys = &claims.claimants(&set.metadata) | &claims.interested_in(&Topic::Set(Name::of(&set.metadata)));
-            keys.into_iter().filter(|key| mirrors.see_set(key, &set, exists)).collect()
+            let is_exposed = !keys.is_empty() && is_exposed(&set.metadata);
+            set.metadata.managed_fields = None;
+            let needs_a_look = |key: &Key| (is_exposed && counts.forget(key)) | mirrors.see_set(key, &set, exists);
+            keys.into_iter().filter(needs_a_look).collect()
         };
         changes(self.api(), None).map(follow).boxed()
     }
@@ -98,7 +102,7 @@ impl Watches {
         events(self.api(), Config::default(), "poddisruptionbudgets".into()).map(follow).boxed()
     }
 
-    fn api<K: Object + Resource<Scope = NamespaceResourceScope>>(&self) -> Api<K> {
+    pub(super) fn api<K: Object + Resource<Scope = NamespaceResourceScope>>(&self) -> Api<K> {
         self.namespace.as_ref().map_or_else(|| Api::all(self.kube.client.clone()), |name| self.kube.api(name))
     }
 
