@@ -1,11 +1,13 @@
 //! The built binary on the real cluster. It is one program so that all its tests share one pool of threads; they start
 //! in order of name, which puts the slowest first.
 
+mod adoption;
 mod audit;
 mod chart;
 mod ecosystem;
 mod elasticsearch;
 mod faults;
+mod operators;
 mod postgres;
 mod registry;
 mod released;

@@ -8,7 +8,7 @@ use serde_json::json;
 use trueup_api::{Debt, Undo};
 use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
 
-use crate::{Flag, Namespace};
+use crate::{Contact, Flag, Namespace};
 
 /// An answer, or why there is none. An error never lets a pod go.
 pub(crate) type Reply = Result<Answer, String>;
@@ -28,6 +28,9 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
     type Record: Serialize + DeserializeOwned + Send;
 
     fn traits(&self) -> Traits;
+
+    /// Each port that it calls, with a harmless request that shows whether the settings for it are right.
+    fn contacts(&self) -> Vec<Contact>;
 
     /// Says in terms of flags what the schema's rules would refuse.
     fn check_flags(&self) -> Result<(), &'static str> {
@@ -57,7 +60,7 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         namespace: &impl Namespace,
     ) -> impl Future<Output = Reply> + Send;
 
-    /// Is this pod in service?
+    /// Is this pod in service? It is asked of unready pods too, and [`Answer::No`] lets one go as a pod that is down.
     fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> impl Future<Output = Reply> + Send;
 
     /// Takes back one change, which may never have been made. `current` is the spec's, if that still names this driver.
@@ -79,6 +82,8 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
 pub struct Traits {
     /// Which pods it has to drain before they go.
     pub drains: Drains,
+    /// Whether it can tell if a pod is in service.
+    pub verifies: bool,
     /// What it counts a drain's progress in, if it knows.
     pub unit: Option<&'static str>,
     /// Whether `maxUnavailable` may take several pods at once.
@@ -90,5 +95,5 @@ pub struct Traits {
 impl Traits {
     /// Those of a replicated store, two of whose members may hold the only two copies of something.
     pub(crate) const DATABASE: Self =
-        Self { drains: Drains::Members, unit: None, may_overlap: false, services: Vec::new() };
+        Self { drains: Drains::Members, verifies: true, unit: None, may_overlap: false, services: Vec::new() };
 }

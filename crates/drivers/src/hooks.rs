@@ -1,14 +1,17 @@
 //! The `http` driver: four optional hooks that any application can serve.
 
+use std::io::ErrorKind;
+
 use reqwest::{Method, StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::{net::TcpStream, time::timeout};
 use trueup_api::{Duration, Undo, patterns::SERVICE_NAME};
 use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
 
 use crate::{
-    Credentials, Flag, LookupError, Namespace, Pick, Tls, Traits,
+    Contact, Credentials, Endpoint, Flag, LookupError, Namespace, Pick, Probe, Tls, Traits,
     driver::{Driver, Reply},
     flags::Parsed,
     transport::{Request, Response},
@@ -16,6 +19,7 @@ use crate::{
 
 /// An answer is a status code and perhaps a number.
 const MAX_BODY: usize = 4096;
+const PREDATES_HOOKS: &str = "it predates the container that serves the hooks";
 
 /// Hooks that the application serves over HTTP. Each is optional, and must be safe to repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -116,11 +120,27 @@ impl Driver for HttpDriver {
         let hooks = [&self.gate, &self.drain, &self.undo, &self.verify].into_iter().flatten();
         Traits {
             drains: if self.drain.is_some() { Drains::Served } else { Drains::Nothing },
+            verifies: self.verify.is_some(),
             // A hook may count anything.
             unit: None,
             may_overlap: true,
             services: hooks.filter_map(|hook| self.service_of(hook)).map(Into::into).collect(),
         }
+    }
+
+    /// A hook is called only to try the credentials, and then one that merely asks.
+    fn contacts(&self) -> Vec<Contact> {
+        let mut contacts: Vec<Contact> = Vec::new();
+        for (hook, asks) in [(&self.verify, true), (&self.gate, true), (&self.drain, false), (&self.undo, false)] {
+            let Some(hook) = hook else { continue };
+            let (service, port) = (self.service_of(hook).map(String::from), hook.port.unwrap_or(self.port));
+            let probe = if asks && self.credentials.is_some() { Probe::Get(hook.path.clone()) } else { Probe::Connect };
+            if !contacts.iter().any(|known| known.service == service && known.port == port) {
+                let (tls, credentials) = (self.tls.clone(), self.credentials.clone());
+                contacts.push(Contact { service, port, tls, credentials, probe });
+            }
+        }
+        contacts
     }
 
     fn check_flags(&self) -> Result<(), &'static str> {
@@ -137,11 +157,20 @@ impl Driver for HttpDriver {
         let Some(hook) = &self.gate else { return Ok(Answer::Yes) };
         let header = Some(purpose_header(purpose));
         let call = HookCall { name: "gate", method: Method::GET, http: self, hook, pod, header };
+        if call.is_yet_to_be_added(namespace).await {
+            return Ok(Answer::Yes);
+        }
         call.judge(call.send(namespace).await, |status| status.is_success())
     }
 
     async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Self>, namespace: &impl Namespace) -> Reply {
         let Some(hook) = &self.drain else { return Ok(Answer::Yes) };
+        let header = Some(purpose_header(purpose));
+        let call = HookCall { name: "drain", method: Method::POST, http: self, hook, pod, header };
+        // A drain that has begun shows that the pod had the hook.
+        if recorded.is_empty() && call.is_yet_to_be_added(namespace).await {
+            return Ok(Answer::Caution(format!("{PREDATES_HOOKS}, and goes undrained")));
+        }
         let record = Self { gate: None, drain: None, verify: None, ..self.clone() };
         if !recorded.contains(&record) {
             let undo = match self.undo_target() {
@@ -151,8 +180,6 @@ impl Driver for HttpDriver {
             };
             return Ok(Self::owe(undo, &record));
         }
-        let header = Some(purpose_header(purpose));
-        let call = HookCall { name: "drain", method: Method::POST, http: self, hook, pod, header };
         match call.send(namespace).await {
             Ok(Response { status: StatusCode::ACCEPTED, body }) => {
                 let progress: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -166,6 +193,9 @@ impl Driver for HttpDriver {
     async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
         let Some(hook) = &self.verify else { return Ok(Answer::Yes) };
         let call = HookCall { name: "verify", method: Method::GET, http: self, hook, pod, header: None };
+        if call.is_yet_to_be_added(namespace).await {
+            return Ok(Answer::Caution(PREDATES_HOOKS.into()));
+        }
         call.judge(call.send(namespace).await, |status| status.is_success())
     }
 
@@ -227,6 +257,19 @@ struct HookCall<'a> {
 }
 
 impl HookCall<'_> {
+    /// Whether the pod cannot have the hook: only the newest template has the container with its port, and nothing
+    /// listens there. Otherwise the change that adds the hooks could never be rolled out.
+    async fn is_yet_to_be_added(&self, namespace: &impl Namespace) -> bool {
+        let Self { http, hook, pod, .. } = *self;
+        let port = hook.port.unwrap_or(http.port);
+        if http.service_of(hook).is_some() || !namespace.predates_port(pod, port) {
+            return false;
+        }
+        let Ok(Endpoint::Pod { address, .. }) = namespace.pod(pod, port).await else { return false };
+        let connection = timeout(http.timeout.0.unsigned_abs(), TcpStream::connect(address)).await;
+        matches!(connection, Ok(Err(error)) if error.kind() == ErrorKind::ConnectionRefused)
+    }
+
     /// [`LookupError::Gone`] is about the hook's target alone, and never about a Secret.
     async fn send(&self, namespace: &impl Namespace) -> Result<Response, LookupError> {
         let Self { http, hook, pod, .. } = *self;

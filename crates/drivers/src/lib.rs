@@ -7,18 +7,21 @@
 //! [`Namespace`], so that no resource can make a driver reach anything but a pod of its own namespace.
 
 mod access;
+mod contact;
 mod driver;
 mod flags;
 mod list;
 mod namespace;
 pub mod postgres;
+mod tls;
 mod transport;
 
 pub use access::{Credentials, Tls};
+pub use contact::{Contact, Probe};
 pub use driver::Traits;
 pub use flags::{Flag, FlagValue};
-pub use list::{Drivers, Listed, call, is_restart_pending, services, traits};
-pub use namespace::{Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData};
+pub use list::{Drivers, Listed, call, contacts, is_restart_pending, services, traits};
+pub use namespace::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
 
 list::drivers! {
     mod hooks: HttpDriver;

@@ -9,7 +9,7 @@ use trueup_api::{Debt, DriverSpec, printable};
 use trueup_plan::{Answer, Call};
 
 use crate::{
-    DRIVERS, Flag, Namespace, Traits,
+    Contact, DRIVERS, Flag, Namespace, Traits,
     driver::{Driver, Reply},
 };
 
@@ -51,6 +51,7 @@ pub struct Listed {
     pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
     pub(crate) check_flags: fn(&Value) -> Result<(), String>,
     traits: fn(&Value) -> Result<Traits, String>,
+    contacts: fn(&Value) -> Vec<Contact>,
     is_restart_pending: fn(&BTreeMap<String, String>) -> bool,
 }
 
@@ -63,6 +64,7 @@ impl Listed {
             schema: Option::<D>::json_schema,
             check_flags: |settings| Ok(read::<D>(settings)?.check_flags()?),
             traits: |settings| Ok(read::<D>(settings)?.traits()),
+            contacts: |settings| read::<D>(settings).map(|driver| driver.contacts()).unwrap_or_default(),
             is_restart_pending: D::is_restart_pending,
         }
     }
@@ -117,6 +119,11 @@ pub fn services(spec: &DriverSpec) -> Vec<String> {
     traits(spec).map(|traits| traits.services).unwrap_or_default()
 }
 
+/// Where the spec's driver calls.
+pub fn contacts(spec: &DriverSpec) -> Vec<Contact> {
+    Listed::named_by(spec).map(|(driver, settings)| (driver.contacts)(settings)).unwrap_or_default()
+}
+
 /// Whether the application says, in its pod's annotations, that it has settings which only a restart brings into effect.
 pub fn is_restart_pending(spec: &DriverSpec, annotations: &BTreeMap<String, String>) -> bool {
     Listed::named_by(spec).is_some_and(|(driver, _)| (driver.is_restart_pending)(annotations))
@@ -137,6 +144,8 @@ pub async fn call(spec: Option<&DriverSpec>, call: &Call, namespace: &impl Names
     | Answer::Failed(text)
     | Answer::Busy(text)
     | Answer::Caution(text)
+    | Answer::Indispensable(text)
+    | Answer::Refused(text)
     | Answer::Unrecovered(text) = &mut answer
     {
         *text = printable(text);

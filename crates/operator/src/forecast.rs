@@ -15,11 +15,14 @@ pub struct Forecast {
     pub outcome: Option<Outcome>,
     /// What holds the resource up before the engine has its turn.
     pub obstacle: Option<Explanation>,
+    /// What the user should know before it goes ahead.
+    pub warnings: Vec<Explanation>,
 }
 
 impl Forecast {
     pub(crate) async fn of(engine: &Engine, mut reading: Reading) -> Self {
-        Self { preview: preview(&reading.snapshot), outcome: engine.rehearse(&mut reading).await, obstacle: None }
+        let preview = preview(&reading.snapshot);
+        Self { preview, outcome: engine.rehearse(&mut reading).await, obstacle: None, warnings: Vec::new() }
     }
 
     /// For a resource that has been read already, to survey its children.

@@ -12,10 +12,14 @@ use trueup_api::{
     StatefulRollout,
     names::{EARLIER_STRATEGY, MANAGER},
 };
+use trueup_operator::protect_count;
 
 use super::{
+    driver_check,
     driver_flags::DriverFlags,
-    managers, say,
+    managers,
+    rivals::other_operator,
+    say,
     target::{Named, Namespace, Owner, Target},
     values,
 };
@@ -30,6 +34,10 @@ pub struct Adopt {
     /// Change nothing: check with the API server, and print the StatefulRollout that would be created
     #[arg(long)]
     dry_run: bool,
+
+    /// Go ahead though another operator seems to roll the set, or the driver's port or Secret seems wrong
+    #[arg(long)]
+    force: bool,
 
     /// How many pods may be out of service at once, or a percentage [default: 1]
     #[arg(long, value_name = "PODS", value_parser = values::budget)]
@@ -56,6 +64,12 @@ impl Adopt {
         if let Some((kind, owner)) = Owner::of(&set) {
             bail!("{} {owner} owns StatefulSet {name}, and rolls it already", kind.kind());
         }
+        if let Some(sign) = other_operator(&set).filter(|_| !self.force) {
+            bail!(
+                "another operator seems to roll StatefulSet {name}, as {sign}, and both would take pods; \
+                 if none does, pass --force"
+            );
+        }
         check_partition(&set)?;
         let manifest = json!({
             "apiVersion": "trueup.dev/v1alpha1",
@@ -70,6 +84,13 @@ impl Adopt {
             check_claimant(claimant, name, spec.as_object().is_some_and(|spec| spec.len() > 1))?;
         } else {
             create(&namespace, name, &manifest, true).await?;
+        }
+        let checks_driver = !spec["driver"].is_null() && !self.force;
+        if checks_driver {
+            driver_check::before_adopting(&namespace, &manifest).await?;
+        }
+        if !self.dry_run {
+            protect_count(&namespace.kube, &namespace.name, name, true).await?;
         }
         set_on_delete(&namespace, &set, self.dry_run).await?;
         if self.dry_run {
@@ -87,6 +108,10 @@ impl Adopt {
             }
         }
         managers::advise(&set, &json!({"type": "OnDelete"}));
+        managers::advise_on_helm(&set);
+        if checks_driver && !self.dry_run {
+            driver_check::after_adopting(&namespace, name).await?;
+        }
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Who manages a StatefulSet's fields. Charts and manifests are applied again, and must not trip over trueup.
 
-use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry};
 use kube::{
     ResourceExt,
     api::{Patch, PatchParams},
@@ -26,6 +26,20 @@ pub fn advise(set: &StatefulSet, wanted: &Value) {
     remark("In the chart or manifest, replace the whole field, rollingUpdate included, with:");
     let edit = serde_saphyr::to_string(&json!({"updateStrategy": wanted})).unwrap_or_default();
     edit.lines().for_each(|line| remark(&format!("  {line}")));
+}
+
+/// Helm's client-side upgrades go by its own record of the release, which is not ours to edit.
+pub fn advise_on_helm(set: &StatefulSet) {
+    let is_client_side = |entry: &ManagedFieldsEntry| {
+        entry.manager.as_deref() == Some("helm") && entry.operation.as_deref() == Some("Update")
+    };
+    if set.managed_fields().iter().any(is_client_side) {
+        remark(&format!(
+            "warning: Helm upgrades {} client-side, which leaves one pod if replicas is taken out of the chart; \
+             make that upgrade with Helm 4 and --server-side=true",
+            set.name_any()
+        ));
+    }
 }
 
 fn opponent(set: &Value, wanted_type: &Value) -> Option<String> {

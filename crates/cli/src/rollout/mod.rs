@@ -1,6 +1,7 @@
 //! The subcommands that roll workloads.
 
 mod adopt;
+mod driver_check;
 mod driver_flags;
 mod es_operator;
 mod handover;
@@ -11,6 +12,7 @@ mod operator;
 mod plan;
 mod registry;
 mod release;
+mod rivals;
 mod steer;
 mod target;
 mod values;

@@ -13,6 +13,7 @@ use trueup_plan::{Reason, State};
 
 use super::{
     print,
+    rivals::other_operator,
     target::{Named, Namespace, Owner, Target},
 };
 use crate::text::advice;
@@ -73,8 +74,15 @@ impl Plan {
         let document = match namespace.resolve(named).await? {
             Named::Rollout(name) => of_rollout(&namespace, namespace.rollout(name).await?).await?,
             Named::Set(name) => {
-                let claimant = namespace.claimant(&namespace.set(name).await?).await?;
-                of_rollout(&namespace, claimant.unwrap_or_else(|| imagined(&namespace, name))).await?
+                let set = namespace.set(name).await?;
+                let claimant = namespace.claimant(&set).await?;
+                let mut document =
+                    of_rollout(&namespace, claimant.unwrap_or_else(|| imagined(&namespace, name))).await?;
+                document.warnings.extend(other_operator(&set).map(|sign| Explanation {
+                    reason: "OtherOperator".into(),
+                    message: format!("another operator seems to roll this set, as {sign}"),
+                }));
+                document
             }
             Named::Owner(owner, name) => Box::pin(of_owner(namespace, owner, &name)).await?,
         };
@@ -133,7 +141,7 @@ fn document(
     resource: &ObjectMeta,
     conditions: &Conditions,
     unseen: Option<Explanation>,
-    Forecast { preview, outcome, obstacle }: Forecast,
+    Forecast { preview, outcome, obstacle, warnings }: Forecast,
 ) -> Document {
     let is_wait = |state: State, reason: &Reason| state != State::Ready && !matches!(reason, Reason::Starting { .. });
     let planned =
@@ -160,7 +168,7 @@ fn document(
         going: going.collect(),
         staying: preview.staying.into_iter().map(|(pod, reason)| Staying { pod, why: reason.explain() }).collect(),
         waiting_for,
-        warnings: unseen.into_iter().chain(stall).collect(),
+        warnings: unseen.into_iter().chain(stall).chain(warnings).collect(),
     }
 }
 

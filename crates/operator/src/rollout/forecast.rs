@@ -8,7 +8,7 @@ use trueup_api::{Journal, StatefulRollout};
 use trueup_health::Grace;
 use trueup_plan::Reason;
 
-use super::{KIND, claim, kind, subject::Rollout};
+use super::{KIND, claim, kind, reach, subject::Rollout};
 use crate::{
     ApiError, Forecast, Kube,
     controller::{Claims, Key},
@@ -36,7 +36,8 @@ pub fn forecast(kube: Kube, rollout: &StatefulRollout) -> BoxFuture<'_, Result<F
         let gone = || ApiError::new(format!("read {key}"), "it has been deleted".into());
         let mut reading = reading.ok_or_else(gone)?;
         reading.snapshot.obstacle.take_if(|obstacle| is_imagined && matches!(obstacle, Reason::NotOnDelete { .. }));
-        Ok(Forecast::of(&engine, reading).await)
+        let warnings = reach::inspect(&engine, &reading).await;
+        Ok(Forecast { warnings, ..Forecast::of(&engine, reading).await })
     })
 }
 

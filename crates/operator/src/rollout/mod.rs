@@ -1,21 +1,28 @@
 //! The StatefulRollout controller.
 
+mod counts;
 mod forecast;
 mod glance;
+mod reach;
 mod subject;
 
 use std::sync::{Arc, Mutex};
 
+pub use counts::{Counts, is_exposed, protect_count};
 pub use forecast::forecast;
 use jiff::{SignedDuration, Timestamp};
 use kube::api::{ApiResource, DynamicObject};
+pub use reach::CONDITION as DRIVER_REACHABLE;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::oneshot::Receiver;
-use trueup_api::{Journal, StatefulRollout, StatefulRolloutStatus};
+use trueup_api::{Explanation, Journal, StatefulRollout, StatefulRolloutStatus};
 use trueup_plan::{Outcome, State};
 
-use self::subject::{Rollout, spec_of};
+use self::{
+    reach::Reached,
+    subject::{Rollout, spec_of},
+};
 use crate::{
     ApiError,
     controller::{Claim, Claims, Conclusion, Controller, Glance, Key, status_of},
@@ -28,14 +35,40 @@ use crate::{
 const KIND: &str = "StatefulRollout";
 /// A reading that has waited longer is made again before a pod goes. No probe reports a failure faster than this.
 const LONGEST_WAIT_FOR_WRITE: SignedDuration = SignedDuration::from_millis(500);
+/// No watch tells when a Secret or a right has been mended.
+const CHECK_AGAIN: SignedDuration = SignedDuration::from_secs(15);
 
 pub struct Rollouts {
-    pub engine: Engine,
-    pub claims: Arc<Claims>,
-    pub mirrors: Arc<Mirrors>,
+    engine: Engine,
+    claims: Arc<Claims>,
+    mirrors: Arc<Mirrors>,
+    counts: Arc<Counts>,
+    reached: Reached,
 }
 
 impl Rollouts {
+    pub fn new(engine: Engine, claims: Arc<Claims>, mirrors: Arc<Mirrors>, counts: Arc<Counts>) -> Self {
+        Self { engine, claims, mirrors, counts, reached: Reached::default() }
+    }
+
+    /// Has the engine make its pass, and adds what is wrong beside it.
+    async fn conclude(
+        &self,
+        rollout: &Rollout<'_>,
+        reading: Reading,
+        unreachable: Option<Explanation>,
+    ) -> Result<Option<Conclusion>, ApiError> {
+        let Some((reading, outcome)) = self.engine.pass_from(rollout, reading).await? else { return Ok(None) };
+        let mut conclusion = conclusion(reading, &outcome);
+        if unreachable.is_some() || !self.counts.are_protected(rollout.key) {
+            let soon = Timestamp::now() + CHECK_AGAIN;
+            conclusion.wake_at = Some(conclusion.wake_at.map_or(soon, |at| at.min(soon)));
+        }
+        let warnings = [(counts::CONDITION, self.counts.refusal(rollout.key)), (reach::CONDITION, unreachable)];
+        conclusion.report.warnings.extend(warnings.into_iter().filter_map(|(kind, why)| Some((kind, why?))));
+        Ok(Some(conclusion))
+    }
+
     fn rollout<'a>(&'a self, key: &'a Key) -> Rollout<'a> {
         Rollout {
             kube: &self.engine.kube,
@@ -63,11 +96,24 @@ impl Controller for Rollouts {
     }
 
     fn glance(&self, key: &Key) -> Option<Glance> {
-        glance::glance(&self.rollout(key), Timestamp::now())
+        self.counts.are_protected(key).then(|| glance::glance(&self.rollout(key), Timestamp::now()))?
     }
 
     async fn pass(&self, key: &Key) -> Result<Option<Conclusion>, ApiError> {
-        Ok(self.engine.pass(&self.rollout(key)).await?.map(|(reading, outcome)| conclusion(reading, &outcome)))
+        let rollout = self.rollout(key);
+        let Some(mut reading) = self.engine.observe(&rollout).await? else { return Ok(None) };
+        let has_changed_a_set = self.counts.protect(&self.engine.kube, key, &reading).await;
+        let checked = Box::pin(self.reached.check(&self.engine, key, &reading)).await;
+        if has_changed_a_set || checked.has_called {
+            let Some(fresh) = self.engine.observe(&rollout).await? else { return Ok(None) };
+            reading = fresh;
+        }
+        Box::pin(self.conclude(&rollout, reading, checked.fault)).await
+    }
+
+    fn forget(&self, key: &Key) {
+        self.counts.forget(key);
+        self.reached.forget(key);
     }
 
     fn goes_on(Conclusion { object, report, .. }: &Conclusion) -> bool {
@@ -94,7 +140,7 @@ impl Controller for Rollouts {
         }
         let journal = status_of::<StatefulRolloutStatus>(KIND, &stored)?.journal;
         reading.see_stored(stored, journal);
-        Ok(self.engine.pass_from(&rollout, reading).await?.map(|(reading, outcome)| conclusion(reading, &outcome)))
+        Box::pin(self.conclude(&rollout, reading, None)).await
     }
 }
 

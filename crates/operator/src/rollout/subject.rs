@@ -2,9 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Mutex};
 
-use kube::api::{DynamicObject, ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::{
+    Resource,
+    api::{DynamicObject, ObjectMeta},
+};
 use serde::Deserialize;
-use trueup_api::{Journal, StatefulRolloutSpec, StatefulRolloutStatus};
+use trueup_api::{Journal, StatefulRolloutSpec, StatefulRolloutStatus, postgres::PostgresCluster};
 use trueup_plan::{Peer, Turn};
 
 use super::{KIND, kind};
@@ -70,8 +74,12 @@ impl Subject for Rollout<'_> {
     }
 
     fn rival(&self, set: &ObjectMeta) -> Option<String> {
-        // A data set's operator may be another process, or es-operator, so its ownership is claim enough.
-        let data_set = set.owner_references.iter().flatten().find(|owner| owner.kind == dataset::KIND);
-        self.claims.rival(self.key, set).or_else(|| data_set.map(|owner| format!("{} {}", owner.kind, owner.name)))
+        // The owner's operator may be another process, or es-operator, so its ownership is claim enough.
+        let rolls = |owner: &&OwnerReference| {
+            owner.kind == dataset::KIND
+                || owner.kind == PostgresCluster::kind(&()) && owner.api_version == PostgresCluster::api_version(&())
+        };
+        let owner = set.owner_references.iter().flatten().find(rolls);
+        self.claims.rival(self.key, set).or_else(|| owner.map(|owner| format!("{} {}", owner.kind, owner.name)))
     }
 }

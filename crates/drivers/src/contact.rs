@@ -1,0 +1,135 @@
+//! Where a driver calls, and with what. A wrong port or Secret can then be found long before a pod has to go.
+
+use std::time::Duration;
+
+use reqwest::{Method, StatusCode};
+use serde_json::json;
+use trueup_plan::PodRef;
+
+use crate::{Credentials, Endpoint, Namespace, Tls, postgres::Login, tls::client_config, transport::Request};
+
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A port of the pods being rolled, or of a Service.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Contact {
+    pub service: Option<String>,
+    pub port: u16,
+    pub tls: Option<Tls>,
+    pub credentials: Option<Credentials>,
+    pub probe: Probe,
+}
+
+/// A request that changes nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Probe {
+    /// A GET of the root. Any answer will do.
+    Connect,
+    /// A GET of this path, which must accept the credentials.
+    Get(String),
+    /// An empty order, which is refused as malformed only if the credentials are accepted.
+    PostNothing(&'static str),
+    /// A login to this database of PostgreSQL's or PgBouncer's.
+    Login(&'static str),
+}
+
+impl Contact {
+    pub fn secrets(&self) -> impl Iterator<Item = &String> {
+        let tls = self.tls.iter().map(|tls| &tls.secret_name);
+        tls.chain(self.credentials.iter().map(|credentials| &credentials.secret_name))
+    }
+
+    /// Whether its Secrets exist and have the keys that it needs. It sends nothing to the application.
+    pub async fn check_secrets(&self, namespace: &impl Namespace) -> Result<(), String> {
+        client_config(self.tls.as_ref(), namespace).await?;
+        match (&self.credentials, &self.probe) {
+            (None, _) => Ok(()),
+            (Some(credentials), Probe::Login(_)) => self.login(credentials, namespace).await.map(drop),
+            (Some(Credentials { secret_name }), _) => {
+                let secret = namespace.secret(secret_name).await?;
+                let has = |key: &str| secret.contains_key(key);
+                let is_usable = has("token") || has("apiKey") || has("username") && has("password");
+                let lack = || format!("Secret {secret_name} has neither token, nor apiKey, nor username and password");
+                is_usable.then_some(()).ok_or_else(lack)
+            }
+        }
+    }
+
+    /// The name and the endpoint of a ready pod to try, if there is one. `pod` is one of those being rolled.
+    pub async fn locate(
+        &self,
+        pod: Option<&PodRef>,
+        namespace: &impl Namespace,
+    ) -> Result<Option<(String, Endpoint)>, String> {
+        let Some(service) = &self.service else {
+            let Some(pod) = pod else { return Ok(None) };
+            // It may have gone since it was read.
+            return Ok(namespace.pod(pod, self.port).await.ok().map(|endpoint| (pod.name.clone(), endpoint)));
+        };
+        let mut backends = namespace.backends(service, self.port).await?.into_iter();
+        Ok(backends.find(|it| it.is_ready && !it.is_terminating).map(|backend| (backend.pod, backend.endpoint)))
+    }
+
+    /// Sends the probe. Hooks are told which `pod` a call is about.
+    pub async fn probe(&self, endpoint: Endpoint, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
+        let nothing = json!({});
+        let (method, path, body) = match (&self.probe, &self.credentials) {
+            (Probe::Login(_), None) => return Ok(()),
+            (Probe::Login(database), Some(credentials)) => {
+                let client = self.login(credentials, namespace).await?.connect(&endpoint, database).await;
+                return client.map(drop).map_err(|error| error.to_string());
+            }
+            (Probe::Connect, _) => (Method::GET, "/", None),
+            (Probe::Get(path), _) => (Method::GET, path.as_str(), None),
+            (Probe::PostNothing(path), _) => (Method::POST, *path, Some(&nothing)),
+        };
+        let request = Request {
+            method,
+            endpoint,
+            path: path.replace("{pod}", &pod.name).replace("{ordinal}", &pod.ordinal.to_string()),
+            headers: vec![("Trueup-Pod", &pod.name), ("Trueup-Pod-Uid", &pod.uid)],
+            body,
+            max_body: 0,
+            timeout: TIMEOUT,
+            tls: self.tls.as_ref(),
+            credentials: self.credentials.as_ref(),
+        };
+        self.judge(request.send(namespace).await?.status)
+    }
+
+    fn judge(&self, status: StatusCode) -> Result<(), String> {
+        let advice = match (&self.probe, status, &self.credentials) {
+            (Probe::Connect, ..) => return Ok(()),
+            (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, None) => "give the driver credentials".into(),
+            (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(Credentials { secret_name })) => {
+                format!("check the credentials in Secret {secret_name}")
+            }
+            (_, StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED, _) => {
+                "check the driver's port and paths".into()
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("it answered {}; {advice}", status.as_u16()))
+    }
+
+    async fn login(&self, credentials: &Credentials, namespace: &impl Namespace) -> Result<Login, String> {
+        Login::read(credentials, self.tls.as_ref(), TIMEOUT, namespace).await.map_err(|error| error.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refused_login_or_an_unknown_path_is_a_fault() {
+        let judge = |probe: Probe, status: u16| {
+            let credentials = Some(Credentials { secret_name: "login".into() });
+            Contact { service: None, port: 80, tls: None, credentials, probe }.judge(status.try_into().unwrap()).err()
+        };
+        let order = || Probe::PostNothing("/switchover");
+        assert_eq!(judge(order(), 401).unwrap(), "it answered 401; check the credentials in Secret login");
+        assert!(judge(Probe::Get("/verify".into()), 404).unwrap().contains("port"));
+        assert_eq!([judge(order(), 400), judge(order(), 503), judge(Probe::Connect, 401)], [None, None, None]);
+    }
+}

@@ -1,0 +1,219 @@
+//! Keeps an adopted set's count when `replicas` leaves its manifest.
+//!
+//! An apply resets a field that the last apply stated and this one doesn't, and for `replicas` that means one pod, with
+//! no drain. So after each apply we take the field out of the record of what was stated: the managed fields, and kubectl's
+//! annotation. Owning it ourselves would protect it too, but a manifest that changes the count would then conflict.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry};
+use kube::api::{ObjectMeta, Patch, PatchParams};
+use serde_json::{Value, json};
+use trueup_api::{Explanation, names::MANAGER};
+use trueup_plan::Reason;
+
+use crate::{ApiError, Kube, controller::Key, engine::Reading};
+
+pub const CONDITION: &str = "ReplicasProtected";
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const KUBECTL: &str = "kubectl-client-side-apply";
+const ATTEMPTS: usize = 5;
+
+/// What is known of each rollout's sets. The watch on sets takes an entry out when one is applied again.
+#[derive(Default)]
+pub struct Counts(Mutex<HashMap<Key, State>>);
+
+#[derive(PartialEq)]
+enum State {
+    Checking,
+    /// At this generation of the rollout, with the sets of these UIDs.
+    Protected(i64, Vec<String>),
+    Refused(Explanation),
+}
+
+impl Counts {
+    /// Returns whether it changed a set. A failure must not hold up a rollout, so it is only tried again.
+    pub async fn protect(&self, kube: &Kube, key: &Key, reading: &Reading) -> bool {
+        let snapshot = &reading.snapshot;
+        let protected =
+            State::Protected(snapshot.policy.generation, snapshot.sets.iter().map(|set| set.uid.clone()).collect());
+        if self.states().get(key) == Some(&protected) {
+            return false;
+        }
+        self.states().insert(key.clone(), State::Checking);
+        if matches!(snapshot.obstacle, Some(Reason::Contested { .. })) {
+            return false;
+        }
+        let rollout_has_count = reading.assignment.spec.as_ref().is_ok_and(|spec| spec.replicas.is_some());
+        let (mut state, mut has_changed) = (protected, false);
+        for set in &snapshot.sets {
+            match protect_count(kube, &key.name.namespace, &set.name, rollout_has_count).await {
+                Ok(changed) => has_changed |= changed,
+                Err(error) if matches!(error.code, Some(400 | 403 | 422)) => {
+                    let message = format!("taking replicas out of the manifest would leave one pod, as we {error}");
+                    state = State::Refused(Explanation { reason: "PatchRefused".into(), message });
+                }
+                Err(error) => {
+                    tracing::warn!(namespace = key.name.namespace, name = key.name.name, "{error}");
+                    return has_changed;
+                }
+            }
+        }
+        // Unless the watch has shown another apply meanwhile.
+        if let Some(known) = self.states().get_mut(key) {
+            *known = state;
+        }
+        has_changed
+    }
+
+    pub fn are_protected(&self, key: &Key) -> bool {
+        matches!(self.states().get(key), Some(State::Protected(..)))
+    }
+
+    pub fn refusal(&self, key: &Key) -> Option<Explanation> {
+        if let State::Refused(why) = self.states().get(key)? { Some(why.clone()) } else { None }
+    }
+
+    /// Returns whether anything was known.
+    pub fn forget(&self, key: &Key) -> bool {
+        self.states().remove(key).is_some()
+    }
+
+    pub fn forget_all(&self) {
+        self.states().clear();
+    }
+
+    fn states(&self) -> MutexGuard<'_, HashMap<Key, State>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether the next apply would reset this set's count, if it left that out.
+pub fn is_exposed(set: &ObjectMeta) -> bool {
+    protection(set, true).is_some()
+}
+
+/// Returns whether the set had to be changed.
+pub async fn protect_count(kube: &Kube, namespace: &str, set: &str, rollout_has_count: bool) -> Result<bool, ApiError> {
+    let (api, mut attempt) = (kube.api::<StatefulSet>(namespace), 1);
+    loop {
+        let Some(live) = kube.send(format!("read StatefulSet {set}"), api.get_metadata_opt(set)).await? else {
+            return Ok(false);
+        };
+        let Some(patch) = protection(&live.metadata, rollout_has_count) else { return Ok(false) };
+        // kubectl takes whoever last wrote its annotation for itself, and would prune their fields on its first
+        // server-side apply. So the annotation must keep its manager.
+        let writer = live.metadata.managed_fields.iter().flatten().find(|entry| applies_client_side(entry));
+        let manager = writer.and_then(|entry| entry.manager.clone()).unwrap_or_else(|| KUBECTL.into());
+        let params = PatchParams { field_manager: Some(manager), ..PatchParams::default() };
+        match kube
+            .send(format!("patch StatefulSet {set}"), api.patch_metadata(set, &params, &Patch::Merge(patch)))
+            .await
+        {
+            // The set's controller is writing its status just now.
+            Err(error) if error.is_conflict() && attempt < ATTEMPTS => attempt += 1,
+            patched => return patched.map(|_| true),
+        }
+    }
+}
+
+/// The patch that the set needs, if any.
+fn protection(set: &ObjectMeta, rollout_has_count: bool) -> Option<Value> {
+    let mut changes = serde_json::Map::new();
+    let applied = set.annotations.as_ref().and_then(|annotations| annotations.get(LAST_APPLIED));
+    if let Some(mut manifest) = applied.and_then(|text| text.parse::<Value>().ok())
+        && remove_from_spec(&mut manifest, "spec", "replicas")
+    {
+        changes.insert("annotations".into(), json!({LAST_APPLIED: format!("{manifest}\n")}));
+    }
+    let (mut entries, mut has_changed) = (set.managed_fields.clone().unwrap_or_default(), false);
+    for entry in &mut entries {
+        // Our own scaling would be in the way of a manifest that takes the count back.
+        let is_spent = entry.manager.as_deref() == Some(MANAGER) && entry.subresource.is_some() && !rollout_has_count;
+        if (is_spent || is_of_a_manifest(entry))
+            && let Some(fields) = &mut entry.fields_v1
+        {
+            has_changed |= remove_from_spec(&mut fields.0, "f:spec", "f:replicas");
+        }
+    }
+    if has_changed {
+        changes.insert("managedFields".into(), json!(entries));
+    }
+    (!changes.is_empty()).then(|| {
+        changes.insert("resourceVersion".into(), json!(set.resource_version));
+        json!({"metadata": changes})
+    })
+}
+
+/// A tool that goes over to server-side apply carries along the fields that it had.
+fn is_of_a_manifest(entry: &ManagedFieldsEntry) -> bool {
+    let is_apply = entry.operation.as_deref() == Some("Apply") && entry.subresource.is_none();
+    is_apply || applies_client_side(entry) || entry.manager.as_deref() == Some("helm")
+}
+
+fn applies_client_side(entry: &ManagedFieldsEntry) -> bool {
+    let annotations = entry.fields_v1.as_ref().map(|fields| &fields.0["f:metadata"]["f:annotations"]);
+    entry.operation.as_deref() == Some("Update")
+        && annotations.is_some_and(|it| it[format!("f:{LAST_APPLIED}")].is_object())
+}
+
+/// An empty spec goes too, as among managed fields it would mean the whole of it.
+fn remove_from_spec(object: &mut Value, spec: &str, field: &str) -> bool {
+    let Some(object) = object.as_object_mut() else { return false };
+    let removed = object.get_mut(spec).and_then(Value::as_object_mut).and_then(|spec| spec.remove(field));
+    object.retain(|name, value| name != spec || *value != json!({}));
+    removed.is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The managers that still have the count.
+    fn owners(rollout_has_count: bool) -> Vec<String> {
+        let entries = [
+            ("flux", "Apply", None),
+            ("helm", "Update", None),
+            ("autoscaler", "Apply", Some("scale")),
+            (MANAGER, "Update", Some("scale")),
+        ];
+        let entries = entries.map(|(manager, operation, subresource)| {
+            let fields = json!({"f:spec": {"f:replicas": {}}});
+            json!({"manager": manager, "operation": operation, "subresource": subresource, "fieldsV1": fields})
+        });
+        let set = serde_json::from_value(json!({"managedFields": entries})).unwrap();
+        let patched: ObjectMeta =
+            serde_json::from_value(protection(&set, rollout_has_count).unwrap()["metadata"].take()).unwrap();
+        assert_eq!(protection(&patched, rollout_has_count), None);
+        let entries = patched.managed_fields.unwrap().into_iter();
+        entries
+            .filter(|entry| entry.fields_v1.as_ref().unwrap().0 != json!({}))
+            .filter_map(|entry| entry.manager)
+            .collect()
+    }
+
+    #[test]
+    fn no_manifest_keeps_the_count_and_we_do_only_while_the_rollout_has_it() {
+        assert_eq!(owners(true), ["autoscaler", MANAGER]);
+        assert_eq!(owners(false), ["autoscaler"]);
+    }
+
+    #[test]
+    fn kubectls_record_loses_nothing_else_and_one_that_makes_no_sense_is_left_alone() {
+        let patched = |record: &str| {
+            let set = serde_json::from_value(json!({"annotations": {LAST_APPLIED: record}})).unwrap();
+            protection(&set, false).map(|patch| patch["metadata"]["annotations"][LAST_APPLIED].clone())
+        };
+        assert_eq!(
+            patched(r#"{"spec":{"replicas":3,"serviceName":"a"}}"#).unwrap(),
+            "{\"spec\":{\"serviceName\":\"a\"}}\n"
+        );
+        assert_eq!(
+            [r#"{"spec":{"serviceName":"a"}}"#, r#"{"spec":1}"#, "[]", "{"].map(patched),
+            [None, None, None, None]
+        );
+    }
+}
