@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::schema::any_object;
+use crate::{Ordinals, schema::any_object};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -44,6 +44,13 @@ pub struct Journal {
     /// For each set, a revision that had a pod in trouble. It gets no other serving pod, even if that one is scaled away.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub troubled: BTreeMap<String, String>,
+    /// For each set that is being updated, its newest revision, once a pod of that has soaked and is in service.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub proven: BTreeMap<String, String>,
+    /// For each set's UID, the ordinals that the driver has found in service since they were last seen out, as runs
+    /// from a first to a last. With a driver that verifies, the others count as out of service.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub verified: BTreeMap<String, Ordinals>,
     /// Whether the guard budget exists.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub guarded: bool,
@@ -196,4 +203,16 @@ pub struct Waiting {
     /// Whose turn it is, if that is the wait. Each new one is progress.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behind: Option<String>,
+}
+
+/// The record that a pod was replaced to try a revision. It is kept on a lower pod and not in the journal, so that it
+/// outlives a scale-down, and a set or a rollout that is made anew.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trial {
+    pub revision: String,
+    /// The ordinal of the pod that was replaced.
+    pub ordinal: u32,
+    /// The retry annotation's value at the time. A new one ends the trial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry: Option<String>,
 }

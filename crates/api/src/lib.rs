@@ -12,6 +12,7 @@ mod duration;
 mod journal;
 mod metric_set;
 pub mod names;
+mod ordinals;
 pub mod patterns;
 pub mod postgres;
 mod registry;
@@ -28,13 +29,16 @@ pub use dataset::{
 };
 pub use driver::DriverSpec;
 pub use duration::Duration;
-pub use journal::{Attempts, Cause, Debt, Explanation, Journal, Motive, Phase, Setback, Standing, Step, Undo, Waiting};
+pub use journal::{
+    Attempts, Cause, Debt, Explanation, Journal, Motive, Phase, Setback, Standing, Step, Trial, Undo, Waiting,
+};
 pub use metric_set::{ElasticsearchMetricSet, Sample, Samples, metric_set_crd};
+pub use ordinals::Ordinals;
 pub use registry::{
     Access, DockerRegistry, DockerRegistrySpec, DockerRegistryStatus, GcsStorage, LogFormat, RegistryState,
     RegistryStorage, Rollback, S3Storage, StorageStatus, registry_crd,
 };
 pub use rollout::{StatefulRollout, StatefulRolloutSpec, rollout_crd};
-pub use scaling::{AutoscalerStatus, Direction, IndexChange, Scaling, ScalingStatus, ScalingStep};
+pub use scaling::{AutoscalerStatus, Direction, IndexChange, RefusedIndices, Scaling, ScalingStatus, ScalingStep};
 pub use status::{SetStatus, StatefulRolloutStatus};
 pub use text::printable;

@@ -6,6 +6,10 @@ pub const PAUSED: &str = "trueup.dev/paused";
 pub const RETRY: &str = "trueup.dev/retry";
 /// On a pod: let it go undrained. The value is the pod's UID, so that no template can waive a drain in advance.
 pub const WAIVE_DRAIN: &str = "trueup.dev/waive-drain";
+/// On a pod, set by the operator: a higher pod has been replaced to try a revision. The value is a [`Trial`](crate::Trial).
+pub const TRIAL: &str = "trueup.dev/trial";
+/// On a pod, set by the operator before a drain that has no undo. The value is the pod's UID.
+pub const LEFT_DRAINED: &str = "trueup.dev/left-drained";
 /// On a StatefulSet: its update strategy before `trueup adopt`, for `trueup release` to restore.
 pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";
 /// The finalizer that a resource carries while it owes an undo.

@@ -130,7 +130,10 @@ impl<'a> Fleet<'a> {
 
     fn cause(&self, member: &Member<'a>) -> Option<Cause> {
         if member.health.terminating {
-            return Some(Cause::new(member.pod, "Terminating", "it is still shutting down"));
+            let finalizers: Vec<&str> = member.pod.metadata()["finalizers"].items().iter().map(Field::text).collect();
+            let state = if has_ended(member.pod) { "it has stopped" } else { "it is still shutting down" };
+            let held = format!("{state}, and waits for the finalizer {}", finalizers.join(" and "));
+            return Some(Cause::new(member.pod, "Terminating", if finalizers.is_empty() { state } else { &held }));
         }
         diagnosis::cause(member.pod, &member.health, self.case)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueup_api::Debt;
+use trueup_api::{Debt, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -18,6 +18,10 @@ pub enum Action {
         pod: PodRef,
         resource_version: String,
     },
+    /// Annotate this very pod.
+    Mark(PodRef, Mark),
+    /// Perform each of these in turn, with no reading between them. Each has its own answer.
+    Each(Vec<Action>),
     /// Set the replica count, unless the set has changed since it was read.
     Scale {
         set: String,
@@ -31,9 +35,22 @@ pub enum Action {
 }
 
 impl Action {
+    /// What it comes to, one request at a time.
+    pub fn into_requests(self) -> Vec<Self> {
+        if let Self::Each(actions) = self { actions } else { vec![self] }
+    }
+
     pub fn changes_cluster(&self) -> bool {
         !matches!(self, Self::Observe | Self::CheckBudgets(_) | Self::Call(_))
     }
+}
+
+/// What is kept on a pod, since the journal goes with its resource.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Records a trial, or takes the record away.
+    Trial(Option<Trial>),
+    LeftDrained,
 }
 
 /// A question or an order for the driver. Drivers report facts and carry out steps; order and safety are not theirs.
@@ -46,7 +63,8 @@ pub enum Call {
     /// Take the next step towards letting this pod go. Before changing anything that `debts` doesn't cover yet, answer
     /// [`Answer::Owe`]: the call is repeated once that is stored.
     Drain { pod: PodRef, purpose: Purpose, debts: Vec<Debt> },
-    /// Is this pod in service?
+    /// Is this pod in service? [`Answer::NotYet`] if it serves but is catching up. [`Answer::No`] must mean that
+    /// nothing would be lost with it.
     Verify { pod: PodRef },
     /// Take back one change. [`Answer::Yes`] also if its target is gone, and [`Answer::NotYet`] if the application has
     /// to recover first.
@@ -87,11 +105,17 @@ pub enum Answer {
     },
     /// To an undo: it waits for the application to recover, and this keeps that from happening.
     Unrecovered(String),
+    /// To a verification: it is not in service, but may hold the only copy of something. It never goes undrained.
+    Indispensable(String),
     Owe(Debt),
     /// Pods of a lower rank go first, whichever set they are in. A pod that is left out has rank 0.
     Ranks(BTreeMap<String, i32>),
     /// It is this other one's turn, which the application knows and Kubernetes doesn't.
     Busy(String),
+    /// From a disruption budget: no, but it selects the pod by a label that a drain may move, such as a leader's.
+    UnlessDrained(String),
+    /// From a gate or a drain: a refusal that stands until the spec changes, and why.
+    Refused(String),
     /// A refusal, and why.
     No(String),
     /// No usable answer, and why.
@@ -103,9 +127,14 @@ impl Answer {
     pub(crate) fn objection(&self) -> Option<String> {
         match self {
             Self::Yes | Self::Caution(_) => None,
-            Self::No(why) | Self::Failed(why) | Self::Unrecovered(why) => Some(why.clone()),
+            Self::No(why)
+            | Self::Failed(why)
+            | Self::Unrecovered(why)
+            | Self::Indispensable(why)
+            | Self::UnlessDrained(why)
+            | Self::Refused(why) => Some(why.clone()),
             Self::Busy(holder) => Some(format!("it is the turn of {holder}")),
-            Self::NotYet { .. } => Some("it is still under way".into()),
+            Self::NotYet { .. } => Some("it is catching up".into()),
             Self::Owe(_) | Self::Ranks(_) | Self::Restarted => Some("the driver answered another question".into()),
         }
     }

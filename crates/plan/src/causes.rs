@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use trueup_api::{Cause, Motive, Phase, Standing};
 
 use crate::{
-    Drains, Reason, Set,
+    Drains, Reason,
     planner::{Member, Planner, members},
 };
 
@@ -62,7 +62,7 @@ impl<'a> Planner<'a> {
     /// Of the pods above the wanted count, only the highest can leave. None is worth updating unless it is down and
     /// has to come back up: to serve as the surge pod, to free the budget for those above it, or to be drained.
     fn wrong_with_extra(&self, member: Member<'_>) -> Option<Motive> {
-        let is_next = member.index() >= self.target_replicas(member.set) && member.index() + 1 == member.set.replicas;
+        let is_next = member.index() + 1 == member.set.replicas && member.index() >= self.target_replicas(member.set);
         let needs_drain =
             self.policy.drains != Drains::Nothing && !member.pod.waived && !self.is_vacant(member.set, member.ordinal);
         let heal = update(member).filter(|_| self.is_down(member) && (!is_next || needs_drain));
@@ -83,20 +83,16 @@ impl<'a> Planner<'a> {
             Cause::NotPreferred if !placement.can_reach_preferred => {
                 Some(Reason::NoPreferredNode { pod, labels: motive.target.clone() })
             }
-            cause if cause != Cause::ScaleDown && member.pod.is_ready() && self.has_lost_its_canary(member.set) => {
+            cause
+                if cause != Cause::ScaleDown
+                    && self.lost_canaries.contains(member.set.name.as_str())
+                    && self.may_serve(member) =>
+            {
                 Some(Reason::RevisionFailed { pod })
             }
             cause if attempts >= self.policy.max_attempts => Some(Reason::AttemptsExhausted { pod, cause, attempts }),
             _ => self.gave_up(member),
         }
-    }
-
-    /// Whether the pod that showed the newest revision to be bad has been scaled away.
-    fn has_lost_its_canary(&self, set: &Set) -> bool {
-        let is_outdated = |ordinal: u32| set.pods.get(&ordinal).is_some_and(|pod| !set.is_updated(pod));
-        set.revision.is_some()
-            && self.journal.troubled.get(&set.name) == set.revision.as_ref()
-            && set.ordinals().all(is_outdated)
     }
 
     /// Whether the pod is out of service through no doing of ours. Draining a pod often makes it unready.
@@ -118,26 +114,33 @@ impl<'a> Planner<'a> {
         }
         queue.retain(|candidate| !candidate.motives.is_empty());
         queue.sort_by_cached_key(|Candidate { member, motives, group }| {
-            let (is_up, is_drained) = (member.pod.is_ready(), self.is_left_drained(member.pod));
+            let (is_up, is_drained) = (self.may_serve(*member), self.is_left_drained(member.pod));
+            let blocker = self.blockers.get(member.set.name.as_str());
             // Fewest attempts first, so that a pod that keeps landing badly doesn't starve the rest.
             let attempts = motives.iter().map(|motive| self.attempts(&member.pod.name, motive)).min();
             let first = [Cause::ScaleDown, Cause::Requested, Cause::Cordoned, Cause::Outdated]
                 .map(|cause| !has(motives, cause));
             let among_down = (!is_up).then_some((group.1, member.ordinal));
-            (is_up, among_down, first[0], *group, !is_drained, attempts, first, Reverse(member.ordinal))
+            // One that is out already would keep the budget from all the others.
+            let urgency = (!self.has_failed_verification(*member), first[0] || blocker.is_some());
+            // Kubernetes makes no pod above one that blocks its controller or, under OrderedReady, is unready.
+            let is_in_the_way = blocker.is_some_and(|it| it.ordinal == member.ordinal) || !member.pod.is_ready();
+            let in_the_way = if is_in_the_way { member.ordinal } else { u32::MAX };
+            (is_up, among_down, urgency, *group, !is_drained, in_the_way, attempts, first, Reverse(member.ordinal))
         });
         queue
     }
 
-    /// Whether a set earlier in the roll than this pod's still has a pod to update first, even one that is stuck.
-    pub fn is_ahead_of_its_turn(&self, member: Member<'_>, ranks: &BTreeMap<String, i32>) -> bool {
-        let goes_first = |other: &Member<'_>| rank_of(&other.pod.name, ranks) <= rank_of(&member.pod.name, ranks);
-        let earlier = self.seen.sets.iter().take_while(|set| set.name != member.set.name);
-        member.is_outdated()
-            && earlier
-                .flat_map(members)
-                .filter(goes_first)
-                .any(|m| m.is_outdated() && m.index() >= self.policy.partition)
+    /// For each set's position, the lowest rank that an earlier set still has to update, even if that pod is stuck.
+    pub fn ranks_due_earlier(&self, ranks: &BTreeMap<String, i32>) -> Vec<Option<i32>> {
+        let mut lowest: Option<i32> = None;
+        let before = |set| {
+            let due = members(set).filter(|member| member.is_outdated() && member.index() >= self.policy.partition);
+            let earlier = lowest;
+            lowest = due.map(|member| rank_of(&member.pod.name, ranks)).chain(earlier).min();
+            earlier
+        };
+        self.seen.sets.iter().map(before).collect()
     }
 }
 

@@ -6,9 +6,9 @@ use jiff::SignedDuration;
 use trueup_api::{Cause, Waiting};
 
 use crate::{
-    Outcome, Reason, State,
+    Outcome, Reason, Set, State,
     causes::has,
-    planner::{Member, Planner, Wait},
+    planner::{Member, Planner, Wait, members},
 };
 
 const POLL: SignedDuration = SignedDuration::from_secs(1);
@@ -21,6 +21,7 @@ impl Planner<'_> {
         self.find_failures();
         self.find_what_is_missing(has_work);
         self.run_clock();
+        self.forget_needless_proofs();
 
         let first_stalled = self.waits.iter().position(|wait| wait.stalled).unwrap_or(0);
         let (state, reason) = match self.waits.get(first_stalled) {
@@ -79,9 +80,9 @@ impl Planner<'_> {
         }
         for member in self.members().filter(|member| member.set.revision.is_some()) {
             // The trouble of a pod that is about to go is no failure: it may be what a rollback is mending.
-            let motives = self.motives(member);
-            let is_going = has(&motives, Cause::Outdated) || member.index() >= self.target_replicas(member.set);
-            if let Some(trouble) = member.pod.trouble.clone().filter(|_| !is_going)
+            let is_going =
+                || has(&self.motives(member), Cause::Outdated) || member.index() >= self.target_replicas(member.set);
+            if let Some(trouble) = member.pod.trouble.clone().filter(|_| !is_going())
                 && trouble.fatal_at.is_some_and(|at| self.has_passed(at))
             {
                 self.stall(Reason::PodTrouble { pod: member.name(), trouble });
@@ -108,6 +109,9 @@ impl Planner<'_> {
             if let Some(ordinal) = unavailable.or(surplus) {
                 self.wait(self.why_unavailable(set, ordinal));
             }
+            if let Some(reason) = self.not_yet_shown(set) {
+                self.wait(reason);
+            }
             for at in set.pods.values().filter_map(|pod| pod.available_at) {
                 self.wake(at);
             }
@@ -120,6 +124,14 @@ impl Planner<'_> {
         if let Some(pod) = next.or_else(|| Some(self.queue(&BTreeMap::new()).first()?.member.name())) {
             self.wait(Reason::Starting { pod });
         }
+    }
+
+    /// A pod that is not verified, or a trial that is not over.
+    fn not_yet_shown(&self, set: &Set) -> Option<Reason> {
+        let unverified = members(set).filter(|member| self.is_unverified(*member)).find_map(|m| self.why_unverified(m));
+        let canary = self.trials(set).map(|trial| trial.ordinal).find(|ordinal| set.ordinals().contains(ordinal));
+        let is_on_trial = !self.is_proven(set) && members(set).any(Member::is_outdated);
+        unverified.or_else(|| Some(self.why_unproven(set, canary.filter(|_| is_on_trial)?)))
     }
 
     /// Steps have deadlines of their own. This is the one for when none can start.

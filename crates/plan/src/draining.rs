@@ -4,8 +4,8 @@ use trueup_api::{Cause, Phase, Standing, Step, Undo};
 
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
-    opening::purpose,
-    planner::{Flow, Member, Planner, member},
+    opening::{budget_objection, purpose},
+    planner::{Flow, Member, Planner, member, not_in_effect},
     safety::Veto,
 };
 
@@ -52,12 +52,16 @@ impl Planner<'_> {
         }
         // It can no longer answer, and would never be healed. A drain that has begun gets its whole deadline first.
         let is_stuck = step.standing == Standing::Serving && (step.debts.is_empty() || is_overdue);
-        if is_stuck && member.pod.is_broken() && self.may_heal(member) {
+        if is_stuck && self.is_broken(member) && self.healing(set).reaches(member) {
             self.wait(Reason::Starting { pod: member.name() });
             return Ok(Some(Step { standing: Standing::Down, since: self.seen.now, ..step }));
         }
         self.wait_since(step.since, reason);
         Ok(Some(step))
+    }
+
+    pub fn is_broken(&self, member: Member<'_>) -> bool {
+        member.pod.is_broken() && self.is_known_down(member)
     }
 
     /// A drain that was begun is finished or undone. Its pod never goes halfway through.
@@ -70,10 +74,9 @@ impl Planner<'_> {
     pub fn is_back_in_service(&mut self, member: Member<'_>, standing: Standing) -> Flow<bool> {
         Ok(match standing {
             Standing::Serving => false,
-            Standing::Down => member.pod.is_ready(),
-            Standing::Unproven => {
-                member.pod.is_ready() && *self.call(Call::Verify { pod: member.reference() })? == Answer::Yes
-            }
+            Standing::Down => self.may_serve(member),
+            Standing::Unproven if !member.pod.is_ready() => self.may_serve(member),
+            Standing::Unproven => *self.call(Call::Verify { pod: member.reference() })? == Answer::Yes,
         })
     }
 
@@ -92,15 +95,44 @@ impl Planner<'_> {
             }
             // Lowering the count makes the StatefulSet controller delete the pod, and it asks no budget.
             if purpose == Purpose::Remove
-                && let Some(reason) = self.disruption_budget(member)?
+                && let Some(reason) = budget_objection(member, self.ask(Action::CheckBudgets(member.reference()))?)
             {
                 return Ok(reason);
             }
+        }
+        if purpose == Purpose::Replace
+            && member.is_outdated()
+            && let Some(reason) = self.mark_trial(member.set, member.ordinal)?
+        {
+            return Ok(reason);
+        }
+        // A budget refuses to evict even a pod that is down while others are, and that would stop the healing.
+        if purpose == Purpose::Replace && step.standing != Standing::Serving && !member.pod.is_ready() {
+            return Ok(self.delete_later(member));
         }
         if self.seen.aged {
             return Err(Box::new(Action::Observe));
         }
         self.remove(member, step)
+    }
+
+    fn delete_later(&mut self, member: Member<'_>) -> Reason {
+        let delete = Action::Delete { pod: member.reference(), resource_version: member.pod.resource_version.clone() };
+        if let Some(answer) = self.answer_to(&delete) {
+            self.polls = true;
+            return not_in_effect(answer);
+        }
+        self.deletions.push(delete);
+        Reason::Starting { pod: member.name() }
+    }
+
+    /// One reading serves for all, or healing a large set would list its pods once for each.
+    pub fn delete_pods(&mut self) -> Flow<()> {
+        match std::mem::take(&mut self.deletions) {
+            deletions if deletions.is_empty() => Ok(()),
+            _ if self.seen.aged => Err(Box::new(Action::Observe)),
+            deletions => Err(Box::new(Action::Each(deletions))),
+        }
     }
 
     /// Only a pod with nothing to hand over, or one that a person has waived, goes undrained.
@@ -127,7 +159,7 @@ impl Planner<'_> {
             return Ok(false);
         }
         Ok(match self.call(Call::Verify { pod: member.reference() })? {
-            Answer::Yes => true,
+            Answer::Yes | Answer::NotYet { .. } | Answer::Indispensable(_) => true,
             Answer::No(_) => false,
             _ => member.pod.trouble.is_none(),
         })
@@ -136,6 +168,11 @@ impl Planner<'_> {
     fn ask_to_drain(&mut self, member: Member<'_>, step: &mut Step) -> Flow<Option<Reason>> {
         if self.journal.owes_undo() && !self.seen.has_finalizer {
             return self.change(Action::Finalizer(true)).map(Some);
+        }
+        if !can_retreat(step)
+            && let Some(reason) = self.mark_left_drained(member)?
+        {
+            return Ok(Some(reason));
         }
         let call = Call::Drain { pod: member.reference(), purpose: purpose(&step.motives), debts: step.debts.clone() };
         Ok(match self.call(call)? {
@@ -150,21 +187,18 @@ impl Planner<'_> {
             }
             Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),
             Answer::Restarted => Some(Reason::Restarted { pod: member.name() }),
+            Answer::Refused(why) => Some(Reason::Refused { pod: member.name(), why: why.clone() }),
             answer => {
-                answer.objection().map(|why| Reason::DrainFailed { pod: member.name(), uid: step.uid.clone(), why })
+                // A database's member may hold the only copy of something, so no message offers to waive its drain.
+                let uid = (self.policy.drains != Drains::Members).then(|| step.uid.clone());
+                answer.objection().map(|why| Reason::DrainFailed { pod: member.name(), uid, why })
             }
         })
     }
 
     fn remove(&mut self, member: Member<'_>, step: &Step) -> Flow<Reason> {
-        let Member { set, pod, .. } = member;
         if step.has_cause(Cause::ScaleDown) {
-            return self.scale_to(set, member.index());
-        }
-        // A budget refuses to evict even a pod that is down while others are, and that would stop the healing.
-        if step.standing != Standing::Serving && !pod.is_ready() {
-            return self
-                .change(Action::Delete { pod: member.reference(), resource_version: pod.resource_version.clone() });
+            return self.scale_to(member.set, member.index());
         }
         if let Some(reason) = self.unguard(member)? {
             return Ok(reason);
@@ -214,6 +248,7 @@ pub(crate) fn gate_objection(member: Member<'_>, answer: &Answer) -> Option<Reas
     match answer {
         Answer::Failed(_) if member.pod.waived => None,
         Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),
+        Answer::Refused(why) => Some(Reason::Refused { pod: member.name(), why: why.clone() }),
         _ => answer.objection().map(|why| Reason::GateClosed { pod: member.name(), why }),
     }
 }

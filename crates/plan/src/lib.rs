@@ -3,7 +3,8 @@
 //! A pass is a conversation. The executor observes the cluster and calls [`plan`]. While that returns an action, the
 //! executor performs it, adds the [`Answer`] to the snapshot and calls [`plan`] again. It ends by storing the outcome.
 //! Answers die with the pass, so evidence is never older than the pass that uses it, and the only memory is the
-//! [`Journal`](trueup_api::Journal). No pod is touched for a step until that step has been read back from there.
+//! [`Journal`](trueup_api::Journal), with a [`Mark`] on a pod for what must outlive that. No pod is touched for a step
+//! until that step has been read back from the journal.
 //!
 //! ```text
 //!  open ──► Draining ──► Removed ──► Soaking ──► closed
@@ -19,11 +20,13 @@ mod causes;
 mod conclude;
 mod draining;
 mod guard;
+mod marks;
 mod memory;
 mod opening;
 mod outcome;
 mod planner;
 mod preview;
+mod proof;
 mod prospects;
 mod reason;
 mod recovering;
@@ -31,8 +34,9 @@ mod safety;
 mod scaling;
 mod snapshot;
 mod undoing;
+mod verifying;
 
-pub use action::{Action, Answer, Call, Ending, PodRef, Purpose};
+pub use action::{Action, Answer, Call, Ending, Mark, PodRef, Purpose};
 pub use opening::describe;
 pub use outcome::{Note, Outcome, Plan, State};
 pub use planner::plan;

@@ -1,12 +1,16 @@
 //! Keeping the journal true: what to count, and when to forget it.
 
+use std::collections::HashMap;
+
 use trueup_api::{Attempts, Cause, Motive, Setback, Step};
 
 use crate::{
     Pod, Reason, Remaining,
     planner::{Member, Planner, members},
-    safety::trouble_of_revision,
 };
+
+const MAX_ATTEMPTS_KEPT: usize = 2000;
+const MAX_SETBACKS_KEPT: usize = 200;
 
 impl Planner<'_> {
     pub fn update_memory(&mut self) {
@@ -17,6 +21,8 @@ impl Planner<'_> {
             self.journal.troubled.clear();
             self.start_afresh();
         }
+        self.forget_verifications();
+        self.recall_left_drained();
         // What follows forgets things, and so needs the whole picture.
         let revisions: Option<Vec<&str>> = self.seen.sets.iter().map(|set| set.revision.as_deref()).collect();
         let Some(revisions) = revisions else { return };
@@ -28,7 +34,6 @@ impl Planner<'_> {
         if self.seen.obstacle.is_none() {
             self.forget_what_is_over();
             self.mark_served();
-            self.mark_troubled();
             self.mark_surges();
         }
     }
@@ -47,9 +52,25 @@ impl Planner<'_> {
         self.journal.attempts = attempts;
 
         let sets = &self.seen.sets;
-        self.journal.setbacks.retain(|setback| sets.iter().flat_map(members).any(|m| m.pod.uid == setback.uid));
-        let is_still_there = |uid: &str| sets.iter().flat_map(members).any(|m| m.pod.uid == uid && !m.pod.waived);
+        let pods: HashMap<&str, &Pod> = self.members().map(|member| (member.pod.uid.as_str(), member.pod)).collect();
+        self.journal.setbacks.retain(|setback| pods.contains_key(setback.uid.as_str()));
+        let is_still_there = |uid: &str| pods.get(uid).is_some_and(|pod| !pod.waived);
         self.journal.left_drained.retain(|_, uid| is_still_there(uid));
+        self.journal.troubled.retain(|name, _| sets.iter().any(|set| set.name == *name));
+    }
+
+    /// A marked pod that has no step was drained by one that has been forgotten.
+    fn recall_left_drained(&mut self) {
+        for Member { pod, .. } in self.members().filter(|member| member.pod.left_drained && !member.pod.waived) {
+            if self.step_of(&pod.name).is_none() {
+                self.journal.left_drained.insert(pod.name.clone(), pod.uid.clone());
+            }
+        }
+    }
+
+    /// Whether so many pods have failed that the records of more might not fit in a status.
+    pub fn is_full_of_failures(&self) -> bool {
+        self.journal.attempts.len() >= MAX_ATTEMPTS_KEPT || self.journal.setbacks.len() >= MAX_SETBACKS_KEPT
     }
 
     pub fn is_left_drained(&self, pod: &Pod) -> bool {
@@ -85,18 +106,6 @@ impl Planner<'_> {
             let seen = members(set).filter(|m| m.pod.is_ready()).map(|m| m.index() + 1).max().unwrap_or(0);
             let mark = earlier.get(&set.name).copied().unwrap_or(set.replicas);
             self.journal.served.insert(set.name.clone(), mark.max(seen));
-        }
-    }
-
-    /// A revision is cleared by a pod that outlasts the soak. Once no pod is outdated there is nothing to protect.
-    fn mark_troubled(&mut self) {
-        let earlier = std::mem::take(&mut self.journal.troubled);
-        for set in &self.seen.sets {
-            let Some(revision) = set.revision.as_ref().filter(|_| set.updated() < set.replicas) else { continue };
-            let is_new = trouble_of_revision(set).is_some() && members(set).any(Member::is_outdated);
-            if is_new || (earlier.get(&set.name) == Some(revision) && !self.is_proven(set)) {
-                self.journal.troubled.insert(set.name.clone(), revision.clone());
-            }
         }
     }
 

@@ -5,24 +5,34 @@ use std::collections::BTreeMap;
 use trueup_api::{Cause, Motive, Phase, Standing, Step};
 
 use crate::{
-    Action, Answer, Call, Purpose, Reason,
+    Action, Answer, Call, Drains, Purpose, Reason,
     causes::{Candidate, has, rank_of},
     draining::gate_objection,
     planner::{Flow, Member, Planner, member},
+    safety::Healing,
+    verifying::MAX_SILENT,
 };
 
-/// A gate that doesn't answer costs a timeout, so one pass tries only so many.
-const MAX_SILENT_GATES: usize = 3;
+/// The most steps that are open at once, which keeps the journal far below the size that etcd takes.
+pub(crate) const MAX_STEPS: usize = 250;
+/// The most serving pods that are being taken at once. Each costs a pass a reading or two.
+const MAX_DRAINS: usize = 50;
 
 impl<'a> Planner<'a> {
     pub fn open_steps(&mut self) -> Flow<()> {
         if self.halt().is_some() || self.seen.sets.iter().any(|set| set.revision.is_none()) {
             return Ok(());
         }
+        if self.is_full_of_failures() {
+            if !self.queue(&BTreeMap::new()).is_empty() {
+                self.stall(Reason::TooManyFailures);
+            }
+            return Ok(());
+        }
         self.open_for_pods_that_are_down();
         // A whole set is scaled up before any of its pods goes.
         let is_growing = self.seen.sets.iter().any(|set| set.replicas < self.target_replicas(set));
-        if !is_growing && self.queue(&BTreeMap::new()).iter().any(|candidate| candidate.member.pod.is_ready()) {
+        if !is_growing && self.queue(&BTreeMap::new()).iter().any(|candidate| self.may_serve(candidate.member)) {
             self.open_for_serving_pods()?;
         }
         Ok(())
@@ -30,18 +40,32 @@ impl<'a> Planner<'a> {
 
     /// They go together and lowest first: members of a quorum may need each other to become Ready.
     fn open_for_pods_that_are_down(&mut self) {
+        let healing: BTreeMap<&str, Healing> =
+            self.seen.sets.iter().map(|set| (set.name.as_str(), self.healing(set))).collect();
+        let mut stuck: Option<Reason> = None;
         for Candidate { member, motives, .. } in self.queue(&BTreeMap::new()) {
-            if !member.pod.is_ready() && (has(&motives, Cause::ScaleDown) || self.may_heal(member)) {
-                self.open(member, motives, Standing::Down);
+            let may_go = has(&motives, Cause::ScaleDown) || healing[member.set.name.as_str()].reaches(member);
+            if may_go && self.journal.steps.len() < MAX_STEPS && self.is_known_down(member) {
+                match self.controller_stuck(member.set, member.ordinal) {
+                    None => self.open(member, motives, Standing::Down),
+                    Some(reason) => stuck = stuck.or(Some(reason)),
+                }
             }
+        }
+        if let Some(reason) = stuck {
+            self.wait(reason);
         }
         self.journal.steps.sort_by_key(|step| if step.standing == Standing::Serving { u32::MAX } else { step.ordinal });
     }
 
     fn serving_queue(&self, ranks: &BTreeMap<String, i32>) -> Vec<Candidate<'a>> {
+        let due_earlier = self.ranks_due_earlier(ranks);
+        let is_in_turn = |Candidate { member, group: (rank, position), .. }: &Candidate<'_>| {
+            let is_early = member.is_outdated() && due_earlier[*position].is_some_and(|lowest| lowest <= *rank);
+            !is_early || self.has_failed_verification(*member)
+        };
         let mut queue = self.queue(ranks);
-        queue
-            .retain(|candidate| candidate.member.pod.is_ready() && !self.is_ahead_of_its_turn(candidate.member, ranks));
+        queue.retain(|candidate| self.may_serve(candidate.member) && is_in_turn(candidate));
         queue
     }
 
@@ -66,9 +90,19 @@ impl<'a> Planner<'a> {
         }
 
         let mut silent_gates = 0;
-        for Candidate { member, motives, .. } in queue {
+        for (place, Candidate { member, motives, .. }) in queue.into_iter().enumerate() {
+            let draining = self.journal.steps.iter().filter(|step| step.phase == Phase::Draining).count();
+            if draining >= MAX_DRAINS || self.journal.steps.len() >= MAX_STEPS {
+                break;
+            }
             if let Some(reason) = self.hindrance(member, &motives)? {
-                self.wait(reason);
+                // A pod that blocks the controller goes first if it can go at all.
+                let is_final = matches!(reason, Reason::ClaimTemplateAdded { .. }) && place == 0;
+                if is_final && self.journal.steps.is_empty() {
+                    self.stall(reason)
+                } else {
+                    self.wait(reason)
+                }
                 break;
             }
             let answer = self.call(Call::Gate { pod: member.reference(), purpose: purpose(&motives) })?;
@@ -78,7 +112,7 @@ impl<'a> Planner<'a> {
                 Some(reason) => self.wait(reason),
             }
             silent_gates += usize::from(matches!(answer, Answer::Failed(_)));
-            if silent_gates == MAX_SILENT_GATES || matches!(answer, Answer::Busy(_)) {
+            if silent_gates == MAX_SILENT || matches!(answer, Answer::Busy(_) | Answer::Refused(_)) {
                 break;
             }
         }
@@ -96,7 +130,9 @@ impl<'a> Planner<'a> {
             return Ok(Some(reason));
         }
         // The eviction would say the same, but only after the pod had been drained for nothing.
-        self.disruption_budget(member)
+        let answer = self.ask(Action::CheckBudgets(member.reference()))?;
+        let is_up_to_drain = matches!(answer, Answer::UnlessDrained(_)) && self.policy.drains != Drains::Nothing;
+        Ok(budget_objection(member, answer).filter(|_| !is_up_to_drain))
     }
 
     fn surge_pod_not_in_service(&mut self, next: Member<'_>) -> Flow<Option<Reason>> {
@@ -105,17 +141,11 @@ impl<'a> Planner<'a> {
         };
         let ordinal = next.set.lowest(replicas).end;
         let Some(extra) = member(next.set, ordinal).filter(|extra| extra.pod.is_available(self.seen.now)) else {
-            return Ok(Some(Reason::Unavailable { pod: next.set.pod_name(ordinal) }));
+            let unavailable = || Reason::Unavailable { pod: next.set.pod_name(ordinal) };
+            return Ok(Some(self.controller_stuck(next.set, ordinal).unwrap_or_else(unavailable)));
         };
         let objection = self.call(Call::Verify { pod: extra.reference() })?.objection();
         Ok(objection.map(|why| Reason::Unverified { pod: extra.name(), why }))
-    }
-
-    pub fn disruption_budget(&mut self, member: Member<'_>) -> Flow<Option<Reason>> {
-        Ok(match self.ask(Action::CheckBudgets(member.reference()))? {
-            Answer::No(why) => Some(Reason::DisruptionBudget { pod: member.name(), why: why.clone() }),
-            answer => answer.objection().map(|why| Reason::RequestFailed { why }),
-        })
     }
 
     fn open(&mut self, member: Member<'_>, motives: Vec<Motive>, standing: Standing) {
@@ -140,6 +170,15 @@ impl<'a> Planner<'a> {
             remaining: None,
             debts: Vec::new(),
         }
+    }
+}
+
+pub(crate) fn budget_objection(member: Member<'_>, answer: &Answer) -> Option<Reason> {
+    match answer {
+        Answer::No(why) | Answer::UnlessDrained(why) => {
+            Some(Reason::DisruptionBudget { pod: member.name(), why: why.clone() })
+        }
+        answer => answer.objection().map(|why| Reason::RequestFailed { why }),
     }
 }
 

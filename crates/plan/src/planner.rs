@@ -1,6 +1,6 @@
 //! One run of the planner over one snapshot.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueup_api::{Duration, Journal, Phase, Step};
@@ -29,6 +29,14 @@ pub(crate) struct Planner<'a> {
     pub waits: Vec<Wait>,
     /// The pods that are about to be evicted, and so must not be guarded.
     pub leaving: BTreeSet<String>,
+    /// The deletions of pods that are down, which are made together.
+    pub deletions: Vec<Action>,
+    /// What the driver has said in this pass of each pod that was in doubt.
+    pub verifications: BTreeMap<&'a str, &'a Answer>,
+    /// The sets whose newest revision was tried on a pod that has been scaled away.
+    pub lost_canaries: BTreeSet<&'a str>,
+    /// For each set whose controller is stuck on a pod, that pod.
+    pub blockers: BTreeMap<&'a str, Member<'a>>,
     pub notes: Vec<Note>,
     pub wake_at: Option<Timestamp>,
     /// Whether it waits for something that no watch reports.
@@ -76,6 +84,10 @@ pub(crate) fn member(set: &Set, ordinal: u32) -> Option<Member<'_>> {
     Some(Member { set, ordinal, pod })
 }
 
+fn blocker(set: &Set) -> Option<Member<'_>> {
+    members(set).find(|member| member.pod.lacks_claim.is_some())
+}
+
 impl<'a> Planner<'a> {
     pub fn new(seen: &'a Snapshot) -> Self {
         let mut planner = Self {
@@ -84,19 +96,32 @@ impl<'a> Planner<'a> {
             journal: seen.journal.clone(),
             waits: Vec::new(),
             leaving: BTreeSet::new(),
+            deletions: Vec::new(),
+            verifications: BTreeMap::new(),
+            lost_canaries: BTreeSet::new(),
+            blockers: seen.sets.iter().filter_map(|set| Some((set.name.as_str(), blocker(set)?))).collect(),
             notes: Vec::new(),
             wake_at: None,
             polls: false,
         };
         planner.update_memory();
+        planner.find_lost_canaries();
         planner
     }
 
     fn run(mut self) -> Flow<Outcome> {
         self.note_cautions();
+        // Clients that are held must not wait for the questions below.
+        for mut step in self.journal.steps.clone() {
+            self.end_holds(&mut step)?;
+        }
+        self.verify_pods()?;
+        self.prove_revisions()?;
         self.advance_steps()?;
+        self.delete_pods()?;
         self.scale()?;
         self.open_steps()?;
+        self.keep_marks()?;
         self.keep_guard()?;
         self.keep_finalizer()?;
         Ok(self.conclude())
@@ -157,9 +182,7 @@ impl<'a> Planner<'a> {
 
     /// The answer to `action`, once it has been performed in this pass.
     pub fn ask(&mut self, action: Action) -> Flow<&'a Answer> {
-        let Some((_, answer)) = self.seen.answers.iter().find(|(asked, _)| *asked == action) else {
-            return Err(Box::new(action));
-        };
+        let Some(answer) = self.answer_to(&action) else { return Err(Box::new(action)) };
         self.polls |= !matches!(answer, Answer::Yes | Answer::Caution(_) | Answer::Ranks(_));
         Ok(answer)
     }
@@ -173,8 +196,11 @@ impl<'a> Planner<'a> {
     /// so this only ever returns why it has not taken effect.
     pub fn change(&mut self, action: Action) -> Flow<Reason> {
         self.polls = true;
-        let why = self.ask(action)?.objection();
-        Ok(Reason::RequestFailed { why: why.unwrap_or_else(|| "a change was accepted, but doesn't show yet".into()) })
+        Ok(not_in_effect(self.ask(action)?))
+    }
+
+    pub fn answer_to(&self, action: &Action) -> Option<&'a Answer> {
+        self.seen.answers.iter().find(|(asked, _)| asked == action).map(|(_, answer)| answer)
     }
 
     pub fn wake(&mut self, at: Timestamp) {
@@ -189,7 +215,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn wait(&mut self, reason: Reason) {
-        self.waits.push(Wait { reason, stalled: false });
+        self.waits.push(Wait { stalled: matches!(reason, Reason::Refused { .. }), reason });
     }
 
     pub fn stall(&mut self, reason: Reason) {
@@ -198,7 +224,7 @@ impl<'a> Planner<'a> {
 
     /// Waits, or stalls if nothing has moved for a whole deadline. A pause has none.
     pub fn wait_since(&mut self, since: Timestamp, reason: Reason) {
-        if reason != Reason::Paused && self.has_passed(since + self.policy.deadline) {
+        if !matches!(reason, Reason::Paused | Reason::Refused { .. }) && self.has_passed(since + self.policy.deadline) {
             self.stall(self.overdue(reason));
         } else {
             self.wait(reason);
@@ -223,4 +249,9 @@ impl<'a> Planner<'a> {
     pub fn warn(&mut self, reason: &'static str, message: String) {
         self.notes.push(Note { reason, message, warning: true });
     }
+}
+
+pub(crate) fn not_in_effect(answer: &Answer) -> Reason {
+    let why = answer.objection().unwrap_or_else(|| "a change was accepted, but doesn't show yet".into());
+    Reason::RequestFailed { why }
 }

@@ -6,8 +6,8 @@ use trueup_api::{Cause, Duration, Explanation, names::WAIVE_DRAIN};
 
 use crate::Trouble;
 
-const REVISION_FAILED: &str = "the newest template was in trouble in a pod that has been scaled away; \
-    fix the template, roll it back, or run `trueup retry`";
+const REVISION_FAILED: &str = "the pod that tried the newest template was scaled away before it had proved it; \
+    fix the template, or run `trueup retry` to try it on one more pod";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
@@ -31,7 +31,7 @@ pub enum Reason {
     Starting { pod: String },
     Draining { pod: String, remaining: Option<Remaining> },
     Undoing { pod: String },
-    Terminating { pod: String },
+    Terminating { pod: String, finalizers: Vec<String> },
     AwaitingPod { pod: String },
     Unavailable { pod: String },
     Unverified { pod: String, why: String },
@@ -46,10 +46,12 @@ pub enum Reason {
     BudgetSpent { pod: String, out: String, budget: usize },
     OtherSetNotWhole { pod: String, out: String },
     LowerOrdinalUnready { pod: String, blocker: String },
+    ClaimTemplateAdded { pod: String, blocker: String, claim: String },
     PeerBusy { peer: String },
     DisruptionBudget { pod: String, why: String },
     GateClosed { pod: String, why: String },
-    DrainFailed { pod: String, uid: String, why: String },
+    Refused { pod: String, why: String },
+    DrainFailed { pod: String, uid: Option<String>, why: String },
     UndoFailed { pod: String, uid: Option<String>, why: String },
     RankingFailed { why: String },
     RequestFailed { why: String },
@@ -58,6 +60,7 @@ pub enum Reason {
     PodTrouble { pod: String, trouble: Trouble },
     RevisionFailed { pod: String },
     AttemptsExhausted { pod: String, cause: Cause, attempts: u32 },
+    TooManyFailures,
     GaveUp { pod: String, explanation: Explanation },
     NoPreferredNode { pod: String, labels: String },
     NoOtherNode { pod: String, node: String },
@@ -111,6 +114,9 @@ impl Reason {
             Self::BudgetSpent { .. } => "BudgetSpent",
             Self::OtherSetNotWhole { .. } => "OtherSetNotWhole",
             Self::LowerOrdinalUnready { .. } => "LowerOrdinalUnready",
+            Self::ClaimTemplateAdded { .. } => "ClaimTemplateAdded",
+            Self::Refused { .. } => "Refused",
+            Self::TooManyFailures => "TooManyFailures",
             Self::PeerBusy { .. } => "WaitingForTurn",
             Self::DisruptionBudget { .. } => "DisruptionBudget",
             Self::GateClosed { .. } => "GateClosed",
@@ -148,6 +154,7 @@ impl Reason {
 }
 
 impl fmt::Display for Reason {
+    #[expect(clippy::too_many_lines, reason = "it is a table")]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Complete => write!(f, "all are available"),
@@ -182,7 +189,10 @@ impl fmt::Display for Reason {
             Self::Draining { pod, remaining: None } => write!(f, "pod {pod} is draining"),
             Self::Draining { pod, remaining: Some(left) } => write!(f, "pod {pod} is draining, with {left} left"),
             Self::Undoing { pod } => write!(f, "the drain of pod {pod} is being undone"),
-            Self::Terminating { pod } => write!(f, "pod {pod} is shutting down"),
+            Self::Terminating { pod, finalizers } if finalizers.is_empty() => write!(f, "pod {pod} is shutting down"),
+            Self::Terminating { pod, finalizers } => {
+                write!(f, "pod {pod} is being deleted, and waits for the finalizer {}", finalizers.join(" and "))
+            }
             Self::AwaitingPod { pod } => write!(f, "pod {pod} has not been created yet"),
             Self::Unavailable { pod } => write!(f, "pod {pod} is not available"),
             Self::Unverified { pod, why } => write!(f, "pod {pod} is not in service yet: {why}"),
@@ -205,12 +215,20 @@ impl fmt::Display for Reason {
             Self::LowerOrdinalUnready { pod, blocker } => {
                 write!(f, "under OrderedReady, pod {pod} is not recreated while {blocker} is unready")
             }
+            Self::ClaimTemplateAdded { pod, blocker, claim } => write!(
+                f,
+                "Kubernetes cannot create or remove pod {pod} until pod {blocker} is replaced, which has no volume for \
+                 the set's claim template {claim}"
+            ),
             Self::PeerBusy { peer } => write!(f, "{peer}, of the same application, has a pod out of service"),
             Self::DisruptionBudget { pod, why } => write!(f, "pod {pod} may not be evicted: {why}"),
-            Self::GateClosed { pod, why } => write!(f, "pod {pod} may not go: {why}"),
-            Self::DrainFailed { pod, uid, why } => {
-                write!(f, "pod {pod} is not drained: {why} (to let it go undrained, annotate it {WAIVE_DRAIN}={uid})")
-            }
+            Self::GateClosed { pod, why } | Self::Refused { pod, why } => write!(f, "pod {pod} may not go: {why}"),
+            Self::DrainFailed { pod, uid: None, why } => write!(f, "pod {pod} is not drained: {why}"),
+            Self::DrainFailed { pod, uid: Some(uid), why } => write!(
+                f,
+                "pod {pod} is not drained: {why} (to let it go undrained, losing whatever only it holds, annotate it \
+                 {WAIVE_DRAIN}={uid})"
+            ),
             Self::UndoFailed { pod, uid: None, why } => write!(f, "the drain of pod {pod} is not undone: {why}"),
             Self::UndoFailed { pod, uid: Some(uid), why } => write!(
                 f,
@@ -227,6 +245,9 @@ impl fmt::Display for Reason {
                     f,
                     "pod {pod} is still {still} after {attempts} of {attempts} attempts; mend that, then run `trueup retry`"
                 )
+            }
+            Self::TooManyFailures => {
+                write!(f, "too many pods were drained or replaced in vain; mend the cause, then run `trueup retry`")
             }
             Self::GaveUp { pod, explanation } => {
                 write!(f, "{}; pod {pod} is left alone until `trueup retry` or the next change", explanation.message)
@@ -265,7 +286,9 @@ fn symptom(cause: Cause) -> &'static str {
 fn way_out(reason: &Reason) -> &'static str {
     match reason {
         Reason::AwaitingPod { .. } => "; the StatefulSet's Events say why, such as a quota or an admission rule",
-        Reason::Unavailable { .. } => "; see its Events and readiness probe, then fix the template or roll it back",
+        Reason::Unavailable { .. } => {
+            "; see its Events and readiness probe, then fix the template or, unless it has upgraded its data, roll it back"
+        }
         _ => "",
     }
 }

@@ -1,23 +1,25 @@
 //! The Removed and Soaking phases: a step is over when the replacement is back in service and has proved itself.
 
-use trueup_api::{Cause, Duration, Phase, Standing, Step, Undo};
+use jiff::Timestamp;
+use trueup_api::{Cause, Phase, Standing, Step, Undo};
 
 use crate::{
-    Call, Ending, Reason, Set,
+    Drains, Ending, Reason, Set,
     causes::has,
+    opening::MAX_STEPS,
     planner::{Flow, Member, Planner, member},
 };
 
-impl Planner<'_> {
-    pub fn recover(&mut self, set: &Set, mut step: Step) -> Flow<Option<Step>> {
+impl<'a> Planner<'a> {
+    pub fn recover(&mut self, set: &'a Set, mut step: Step) -> Flow<Option<Step>> {
         if set.pods.get(&step.ordinal).is_none_or(|pod| pod.terminating || pod.uid != step.uid) {
             step.debts.retain(|debt| matches!(debt.undo, Undo::Always | Undo::AtOnce));
         }
         let is_wanted = set.ordinals().contains(&step.ordinal);
         let Some(member) = member(set, step.ordinal) else {
             if is_wanted || set.pods.contains_key(&step.ordinal) {
-                self.wait_since(step.since, self.why_unavailable(set, step.ordinal));
-                return Ok(Some(step));
+                let (since, ordinal) = (step.since, step.ordinal);
+                return self.await_replacement(step, since, self.why_unavailable(set, ordinal));
             }
             return self.close(step, "is gone");
         };
@@ -31,9 +33,12 @@ impl Planner<'_> {
         if step.phase == Phase::Soaking {
             return self.soak(member, step);
         }
+        if self.makes_room(member, &step) {
+            return Ok(None);
+        }
         if let Some(reason) = self.not_in_service(member)? {
-            self.wait_since(step.since + set.min_ready, reason);
-            return Ok(Some(step));
+            let since = step.since + set.min_ready;
+            return self.await_replacement(step, since, reason);
         }
         // Only now: a change may be what lets the replacement rejoin.
         if let Some(reason) = self.pay_debts_of(member, &mut step)? {
@@ -41,6 +46,27 @@ impl Planner<'_> {
             return Ok(Some(step));
         }
         Ok(Some(Step { phase: Phase::Soaking, since: self.seen.now, ..step }))
+    }
+
+    /// A database that was told to wait for its member stops waiting at the deadline, and makes up for the loss.
+    fn await_replacement(&mut self, mut step: Step, since: Timestamp, reason: Reason) -> Flow<Option<Step>> {
+        if self.policy.drains == Drains::Members && self.has_passed(since + self.policy.deadline) {
+            let mut paying = step.clone();
+            self.pay_debts(&mut paying, Ending::Abandoned)?;
+            step.debts = paying.debts;
+        }
+        self.wait_since(since, reason);
+        Ok(Some(step))
+    }
+
+    /// In a full journal, a pod that was down gives up its step once it is replaced: it may need those that wait for
+    /// one, to form a quorum. It still counts as out until it is in service, and the first step stays for the soak.
+    fn makes_room(&self, replacement: Member<'_>, step: &Step) -> bool {
+        self.seen.journal.steps.len() >= MAX_STEPS
+            && step.standing == Standing::Down
+            && step.debts.is_empty()
+            && !replacement.is_outdated()
+            && self.journal.steps.first().is_some_and(|first| first.pod != step.pod)
     }
 
     /// A replacement that must go too doesn't have to get well first. This is how a rollback heals.
@@ -51,7 +77,12 @@ impl Planner<'_> {
         if has_stayed || !(has(&motives, Cause::Outdated) || has(&motives, Cause::ScaleDown)) {
             return Ok(None);
         }
-        let standing = if step.phase == Phase::Soaking && member.pod.is_ready() {
+        // A canary that is scaled away in mid-soak would leave its revision unproven.
+        let is_soaking = step.phase == Phase::Soaking && member.pod.is_ready();
+        if is_soaking && !member.is_outdated() && step.has_cause(Cause::Outdated) && !self.is_proven(member.set) {
+            return Ok(None);
+        }
+        let standing = if is_soaking || (!member.pod.is_ready() && self.may_serve(member)) {
             Standing::Serving
         } else if self.is_back_in_service(member, Standing::Unproven)? {
             // It gets to Soaking first.
@@ -66,11 +97,11 @@ impl Planner<'_> {
         Ok(Some(Step { debts: step.debts.clone(), ..self.new_step(member, motives, standing) }))
     }
 
-    fn not_in_service(&mut self, member: Member<'_>) -> Flow<Option<Reason>> {
+    fn not_in_service(&mut self, member: Member<'a>) -> Flow<Option<Reason>> {
         if !member.pod.is_available(self.seen.now) {
             return Ok(Some(self.why_unavailable(member.set, member.ordinal)));
         }
-        let objection = self.call(Call::Verify { pod: member.reference() })?.objection();
+        let objection = self.verify(member)?.objection();
         Ok(objection.map(|why| Reason::Unverified { pod: member.name(), why }))
     }
 
@@ -93,7 +124,10 @@ impl Planner<'_> {
         let reason = if !member.pod.is_available(self.seen.now) {
             self.why_unavailable(member.set, member.ordinal)
         } else if step.has_cause(Cause::Outdated) && !member.is_outdated() && !self.is_proven(member.set) {
-            Reason::Soaking { pod: member.name(), soak: Duration(self.policy.soak) }
+            if self.verification(member).is_some_and(|answer| answer.objection().is_some()) {
+                return Ok(Some(Step { phase: Phase::Removed, ..step }));
+            }
+            self.why_unproven(member.set, member.ordinal)
         } else {
             return self.close(step, "is back in service");
         };
@@ -113,8 +147,15 @@ impl Planner<'_> {
     pub fn why_unavailable(&self, set: &Set, ordinal: u32) -> Reason {
         let name = set.pod_name(ordinal);
         match set.pods.get(&ordinal) {
-            None => self.lower_ordinal_unready(set, ordinal).unwrap_or(Reason::AwaitingPod { pod: name }),
-            Some(pod) if pod.terminating || !set.ordinals().contains(&ordinal) => Reason::Terminating { pod: name },
+            None => {
+                let held_back =
+                    self.controller_stuck(set, ordinal).or_else(|| self.lower_ordinal_unready(set, ordinal));
+                held_back.unwrap_or(Reason::AwaitingPod { pod: name })
+            }
+            Some(pod) if pod.terminating => Reason::Terminating { pod: name, finalizers: pod.finalizers.clone() },
+            Some(_) if !set.ordinals().contains(&ordinal) => {
+                self.controller_stuck(set, ordinal).unwrap_or(Reason::Terminating { pod: name, finalizers: Vec::new() })
+            }
             Some(pod) => match pod.trouble.clone() {
                 Some(trouble) => Reason::PodTrouble { pod: name, trouble },
                 None => Reason::Unavailable { pod: name },

@@ -1,12 +1,12 @@
 //! Whether a pod may go. The same checks run when a step opens, before each call to drain, and before the removal.
 
-use jiff::{SignedDuration, Timestamp};
-use trueup_api::{Cause, Duration, Motive, Phase, Standing, Step};
+use trueup_api::{Cause, Motive, Phase, Standing, Step};
 
 use crate::{
-    Pod, Reason, Set, Turn,
+    Reason, Set, Turn,
     causes::has,
-    planner::{Member, Planner, members},
+    planner::{Member, Planner, member, members},
+    proof::trouble_of_revision,
 };
 
 /// Why a pod may not go now.
@@ -47,8 +47,11 @@ impl Planner<'_> {
     }
 
     /// Why this pod may not go. A pod that is already out costs nothing.
-    pub fn veto(&mut self, member: Member<'_>, motives: &[Motive], standing: Standing) -> Option<Veto> {
+    pub fn veto(&self, member: Member<'_>, motives: &[Motive], standing: Standing) -> Option<Veto> {
         if let Some(reason) = self.halt() {
+            return Some(Veto::Retreat(reason));
+        }
+        if let Some(reason) = self.controller_stuck(member.set, member.ordinal) {
             return Some(Veto::Retreat(reason));
         }
         if standing != Standing::Serving {
@@ -67,31 +70,46 @@ impl Planner<'_> {
         self.lower_ordinal_unready(member.set, member.ordinal).or_else(|| self.unsafe_revision(member)).map(Veto::Hold)
     }
 
-    fn over_budget(&self, member: Member<'_>) -> Option<Reason> {
-        let mut own_set: Vec<String> = Vec::new();
-        for set in &self.seen.sets {
-            let out = self.out_of_service(set, member);
-            if set.name == member.set.name {
-                own_set = out;
-            } else if let Some(out) = out.into_iter().next() {
-                return Some(Reason::OtherSetNotWhole { pod: member.name(), out });
+    fn over_budget(&self, next: Member<'_>) -> Option<Reason> {
+        let unverified = |set: &Set, ordinal: u32| {
+            member(set, ordinal)
+                .filter(|out| self.step_of(&out.pod.name).is_none())
+                .and_then(|out| self.why_unverified(out))
+        };
+        for set in self.seen.sets.iter().filter(|set| set.name != next.set.name) {
+            if let Some(&out) = self.out_of_service(set, next).first() {
+                let not_whole = || Reason::OtherSetNotWhole { pod: next.name(), out: set.pod_name(out) };
+                return Some(unverified(set, out).unwrap_or_else(not_whole));
             }
         }
-        let budget = self.policy.max_unavailable.of(self.wanted_replicas(member.set).unwrap_or(member.set.replicas));
-        (own_set.len() >= budget).then(|| Reason::BudgetSpent { pod: member.name(), out: own_set.remove(0), budget })
+        let budget = self.policy.max_unavailable.of(self.wanted_replicas(next.set).unwrap_or(next.set.replicas));
+        let out = self.out_of_service(next.set, next);
+        let &out = out.first().filter(|_| out.len() >= budget)?;
+        let spent = || Reason::BudgetSpent { pod: next.name(), out: next.set.pod_name(out), budget };
+        Some(unverified(next.set, out).unwrap_or_else(spent))
     }
 
-    /// The pods of `set`, other than `member`, that are out or promised to a step.
-    fn out_of_service(&self, set: &Set, member: Member<'_>) -> Vec<String> {
-        let unavailable = set.ordinals().filter(|ordinal| !set.is_available(*ordinal, self.seen.now));
+    /// The ordinals of `set`, other than that of `next`, that are out or promised to a step.
+    fn out_of_service(&self, set: &Set, next: Member<'_>) -> Vec<u32> {
+        let is_own = set.name == next.set.name;
+        // Pods that fail verification don't wait for each other, or no template could mend them. They still take turns.
+        let is_failing = self.has_failed_verification(next);
+        // Nor does a pod that has never been Ready wait for those that OrderedReady holds back behind it.
+        let holds_back = is_own && set.ordered && next.pod.never_ready;
+        let is_excused = |ordinal: u32| match member(set, ordinal) {
+            Some(other) => is_failing && self.is_unverified(other),
+            None => holds_back && ordinal > next.ordinal,
+        };
+        let unavailable = set.ordinals().filter(|ordinal| !self.is_in_service(set, *ordinal) && !is_excused(*ordinal));
         // A surplus pod is going too, without our asking.
         let surplus = set.pods.keys().copied().filter(|ordinal| !set.ordinals().contains(ordinal));
-        let stepping = self.steps_before(member).filter(|step| step.set == set.name).map(|step| step.ordinal);
+        let stepping = self.steps_before(next).filter(|step| step.set == set.name).map(|step| step.ordinal);
         let drained = set.present().filter(|(_, pod)| self.is_left_drained(pod)).map(|(ordinal, _)| ordinal);
         let mut out: Vec<u32> = unavailable.chain(surplus).chain(stepping).chain(drained).collect();
+        out.retain(|ordinal| !is_own || *ordinal != next.ordinal);
         out.sort_unstable();
         out.dedup();
-        out.into_iter().map(|ordinal| set.pod_name(ordinal)).filter(|name| *name != member.pod.name).collect()
+        out
     }
 
     /// The other steps, less those opened after this pod's that have done nothing yet. They wait for it, so it must
@@ -122,51 +140,34 @@ impl Planner<'_> {
         Some(Reason::LowerOrdinalUnready { pod: set.pod_name(ordinal), blocker: set.pod_name(blocker) })
     }
 
-    /// Whatever its cause, a replacement gets the newest template. Until that has proved itself, it gets one pod.
-    fn unsafe_revision(&mut self, member: Member<'_>) -> Option<Reason> {
-        if let Some(reason) = trouble_of_revision(member.set) {
-            return Some(reason);
-        }
-        if !member.is_outdated() || self.is_proven(member.set) {
-            return None;
-        }
-        // Of two pods that were both being drained when the template changed, the first is the one to go.
-        let has_gone = |step: &&Step| matches!(step.phase, Phase::Removed | Phase::Soaking);
-        let steps = || self.journal.steps.iter().filter(|step| step.set == member.set.name);
-        let stepping = steps().find(has_gone).or_else(|| steps().next()).map(|step| step.pod.clone());
-        let stepping = stepping.filter(|pod| *pod != member.pod.name);
-        let canary = stepping.or_else(|| members(member.set).find(|other| !other.is_outdated()).map(Member::name))?;
-        Some(Reason::Soaking { pod: canary, soak: Duration(self.policy.soak) })
+    /// The StatefulSet controller fails to give a running pod a new volume, and then does nothing for any higher ordinal.
+    pub fn controller_stuck(&self, set: &Set, ordinal: u32) -> Option<Reason> {
+        let blocker = self.blockers.get(set.name.as_str()).filter(|blocker| blocker.ordinal < ordinal)?;
+        let claim = blocker.pod.lacks_claim.clone()?;
+        Some(Reason::ClaimTemplateAdded { pod: set.pod_name(ordinal), blocker: blocker.name(), claim })
     }
 
-    /// Whether some pod of the set's newest revision has stayed up for the soak.
-    pub fn is_proven(&mut self, set: &Set) -> bool {
-        let updated = members(set).filter(|member| !member.is_outdated());
-        let earliest = updated.filter_map(|member| soaked_at(member.pod, self.policy.soak)).min();
-        earliest.is_some_and(|at| self.has_passed(at))
-    }
-
-    /// Whether a pod that is down may be replaced. It costs no budget, but a pod that could recover by itself is not
-    /// traded for one of a revision in doubt, nor taken while our own step may be what made it unready.
-    pub fn may_heal(&mut self, member: Member<'_>) -> bool {
-        let is_troubled = trouble_of_revision(member.set).is_some();
-        let is_proven = self.is_proven(member.set);
-        if member.pod.is_broken() {
-            return is_proven || !is_troubled;
-        }
-        let is_untried = members(member.set).all(Member::is_outdated);
+    /// Which of the set's pods that are down may be replaced. They cost no budget, but one that could recover by itself
+    /// is not traded for one of a revision in doubt, nor taken while our own step may be what made it unready.
+    pub fn healing(&self, set: &Set) -> Healing {
+        let (is_troubled, is_proven) = (trouble_of_revision(set).is_some(), self.is_proven(set));
+        let is_untried = members(set).all(Member::is_outdated) && !self.was_tried(set);
         let is_disrupting = self.journal.steps.iter().any(|step| step.standing == Standing::Serving);
-        !is_disrupting && (is_untried || (is_proven && !is_troubled))
+        Healing {
+            broken: is_proven || !is_troubled,
+            unready: !is_disrupting && (is_untried || (is_proven && !is_troubled)),
+        }
     }
 }
 
-pub(crate) fn trouble_of_revision(set: &Set) -> Option<Reason> {
-    let mut updated = members(set).filter(|member| !member.is_outdated());
-    updated.find_map(|member| Some(Reason::PodTrouble { pod: member.name(), trouble: member.pod.trouble.clone()? }))
+#[derive(Clone, Copy)]
+pub(crate) struct Healing {
+    broken: bool,
+    unready: bool,
 }
 
-fn soaked_at(pod: &Pod, soak: SignedDuration) -> Option<Timestamp> {
-    // The API rounds times down to the second, which must not shorten the soak.
-    let rounding = SignedDuration::from_secs(soak.is_positive().into());
-    Some(pod.available_at?.max(pod.ready_since? + soak + rounding))
+impl Healing {
+    pub fn reaches(self, member: Member<'_>) -> bool {
+        if member.pod.is_broken() { self.broken } else { self.unready }
+    }
 }

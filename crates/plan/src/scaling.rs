@@ -3,8 +3,9 @@
 use trueup_api::{Cause, Phase};
 
 use crate::{
-    Action, Answer, Drains, Reason, Set,
-    planner::{Flow, Planner, member, members},
+    Action, Answer, Call, Drains, Purpose, Reason, Set,
+    draining::gate_objection,
+    planner::{Flow, Member, Planner, member, members},
 };
 
 impl Planner<'_> {
@@ -38,7 +39,7 @@ impl Planner<'_> {
         let kept = set.lowest(replicas);
         let mut due = members(set).filter(|m| kept.contains(&m.ordinal) && !self.motives(*m).is_empty());
         if set.replicas <= replicas {
-            return !self.policy.paused && due.any(|member| member.pod.is_ready());
+            return !self.policy.paused && due.any(|member| self.may_serve(member));
         }
         let mut steps = self.journal.steps.iter().filter(|step| step.set == set.name && kept.contains(&step.ordinal));
         due.next().is_some() || steps.any(|step| !step.has_cause(Cause::ScaleDown))
@@ -53,10 +54,14 @@ impl Planner<'_> {
     }
 
     fn scale_set(&mut self, set: &Set) -> Flow<()> {
-        let target = self.target_replicas(set);
+        let mut target = self.target_replicas(set);
         // A cordon or an annotation comes with no new generation, so Ready has to leave before the surge pod comes.
         if self.seen.journal.settled.is_some() && self.policy.replicas.get(&set.name) == Some(&set.replicas) {
             return Ok(());
+        }
+        if let Some(reason) = self.objection_to_surge(set, target)? {
+            self.wait(reason);
+            target -= 1;
         }
         let mut replicas = set.replicas.max(target);
         while replicas > target && !self.policy.paused && self.can_drop(set, set.lowest(replicas).end - 1) {
@@ -73,16 +78,25 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// The surge pod is the first to get the template, so the driver may refuse it as it would a replacement.
+    fn objection_to_surge(&mut self, set: &Set, target: u32) -> Flow<Option<Reason>> {
+        let adds_surge = set.replicas < target && self.wanted_replicas(set).is_some_and(|wanted| wanted < target);
+        let is_due = |member: &Member<'_>| adds_surge && self.may_serve(*member) && !self.motives(*member).is_empty();
+        let Some(next) = members(set).filter(is_due).last() else { return Ok(None) };
+        let answer = self.call(Call::Gate { pod: next.reference(), purpose: Purpose::Replace })?;
+        Ok(gate_objection(next, answer).filter(|_| matches!(answer, Answer::Refused(_) | Answer::Busy(_))))
+    }
+
     fn can_drop(&self, set: &Set, ordinal: u32) -> bool {
         let step = self.step_of(&set.pod_name(ordinal));
-        let may_have_joined =
-            self.policy.drains == Drains::Members && member(set, ordinal).is_some_and(|m| m.pod.started);
+        let may_have_joined = member(set, ordinal)
+            .is_some_and(|m| (self.policy.drains == Drains::Members && m.pod.started) || !self.is_known_down(m));
         self.is_vacant(set, ordinal) && !may_have_joined && step.is_none_or(|step| step.phase == Phase::Removed)
     }
 
     /// Whether nothing serves at this ordinal, and nothing is left there to drain.
     pub fn is_vacant(&self, set: &Set, ordinal: u32) -> bool {
-        let never_ran = member(set, ordinal).is_none_or(|member| member.pod.never_ready && !member.pod.is_ready());
+        let never_ran = member(set, ordinal).is_none_or(|member| member.pod.never_ready && !self.may_serve(member));
         let served = self.journal.served.get(&set.name).copied().unwrap_or(set.replicas);
         never_ran
             && !(self.policy.drains != Drains::Nothing && set.has_volumes && set.lowest(served).contains(&ordinal))

@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use trueup_api::Journal;
+use trueup_api::{Journal, Trial};
 
 use crate::{Action, Answer, Reason};
 
@@ -67,6 +67,8 @@ pub struct Policy {
     pub surge: bool,
     /// Whether there is a driver to call.
     pub driven: bool,
+    /// Whether the driver can tell if a pod is in service.
+    pub verifies: bool,
     pub drains: Drains,
     /// What the driver counts its progress in, in the singular, if that is known.
     pub unit: Option<&'static str>,
@@ -160,6 +162,8 @@ pub struct Pod {
     pub resource_version: String,
     pub revision: String,
     pub terminating: bool,
+    /// What keeps it in being once it has stopped.
+    pub finalizers: Vec<String>,
     /// Since when it has been Ready without a break.
     pub ready_since: Option<Timestamp>,
     /// When it has been Ready for long enough to count as available.
@@ -174,6 +178,11 @@ pub struct Pod {
     pub trouble: Option<Trouble>,
     /// Whether a person has waived its drain.
     pub waived: bool,
+    pub trial: Option<Trial>,
+    /// Whether a drain that has no undo may have reached it.
+    pub left_drained: bool,
+    /// A claim template of its set that it has no volume for. The set's controller gets no further than such a pod.
+    pub lacks_claim: Option<String>,
     /// Known once it is scheduled, if the policy cares.
     pub placement: Option<Placement>,
 }

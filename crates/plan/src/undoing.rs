@@ -18,7 +18,8 @@ impl<'a> Planner<'a> {
 
     pub fn abandon(&mut self, mut step: Step, why: &str) -> Option<Step> {
         self.warn("StepAbandoned", format!("Abandoned the step for pod {}: {why}", step.pod));
-        if step.debts.iter().any(|debt| debt.undo == Undo::Impossible) && self.member_of(&step).is_some() {
+        let may_be_there = self.set(&step.set).is_none() || self.member_of(&step).is_some();
+        if may_be_there && step.debts.iter().any(|debt| debt.undo == Undo::Impossible) {
             self.journal.left_drained.insert(step.pod.clone(), step.uid.clone());
         }
         step.debts.retain(|debt| debt.undo.is_owed());
@@ -37,7 +38,7 @@ impl<'a> Planner<'a> {
         };
         // A pod that cannot answer its undo need not be mended first if it may go as it is.
         if let Some(member) = member {
-            if step.standing == Standing::Serving && member.pod.is_broken() {
+            if step.standing == Standing::Serving && self.is_broken(member) {
                 step.standing = Standing::Down;
             }
             let resumed =

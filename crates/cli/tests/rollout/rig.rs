@@ -51,6 +51,7 @@ impl<'a> Rig<'a> {
         let operator = sandbox.operator().await;
         sandbox.apply(rollout("web", spec)).await;
         sandbox.until(ROLLOUT, Value::is_ready).await;
+        sandbox.hooks().forget();
         let (pods, status) = (sandbox.record("pods").await, sandbox.record(ROLLOUT).await);
         Self { sandbox, web, operator, pods, status, trace }
     }
@@ -107,6 +108,25 @@ impl<'a> Rig<'a> {
     pub async fn assert_one_departure(&self) {
         let status = self.status.history().await;
         assert_eq!(status.readiness(), [true, false, true], "{status}");
+    }
+
+    /// Waits until the rollout says one of `reasons` about the latest change, or more than `removed` pods have gone.
+    pub async fn until_stopped(&self, reasons: &[&str], removed: usize) -> Value {
+        let generation = self.sandbox.get("statefulset/web").await["metadata"]["generation"].clone();
+        let has_stopped = |rollout: &Value| {
+            let stalled = rollout.condition("Stalled");
+            stalled["status"] == "True"
+                && stalled["observedGeneration"] == rollout["metadata"]["generation"]
+                && rollout["status"]["statefulSets"][0]["generation"] == generation
+                && reasons.iter().any(|reason| stalled["reason"] == *reason)
+        };
+        let stopped = tokio::select! {
+            rollout = self.sandbox.until(ROLLOUT, has_stopped) => rollout,
+            _ = self.pods.until(|pods| pods.removed().len() > removed) => Value::Null,
+        };
+        let pods = self.pods.history().await;
+        assert_eq!(pods.removed().len(), removed, "{pods}");
+        stopped
     }
 
     pub async fn assert_no_pod_went(&self) {

@@ -26,6 +26,8 @@ pub(super) const KINDS: &[Kind] = &[
 
 const PAUSED_ANNOTATION: &str = "trueup.dev/paused";
 const RETRY_ANNOTATION: &str = "trueup.dev/retry";
+/// The conditions that are False when a Ready resource has something to tell.
+const WARNINGS: &[&str] = &["PodsPlaced", "DrainsUndone", "CommitsReplicated", "FailoverEnabled", "TemplatesCurrent"];
 /// The operator's messages open with "N of M" and this.
 const COUNT: &str = " pods updated; ";
 
@@ -175,10 +177,10 @@ fn word(rollout: Object<'_>, sets: &[Object<'_>], case: Case<'_>) -> Judgement {
     if stalled.is_true() {
         Judgement::failed(stalled.reason_or("Stalled"), stalled.message_or("the rollout has stalled"))
     } else if ready.is_true() {
-        let placed = rollout.condition("PodsPlaced");
-        let warning = if placed.is_false() { placed.message() } else { "" };
-        Judgement::ready(ready.reason_or("Complete"), ready.message_or("the rollout is complete")).noting(warning)
-    } else if matches!(ready.reason(), "Paused" | "Stopped") {
+        let complete = Judgement::ready(ready.reason_or("Complete"), ready.message_or("the rollout is complete"));
+        let warnings = WARNINGS.iter().map(|kind| rollout.condition(kind)).filter(|warning| warning.is_false());
+        warnings.fold(complete, |judgement, warning| judgement.noting(warning.message()))
+    } else if matches!(ready.reason(), "Paused" | "Stopped" | "PatroniPaused") {
         Judgement::held(ready.reason(), ready.message_or("it is paused"))
     } else {
         Judgement::progressing(ready.reason_or("Reconciling"), ready.message_or("the rollout is under way"))

@@ -1,6 +1,11 @@
 //! What users' PodDisruptionBudgets would say to an eviction. The eviction itself has the last word.
 
-use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::{
+    core::v1::{Pod, PodTemplateSpec},
+    policy::v1::PodDisruptionBudget,
+};
 use kube::{
     ResourceExt,
     api::ListParams,
@@ -8,7 +13,7 @@ use kube::{
 };
 use trueup_plan::{Answer, PodRef};
 
-use super::{Engine, Reading, guard, namespace::is_ready};
+use super::{Engine, POD_NAME_LABEL, Reading, guard, namespace::is_ready};
 use crate::ApiError;
 
 impl Engine {
@@ -16,21 +21,42 @@ impl Engine {
         let Some(pod) = reading.pods.get(&pod.name) else { return Ok(Answer::Failed("the pod is gone".into())) };
         let api = self.kube.api::<PodDisruptionBudget>(&reading.assignment.namespace());
         let mut budgets = self.kube.list(&api, &ListParams::default()).await?;
-        budgets.retain(|budget| {
-            let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
-            selector.is_some_and(|selector| selector.matches(pod.labels()))
-                && !guard::is_ours(budget, &reading.assignment)
-        });
-        Ok(match budgets.as_slice() {
-            [] => Answer::Yes,
-            [budget] if allows(budget, is_ready(pod)) => Answer::Yes,
-            [budget] => Answer::No(format!("PodDisruptionBudget {} allows no disruption", budget.name_any())),
-            [one, another, ..] => Answer::No(format!(
-                "PodDisruptionBudgets {} and {} both cover it, and Kubernetes evicts no such pod",
-                one.name_any(),
-                another.name_any()
-            )),
+        budgets.retain(|budget| selects(budget, pod.labels()) && !guard::is_ours(budget, &reading.assignment));
+        let answer = verdict(&budgets, is_ready(pod));
+        let lasting = lasting_labels(pod, reading.template_of(&pod.name_any()));
+        budgets.retain(|budget| selects(budget, &lasting));
+        Ok(match (answer, verdict(&budgets, is_ready(pod))) {
+            (Answer::No(why), Answer::Yes) => Answer::UnlessDrained(why),
+            (answer, _) => answer,
         })
+    }
+}
+
+fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
+    let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
+    selector.is_some_and(|selector| selector.matches(labels))
+}
+
+/// The pod's labels, less those that its application has given it, such as a leader's.
+fn lasting_labels(pod: &Pod, template: Option<&PodTemplateSpec>) -> BTreeMap<String, String> {
+    let mut labels = pod.labels().clone();
+    labels.retain(|key, _| {
+        [POD_NAME_LABEL, "apps.kubernetes.io/pod-index", "controller-revision-hash"].contains(&&**key)
+    });
+    labels.extend(template.and_then(|template| template.metadata.as_ref()?.labels.clone()).unwrap_or_default());
+    labels
+}
+
+fn verdict(budgets: &[PodDisruptionBudget], is_ready: bool) -> Answer {
+    match budgets {
+        [] => Answer::Yes,
+        [budget] if allows(budget, is_ready) => Answer::Yes,
+        [budget] => Answer::No(format!("PodDisruptionBudget {} allows no disruption", budget.name_any())),
+        [one, another, ..] => Answer::No(format!(
+            "PodDisruptionBudgets {} and {} both cover it, and Kubernetes evicts no such pod",
+            one.name_any(),
+            another.name_any()
+        )),
     }
 }
 

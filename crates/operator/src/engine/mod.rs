@@ -99,20 +99,20 @@ impl Engine {
                 Plan::Report(outcome) => return Ok(Some((reading, *outcome))),
                 Plan::Act(action) => action,
             };
-            let answer = match (&action, subject.mirror()) {
-                // If the watch has missed one, the eviction is refused.
-                (Action::CheckBudgets(_), Some(mirror)) if !mirror.may_have_budgets() => Answer::Yes,
-                _ => self.perform(&reading, &action).await,
-            };
-            tracing::debug!(?action, ?answer);
-            if let (Action::Evict(pod) | Action::Delete { pod, .. }, Answer::Yes) = (&action, &answer)
-                && let Some(mirror) = subject.mirror()
-            {
-                mirror.removed(pod);
-                return Ok(None);
-            }
             let must_observe = action == Action::Observe || action.changes_cluster();
-            reading.snapshot.learn(action, answer);
+            for action in action.into_requests() {
+                let answer = match (&action, subject.mirror()) {
+                    // If the watch has missed one, the eviction is refused.
+                    (Action::CheckBudgets(_), Some(mirror)) if !mirror.may_have_budgets() => Answer::Yes,
+                    _ => self.perform(&reading, &action).await,
+                };
+                tracing::debug!(?action, ?answer);
+                if let (Action::Evict(pod), Answer::Yes, Some(mirror)) = (&action, &answer, subject.mirror()) {
+                    mirror.removed(pod);
+                    return Ok(None);
+                }
+                reading.snapshot.learn(action, answer);
+            }
             reading.snapshot.now = jiff::Timestamp::now();
             if must_observe {
                 let Some(fresh) = self.observe(subject).await? else { return Ok(None) };

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use futures::future::{try_join, try_join_all};
 use jiff::Timestamp;
 use k8s_openapi::api::{
-    apps::v1::StatefulSet, autoscaling::v2::HorizontalPodAutoscaler, core::v1::Pod, policy::v1::PodDisruptionBudget,
+    apps::v1::StatefulSet,
+    autoscaling::v2::HorizontalPodAutoscaler,
+    core::v1::{Container, Pod, PodSpec, PodTemplateSpec},
+    policy::v1::PodDisruptionBudget,
 };
 use kube::{
     ResourceExt,
@@ -23,6 +26,8 @@ pub struct Reading {
     pub snapshot: Snapshot,
     pub assignment: Assignment,
     pub pods: BTreeMap<String, Pod>,
+    /// Each set's newest pod template.
+    pub templates: BTreeMap<String, PodTemplateSpec>,
     pub(super) guard: Option<PodDisruptionBudget>,
 }
 
@@ -44,7 +49,7 @@ impl Reading {
             answers: Vec::new(),
             aged: false,
         };
-        Self { snapshot, assignment, pods: BTreeMap::new(), guard: None }
+        Self { snapshot, assignment, pods: BTreeMap::new(), templates: BTreeMap::new(), guard: None }
     }
 
     /// Takes in a write of the resource's status that was under way during the reading.
@@ -56,7 +61,28 @@ impl Reading {
     pub(super) fn refresh(&mut self, fresh: Self) {
         self.snapshot.refresh(fresh.snapshot);
         (self.assignment, self.pods, self.guard) = (fresh.assignment, fresh.pods, fresh.guard);
+        self.templates = fresh.templates;
     }
+
+    /// The template that the pod's replacement would get.
+    pub fn template_of(&self, pod: &str) -> Option<&PodTemplateSpec> {
+        self.templates.get(sets::split_name(pod)?.0)
+    }
+
+    /// Whether the port belongs to a container that the newest template adds, and the pod lacks.
+    pub fn predates_port(&self, pod: &str, port: u16) -> bool {
+        let declares =
+            |container: &Container| container.ports.iter().flatten().any(|it| it.container_port == i32::from(port));
+        let (old, new) =
+            (self.pods.get(pod).map(|pod| &pod.spec), self.template_of(pod).map(|template| &template.spec));
+        let (Some(Some(old)), Some(Some(new))) = (old, new) else { return false };
+        let is_added = |container: &&Container| containers(old).all(|known| known.name != container.name);
+        !containers(old).any(declares) && containers(new).filter(is_added).any(declares)
+    }
+}
+
+fn containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
+    spec.containers.iter().chain(spec.init_containers.iter().flatten())
 }
 
 impl Engine {
@@ -103,6 +129,7 @@ impl Engine {
             let mut facts = sets::facts(&set, &sightings);
             for (pod, fact) in pods.values().zip(facts.pods.values_mut()) {
                 let (annotations, dialect) = (pod.annotations(), &reading.assignment.dialect);
+                fact.lacks_claim = sets::lacked_claim(&set, pod);
                 fact.requested = dialect.replace_annotation.is_some_and(|key| annotations.contains_key(key));
                 fact.pending_restart =
                     spec.driver.as_ref().is_some_and(|driver| trueup_drivers::is_restart_pending(driver, annotations));
@@ -110,6 +137,7 @@ impl Engine {
             self.place(spec, &set, &pods, &mut facts).await?;
             reading.snapshot.sets.push(facts);
             reading.pods.extend(pods.into_values().map(|pod| (pod.name_any(), pod)));
+            reading.templates.extend(set.metadata.name.zip(set.spec.map(|spec| spec.template)));
         }
         reading.snapshot.obstacle = obstacles.into_iter().next();
         Ok(())

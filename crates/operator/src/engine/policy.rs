@@ -26,6 +26,7 @@ pub fn policy(assignment: &Assignment, spec: &StatefulRolloutSpec) -> Policy {
         replicas: spec.stateful_sets.iter().cloned().zip(spec.replicas).chain(assignment.replicas.clone()).collect(),
         surge: spec.surge,
         driven: spec.driver.is_some(),
+        verifies: driver.as_ref().is_some_and(|driver| driver.verifies),
         drains: driver.as_ref().map_or(Drains::Nothing, |driver| driver.drains),
         unit: driver.and_then(|driver| driver.unit),
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
 use kube::ResourceExt;
-use trueup_api::names;
+use trueup_api::{Trial, names, printable};
 use trueup_health::{Grace, PodHealth};
 use trueup_plan::{self as plan, Reason};
 
@@ -73,6 +73,18 @@ pub fn facts<'a>(set: &StatefulSet, pods: impl IntoIterator<Item = (&'a u32, &'a
     }
 }
 
+/// A claim template of the set for which the pod lacks the volume that the set would give it.
+pub fn lacked_claim(set: &StatefulSet, pod: &Pod) -> Option<String> {
+    let volumes = pod.spec.as_ref()?.volumes.as_deref().unwrap_or_default();
+    let is_there = |name: &String| {
+        let volume = volumes.iter().find(|volume| volume.name == *name);
+        let claim = volume.and_then(|volume| volume.persistent_volume_claim.as_ref());
+        claim.is_some_and(|claim| claim.claim_name == format!("{name}-{}", pod.name_any()))
+    };
+    let templates = set.spec.as_ref()?.volume_claim_templates.as_ref()?;
+    templates.iter().map(ResourceExt::name_any).find(|name| !is_there(name)).map(|name| printable(&name))
+}
+
 /// What the engine needs of a pod, whichever set it is in.
 #[derive(Clone, PartialEq)]
 pub struct Sighting {
@@ -84,6 +96,9 @@ pub struct Sighting {
     revision: String,
     started: bool,
     waived: bool,
+    left_drained: bool,
+    trial: Option<Trial>,
+    finalizers: Vec<String>,
     health: PodHealth,
 }
 
@@ -96,8 +111,11 @@ impl Sighting {
             controller: controller.map(|owner| owner.uid.clone()),
             name: pod.name_any(),
             revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
-            started: pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Running")),
+            started: has_started(pod),
             waived: pod.annotations().get(names::WAIVE_DRAIN) == Some(&uid),
+            left_drained: pod.annotations().get(names::LEFT_DRAINED) == Some(&uid),
+            trial: pod.annotations().get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
+            finalizers: pod.finalizers().to_vec(),
             health: PodHealth::of(&serde_json::json!(pod), grace),
             uid,
         }
@@ -114,7 +132,19 @@ impl Sighting {
     }
 
     pub fn facts(&self, min_ready: SignedDuration) -> plan::Pod {
-        let Self { resource_version, name, uid, revision, started, waived, health, .. } = self.clone();
+        let Self {
+            resource_version,
+            name,
+            uid,
+            revision,
+            started,
+            waived,
+            left_drained,
+            trial,
+            finalizers,
+            health,
+            ..
+        } = self.clone();
         plan::Pod {
             name,
             uid,
@@ -133,7 +163,19 @@ impl Sighting {
                 fatal_at: t.fatal_at,
             }),
             waived,
+            finalizers,
+            trial,
+            left_drained,
+            lacks_claim: None,
             placement: None,
         }
     }
+}
+
+/// A pod is Pending until all its containers exist, and its database may well run meanwhile.
+fn has_started(pod: &Pod) -> bool {
+    pod.status.as_ref().is_some_and(|status| {
+        let mut states = status.container_statuses.iter().flatten().filter_map(|container| container.state.as_ref());
+        status.phase.as_deref() == Some("Running") || states.any(|state| state.running.is_some())
+    })
 }

@@ -1,9 +1,12 @@
 //! The application, as a driver reports it.
 
 use trueup_api::{Debt, Undo};
-use trueup_plan::{Answer, Call, PodRef};
+use trueup_plan::{Answer, Call, Drains, Pod, PodRef};
 
-use crate::{executor::Fate, world::World};
+use crate::{
+    executor::Fate,
+    world::{World, no},
+};
 
 impl World {
     pub fn call(&mut self, call: &Call, fate: Fate) -> Answer {
@@ -37,7 +40,14 @@ impl World {
             return Answer::Failed("connection refused".into());
         }
         let scripted = |who: &str| self.answers.iter().find(|(key, _)| key.split_once(' ') == Some((hook, who)));
-        scripted(pod).or_else(|| scripted("*")).map_or(Answer::Yes, |(_, answer)| answer.clone())
+        // A database's member has joined before its probe passes.
+        let has_joined = |live: &Pod| live.is_ready() || self.policy.drains == Drains::Members;
+        match (self.cluster.get(pod).filter(|_| hook == "verify"), scripted(pod).or_else(|| scripted("*"))) {
+            (Some(live), _) if live.revision == "unverified" => no(),
+            (_, Some((_, answer))) => answer.clone(),
+            (Some(live), None) if !has_joined(live) => no(),
+            _ => Answer::Yes,
+        }
     }
 
     fn is_there(&self, pod: &PodRef) -> bool {

@@ -10,8 +10,8 @@ use std::{
 };
 
 use jiff::Timestamp;
-use trueup_api::{Attempts, Debt, Journal, Motive, Setback, Step, Waiting};
-use trueup_plan::{Action, Answer, Budget, Call, Peer, Placement, Pod, Policy, Set, Snapshot, Turn};
+use trueup_api::{Attempts, Debt, Journal, Motive, Setback, Step, Trial, Waiting};
+use trueup_plan::{Action, Answer, Budget, Call, Mark, Peer, Placement, Pod, Policy, Set, Snapshot, Turn};
 
 use crate::{
     checks::Ledger,
@@ -98,7 +98,7 @@ impl<'a> Form<'a> {
             cluster, guard, obstacle, peers, policy, status, has_finalizer, deleting, answers, drained, changed, pass,
             cache, is_due, wake_at, ledger, removed, readiness,
             // These are the same throughout a search, or only tell of the last move.
-            planner: _, debts: _, dies_after: _, breaches: _, writes: _, calls: _, warnings: _, story: _,
+            planner: _, debts: _, dies_after: _, breaches: _, writes: _, listings: _, calls: _, warnings: _, story: _,
         } = world;
         self.sets(&cluster.sets);
         self.each(cluster.templates.values(), |form, template| form.text(template));
@@ -125,11 +125,15 @@ impl<'a> Form<'a> {
         self.each(pass.as_deref(), Self::pass);
     }
 
-    fn ledger(&mut self, Ledger { awaited, trials, served, is_peer_working, news }: &'a Ledger) {
+    fn ledger(
+        &mut self,
+        Ledger { awaited, trials, proven, served, is_peer_working, has_forgotten, is_retried, news }: &'a Ledger,
+    ) {
         self.texts(awaited);
         self.each(trials.values(), |form, (revision, canary)| form.texts([revision, canary]));
+        self.texts(proven.values());
         self.texts(served);
-        self.flags(&[*is_peer_working]);
+        self.flags(&[*is_peer_working, *has_forgotten, *is_retried]);
         self.number(*news as u8);
     }
 
@@ -173,6 +177,7 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Policy {
             generation, retry, max_unavailable, partition, paused, guard_evictions, replicas, surge, driven, drains,
+            verifies,
             // No disturbance edits these.
             soak: _, deadline: _, max_attempts: _, preferred_nodes: _, unit: _,
         } = policy;
@@ -180,7 +185,14 @@ impl<'a> Form<'a> {
         self.number(*generation);
         self.texts(retry);
         self.each([*budget, *partition, *drains as u32], Self::number);
-        self.flags(&[*paused, *guard_evictions, *surge, *driven, matches!(max_unavailable, Budget::Pods(_))]);
+        self.flags(&[
+            *paused,
+            *guard_evictions,
+            *surge,
+            *driven,
+            *verifies,
+            matches!(max_unavailable, Budget::Pods(_)),
+        ]);
         self.counts(replicas);
     }
 
@@ -218,7 +230,9 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Pod {
             uid, resource_version, revision, terminating, ready_since, never_ready, started, requested,
-            pending_restart, trouble, waived, placement,
+            pending_restart, trouble, waived, placement, trial, left_drained, lacks_claim,
+            // No disturbance sets these.
+            finalizers: _,
             // These follow from the others.
             name: _, available_at: _,
         } = pod;
@@ -228,10 +242,17 @@ impl<'a> Form<'a> {
         self.text(revision);
         self.age(*ready_since, SOAK);
         self.flags(&[*terminating, *never_ready, *started, *requested, *pending_restart, *waived]);
-        self.flags(&[trouble.is_some(), is_fatal]);
+        self.flags(&[trouble.is_some(), is_fatal, *left_drained, lacks_claim.is_some()]);
+        self.each(trial, Self::trial);
         self.each(placement, |form, Placement { node: _, cordoned, preferred, can_leave, can_reach_preferred }| {
             form.flags(&[*cordoned, *preferred, *can_leave, *can_reach_preferred]);
         });
+    }
+
+    fn trial(&mut self, Trial { revision, ordinal, retry }: &'a Trial) {
+        self.text(revision);
+        self.number(*ordinal);
+        self.texts(retry);
     }
 
     fn journal(&mut self, journal: &'a Journal) {
@@ -247,6 +268,8 @@ impl<'a> Form<'a> {
             surged,
             left_drained,
             troubled,
+            proven,
+            verified,
             guarded,
         } = journal;
         self.text(goal);
@@ -271,10 +294,10 @@ impl<'a> Form<'a> {
         self.counts(served);
         self.counts(surged);
         self.each(left_drained.values(), |form, uid| form.name(uid));
-        self.each(troubled, |form, (set, revision)| {
-            form.text(set);
-            form.text(revision);
+        self.each([troubled, proven], |form, sets| {
+            form.each(sets, |form, (set, revision)| form.texts([set, revision]))
         });
+        self.text(&format!("{verified:?}"));
         self.flags(&[*guarded]);
     }
 
@@ -329,6 +352,12 @@ impl<'a> Form<'a> {
                 self.each(pods, Self::texts);
                 (13, None)
             }
+            Action::Mark(pod, Mark::Trial(trial)) => {
+                self.each(trial, Self::trial);
+                (16, Some(pod))
+            }
+            Action::Mark(pod, Mark::LeftDrained) => (17, Some(pod)),
+            Action::Each(_) => unreachable!("only its parts are answered"),
             Action::Finalizer(wanted) => (14 + u8::from(*wanted), None),
         };
         self.number(kind);

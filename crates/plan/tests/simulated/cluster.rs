@@ -139,12 +139,13 @@ impl Cluster {
             if set.revision.is_none() {
                 add(Kind::Observe, 0);
             }
+            let stuck_at = set.present().find(|(_, pod)| pod.lacks_claim.is_some()).map(|(ordinal, _)| ordinal);
             for (ordinal, pod) in &set.pods {
                 if pod.terminating {
                     add(Kind::Finish, *ordinal);
                     continue;
                 }
-                if !set.ordinals().contains(ordinal) {
+                if !set.ordinals().contains(ordinal) && stuck_at.is_none() {
                     add(Kind::Retire, *ordinal);
                 }
                 if self.health(pod) != Health::reported(pod) {
@@ -155,7 +156,7 @@ impl Cluster {
                 if !set.pods.contains_key(&ordinal) {
                     add(Kind::Create, ordinal);
                 }
-                if set.ordered && !set.is_available(ordinal, self.now) {
+                if stuck_at == Some(ordinal) || (set.ordered && !set.is_available(ordinal, self.now)) {
                     break;
                 }
             }

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use trueup_plan::{Answer, Budget, Drains, Pod, Reason};
+use trueup_api::Journal;
+use trueup_plan::{Answer, Budget, Drains, Outcome, Pod, Reason, State};
 
 use crate::{
     checks::News,
     cluster::Cluster,
-    executor::{Fate, Next},
+    executor::{Fate, Next, Status},
     world::World,
 };
 
@@ -19,6 +20,8 @@ pub enum Disturbance {
     Scale(u32),
     /// Takes the set off `OnDelete`, or puts it back.
     Obstruct(bool),
+    /// The sets are out of sight until the operator has noticed: orphaned and made anew, or left out by the selector.
+    Hide,
 
     // Edits of the rollout.
     Pause(bool),
@@ -29,6 +32,8 @@ pub enum Disturbance {
     DropDriver,
     Retry,
     Delete,
+    /// It is deleted and made anew, with no status. A finalizer would hold that up.
+    Recreate,
 
     // What befalls a pod.
     /// It fails its probe until it is replaced or all recover.
@@ -59,6 +64,8 @@ impl Disturbance {
     pub fn befall(&self, world: &mut World) -> bool {
         let has_effect = match *self {
             Self::Fail(fate) => return fail(world, fate),
+            Self::Hide => hide(world),
+            Self::Recreate => recreate(world),
             Self::Restart => {
                 world.restart();
                 true
@@ -96,14 +103,17 @@ impl Disturbance {
             Self::MaxUnavailable(pods) => policy.max_unavailable = Budget::Pods(pods),
             Self::Surge(surge) => policy.surge = surge && !policy.replicas.is_empty(),
             Self::Guard(guard) => policy.guard_evictions = guard,
-            Self::DropDriver => (policy.driven, policy.drains) = (false, Drains::Nothing),
+            Self::DropDriver => (policy.driven, policy.verifies, policy.drains) = (false, false, Drains::Nothing),
             _ => {}
         }
         policy.generation += i64::from(*policy != before.0);
         // These come with no new generation.
         match *self {
             Self::Pause(paused) => policy.paused = paused,
-            Self::Retry => policy.retry.get_or_insert_default().push('x'),
+            Self::Retry => {
+                policy.retry.get_or_insert_default().push('x');
+                world.ledger.is_retried = true;
+            }
             Self::Delete => world.deleting = true,
             _ => {}
         }
@@ -157,6 +167,32 @@ impl Disturbance {
         }
         true
     }
+}
+
+fn hide(world: &mut World) -> bool {
+    if world.pass.is_some() || world.obstacle.is_some() || world.deleting {
+        return false;
+    }
+    (world.ledger.news, world.ledger.has_forgotten) = (News::Unread, true);
+    world.obstacle = Some(Reason::SetMissing { set: "web".into() });
+    world.request(Fate::Answered);
+    while world.pass.is_some() {
+        world.request(Fate::Answered);
+    }
+    (world.obstacle, world.ledger.news, world.is_due) = (None, News::Unread, true);
+    true
+}
+
+fn recreate(world: &mut World) -> bool {
+    if world.has_finalizer || world.deleting {
+        return false;
+    }
+    world.restart();
+    let outcome =
+        Outcome { state: State::Progressing, degraded: false, journal: Journal::default(), ..world.outcome().clone() };
+    world.status = Some(Rc::new(Status::of(&world.read_resource(), outcome)));
+    (world.guard, world.ledger.news, world.ledger.has_forgotten) = (None, News::Unread, true);
+    true
 }
 
 fn edit_pod(world: &mut World, name: &str, edit: impl FnOnce(&mut Pod)) {

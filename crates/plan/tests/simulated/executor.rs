@@ -2,14 +2,14 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use trueup_plan::{Action, Answer, Call, Outcome, Plan, PodRef, Set, Snapshot, State};
+use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Reason, Set, Snapshot, State};
 
 use crate::{
     checks::{Check, News},
     world::World,
 };
 
-const MAX_ANSWERS: usize = 200;
+const MAX_ANSWERS: usize = 400;
 
 /// All that the operator holds in memory during a pass.
 #[derive(Clone)]
@@ -149,7 +149,8 @@ impl World {
                 pass.seen.refresh(self.read_resource());
                 (pass.has_called, pass.is_overtaken) = (false, false);
                 self.ledger.news = self.ledger.news.min(News::Read);
-                if let Some(first) = set_at(0).filter(|_| !self.deleting) {
+                let is_hidden = matches!(self.obstacle, Some(Reason::SetMissing { .. }));
+                if let Some(first) = set_at(0).filter(|_| !self.deleting && !is_hidden) {
                     return self.read(pass, first);
                 }
                 ("reads", None)
@@ -162,6 +163,7 @@ impl World {
             Part::Pods(position) => {
                 pass.seen.sets[position].pods.clone_from(&self.cluster.sets[position].pods);
                 self.cache.iter_mut().for_each(|cache| cache.pods.clear());
+                self.listings += 1;
                 ("reads its pods", set_at(position + 1))
             }
         };
@@ -185,6 +187,8 @@ impl World {
     }
 
     fn act(&mut self, pass: &mut Pass, action: Action, fate: Fate) {
+        let mut rest = action.into_requests();
+        let action = rest.remove(0);
         self.check_action(pass, &action);
         let answer = (fate != Fate::Dropped).then(|| self.perform(pass, &action, fate));
         let answer = answer.filter(|_| fate == Fate::Answered).unwrap_or_else(|| Answer::Failed("timed out".into()));
@@ -194,7 +198,9 @@ impl World {
         let changes_cluster = action.changes_cluster();
         pass.has_called |= matches!(action, Action::Call(_));
         pass.seen.learn(action, answer);
-        if changes_cluster {
+        if !rest.is_empty() {
+            pass.next = Next::Act(Action::Each(rest));
+        } else if changes_cluster {
             pass.read_again();
         } else {
             self.decide(pass);
@@ -208,7 +214,9 @@ impl World {
             Action::Observe => return Answer::Yes,
             Action::CheckBudgets(_) => return self.budgets_answer(),
             Action::Call(call) => return self.call(call, fate),
-            Action::Evict(pod) | Action::Delete { pod, .. } if live(pod).is_none() => return conflict(),
+            Action::Evict(pod) | Action::Delete { pod, .. } | Action::Mark(pod, _) if live(pod).is_none() => {
+                return conflict();
+            }
             Action::Evict(_) if self.answers.contains_key("evict") => return self.answers["evict"].clone(),
             Action::Evict(pod) if self.guard.as_ref().is_some_and(|guarded| guarded.contains(&pod.name)) => {
                 return Answer::No("our own guard refuses it".into());
@@ -221,6 +229,14 @@ impl World {
                 self.removed.push(pod.name.clone());
                 self.change_cluster(|cluster| cluster.pod(&pod.name).unwrap().terminating = true);
             }
+            Action::Mark(pod, mark) => self.change_cluster(|cluster| {
+                let pod = cluster.pod(&pod.name).unwrap();
+                match mark {
+                    Mark::Trial(trial) => pod.trial.clone_from(trial),
+                    Mark::LeftDrained => pod.left_drained = true,
+                }
+            }),
+            Action::Each(_) => unreachable!("it is taken apart first"),
             Action::Scale { set, replicas, resource_version } => {
                 let current = self.cluster.sets.iter().find(|live| live.name == *set).unwrap();
                 if current.resource_version != *resource_version {
@@ -301,6 +317,10 @@ fn describe(action: &Action, answer: &Answer) -> String {
         Action::Call(Call::Undo { pod, .. }) => format!("undoes the drain of {}", pod.name),
         Action::Evict(pod) => format!("evicts {}", pod.name),
         Action::Delete { pod, .. } => format!("deletes {}", pod.name),
+        Action::Mark(pod, Mark::Trial(Some(_))) => format!("records the trial on {}", pod.name),
+        Action::Mark(pod, Mark::Trial(None)) => format!("takes the trial off {}", pod.name),
+        Action::Mark(pod, Mark::LeftDrained) => format!("marks {} as drained", pod.name),
+        Action::Each(_) => unreachable!("it is taken apart first"),
         Action::Scale { set, replicas, .. } => format!("scales {set} to {replicas}"),
         Action::Guard(pods) => format!("guards {:?}", pods.clone().unwrap_or_default()),
         Action::Finalizer(wanted) => format!("{} the finalizer", if *wanted { "adds" } else { "removes" }),

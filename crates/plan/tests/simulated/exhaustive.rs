@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use trueup_api::Undo;
-use trueup_plan::{Budget, Drains, Placement};
+use trueup_plan::{Answer, Budget, Drains, Placement};
 
 use crate::{
     cache::Cache,
@@ -52,7 +52,7 @@ pub fn updating(replicas: u32) -> World {
 }
 
 fn without_driver(mut world: World) -> World {
-    (world.edit().driven, world.policy.drains) = (false, Drains::Nothing);
+    world.drop_driver();
     world
 }
 
@@ -84,7 +84,18 @@ fn driver_errors() -> Vec<Disturbance> {
 }
 
 fn edits() -> Vec<Disturbance> {
-    vec![Pause(true), Pause(false), Partition(1), Retry, Delete, DropDriver, Obstruct(true), Obstruct(false)]
+    vec![
+        Pause(true),
+        Pause(false),
+        Partition(1),
+        Retry,
+        Delete,
+        Recreate,
+        Hide,
+        DropDriver,
+        Obstruct(true),
+        Obstruct(false),
+    ]
 }
 
 fn everything() -> Vec<Disturbance> {
@@ -125,6 +136,59 @@ fn bad_template() {
     world.roll("crash");
     let all = [templates(), pod_faults(&["web-0", "web-1"]), vec![Roll("web", "unready")]].concat();
     check_pairs("bad template, OrderedReady", world, &all, &[ROLL_BACK, Roll("web", "v2"), Lose("web-0")]);
+}
+
+/// Its pods turn Ready and never get into service. The budget would let all go at once.
+pub fn failing_verification(replicas: u32, budget: u32) -> World {
+    let mut world = World::new(replicas);
+    (world.edit().max_unavailable, world.policy.drains) = (Budget::Pods(budget), Drains::Nothing);
+    world.roll("unverified");
+    world
+}
+
+pub fn failing_probe() -> World {
+    let mut world = without_driver(World::new(2));
+    world.roll("unready");
+    world
+}
+
+#[test]
+fn template_that_fails_verification() {
+    let some = [Hide, Recreate, Scale(1), ROLL_BACK];
+    let all = [&some[..], &[Roll("web", "v2"), Lose("web-0"), Lose("web-1"), Retry]].concat();
+    check_pairs("fails verify, budget of 1", failing_verification(2, 1), &all, &some);
+    check_pairs("fails verify, budget of 2", failing_verification(2, 2), &all, &some);
+}
+
+#[test]
+fn template_that_fails_its_probe() {
+    let some = [Hide, Recreate, Scale(1), Retry];
+    check_pairs("fails its probe", failing_probe(), &[&some[..], &[ROLL_BACK, Lose("web-0")]].concat(), &some);
+}
+
+/// Its pods fail their probe, and serve by the driver's word.
+pub fn lagging(replicas: u32) -> World {
+    let mut world = World::new(replicas);
+    world.answers.insert("verify *", Answer::Yes);
+    world.cluster.sick = world.cluster.pods().map(|pod| pod.uid.clone()).collect();
+    world.run(1);
+    world.edit().drains = Drains::Nothing;
+    world
+}
+
+#[test]
+fn unready_pods_that_serve() {
+    let mut world = lagging(2);
+    world.roll("crash");
+    let some = [Roll("web", "v2"), Recover, Mend];
+    check_pairs("unready pods that serve", world, &[&some[..], &[ROLL_BACK, Crash("web-1"), Recreate]].concat(), &some);
+}
+
+#[test]
+fn claim_template_added() {
+    let mut world = without_driver(updating(2));
+    world.cluster.sets[0].pods.values_mut().for_each(|pod| pod.lacks_claim = Some("extra".into()));
+    check("a claim template added", &[world], &[ROLL_BACK, Roll("web", "crash"), Partition(1), Crash("web-1")], 1);
 }
 
 #[test]

@@ -82,6 +82,7 @@ fn a_revision_soaks_even_if_its_pod_is_lost_or_fails_during_an_undo() {
 #[test]
 fn pods_that_never_ran_are_not_dropped_on_a_reading_from_before_a_call() {
     let mut world = World::new(1);
+    world.policy.verifies = false;
     world.scale(2);
     world.run_until(|world| world.cluster.get("web-1").is_some());
     world.scale(1);

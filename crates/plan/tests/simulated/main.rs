@@ -18,11 +18,14 @@ mod search;
 mod trace;
 
 // The tests.
+mod bounds;
 mod drivers;
 mod exhaustive;
 mod found;
 mod planted;
 mod preview;
 mod promises;
+mod proof;
 mod random;
 mod reports;
+mod serving;

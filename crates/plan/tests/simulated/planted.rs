@@ -6,7 +6,7 @@ use crate::{
     checks::Check,
     disturbance::Disturbance,
     executor::Fate,
-    exhaustive::{misplaced, updating},
+    exhaustive::{failing_probe, failing_verification, lagging, misplaced, updating},
     model::Model,
     search::{Report, explore},
     world::World,
@@ -81,4 +81,43 @@ fn a_ready_that_ignores_revisions_is_caught() {
     let failed = report.failed_checks();
     assert!(failed.contains(&Check::ReadyIsTrue) && failed.contains(&Check::ReadyIsSteady), "{failed:?}");
     assert_eq!(report.counterexamples[&Check::ReadyIsTrue].what, "Ready, though web-0 is on an old revision");
+}
+
+/// It verifies each replacement, but otherwise takes a pod's probe for the driver's word.
+fn trusts_probes(snapshot: &Snapshot) -> Plan {
+    tampered(snapshot, |snapshot| snapshot.policy.verifies = false)
+}
+
+#[test]
+fn a_revision_proven_by_readiness_alone_is_caught() {
+    let report = plant(failing_verification(2, 2), &[], trusts_probes);
+    assert_eq!(report.counterexamples[&Check::Healing].what, "web-0 was taken before any pod had proved the revision");
+}
+
+#[test]
+fn an_unverified_pod_forgotten_with_the_journal_is_caught() {
+    for disturbance in [Disturbance::Hide, Disturbance::Recreate] {
+        let report = plant(failing_verification(2, 1), &[disturbance], trusts_probes);
+        let what = &report.counterexamples[&Check::Budget].what;
+        assert_eq!(what, "web-0 was taken while the ordinals [1] of web were out of service");
+    }
+}
+
+#[test]
+fn a_trial_forgotten_with_its_pod_is_caught() {
+    let report = plant(failing_probe(), &[Disturbance::Scale(1)], |snapshot| {
+        tampered(snapshot, |snapshot| {
+            let set = &mut snapshot.sets[0];
+            set.pods.values_mut().for_each(|pod| drop(pod.trial.take_if(|trial| trial.ordinal >= set.replicas)));
+        })
+    });
+    assert_eq!(report.counterexamples[&Check::Healing].what, "web-0 was taken before any pod had proved the revision");
+}
+
+#[test]
+fn a_serving_pod_taken_as_down_is_caught() {
+    let mut world = lagging(2);
+    world.roll("crash");
+    let report = plant(world, &[], trusts_probes);
+    assert_eq!(report.counterexamples[&Check::Budget].what, "web-0 was deleted as if it were down, though it serves");
 }

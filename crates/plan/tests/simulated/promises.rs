@@ -238,7 +238,7 @@ fn only_a_pod_lost_outside_a_rollout_is_degraded() {
 #[test]
 fn each_wait_that_time_alone_ends_asks_to_be_woken() {
     let mut world = World::new(2);
-    (world.edit().driven, world.policy.drains) = (false, Drains::Nothing);
+    world.drop_driver();
     world.roll("v2");
     world.run_until(|world| world.state().1 == "Soaking");
     let wake_at = world.outcome().wake_at.unwrap();
@@ -266,7 +266,7 @@ fn a_fix_reaches_a_broken_pod_that_a_scale_down_is_waiting_for() {
 fn pods_that_turn_unready_while_we_have_one_out_are_not_taken_too() {
     for taken in 1..=2 {
         let mut world = World::new(3);
-        (world.edit().driven, world.policy.drains) = (false, Drains::Nothing);
+        world.drop_driver();
         world.roll("v2");
         world.run_until(|world| world.removed.len() == taken);
         let pod = world.cluster.pod("web-0").unwrap();
@@ -294,7 +294,7 @@ fn of_two_drained_pods_one_tries_a_newer_template_first() {
 fn a_drain_whose_hook_leaves_the_spec_is_undone_before_its_pod_goes() {
     let mut world = mid_drain(&[Undo::WhilePodLives]);
     world.answers.insert("undo web-2", no());
-    (world.edit().driven, world.policy.drains) = (false, Drains::Nothing);
+    world.drop_driver();
     world.run(10);
     assert_eq!((world.state().1, world.removed.len()), ("UndoFailed", 0));
     world.answers.clear();

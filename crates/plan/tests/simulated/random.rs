@@ -86,6 +86,7 @@ fn any_disturbance(revisions: &'static [&'static str]) -> impl Strategy<Value = 
         4 => select(&PODS[..]).prop_flat_map(of_pod),
         2 => (select(&HOOKS[..]), select(vec![no(), silence(), not_yet()])).prop_map(|(hook, answer)| Hook(hook, answer)),
         3 => select(vec![Mend, Recover, Retry]),
+        1 => select(vec![Hide, Recreate]),
     ]
 }
 
@@ -149,7 +150,7 @@ proptest! {
     fn in_any_order_of_requests(
         setup in Setup::any(7),
         events in prop::collection::vec(
-            (prop_oneof![3 => any_disturbance(&["v1", "v2", "v3", "crash", "unready"]), 1 => any_mishap()], 0..60),
+            (prop_oneof![3 => any_disturbance(&["v1", "v2", "v3", "crash", "unready", "unverified"]), 1 => any_mishap()], 0..60),
             1..16,
         ),
         chance in Just(()).prop_perturb(|(), chance| chance),
@@ -179,7 +180,7 @@ proptest! {
         setup in Setup::any(4),
         events in prop::collection::vec(
             (
-                any_disturbance(&["v1", "v2", "v3", "crash", "flash", "unready"]),
+                any_disturbance(&["v1", "v2", "v3", "crash", "flash", "unready", "unverified"]),
                 prop::option::weighted(0.2, 0..12_usize),
                 select(vec![0, 0, 1, 1, 2, 3, 7, 20, 70]),
             ),

@@ -289,7 +289,7 @@ fn pods_that_never_ran_need_no_drain() {
     world.run(1);
     assert_eq!(world.cluster.sets[0].replicas, 2);
     world.finish();
-    assert!(world.calls.is_empty());
+    assert!(world.calls.iter().all(|call| call.starts_with("verify")), "{:?}", world.calls);
 }
 
 /// openkruise/kruise#1156

@@ -59,6 +59,8 @@ pub struct World {
     pub breaches: Vec<Breach>,
     /// The operator's writes that changed something.
     pub writes: usize,
+    /// How often it has read a set's pods.
+    pub listings: usize,
     pub removed: Vec<String>,
     /// Each call to the application, as in `answers`.
     pub calls: Vec<String>,
@@ -96,6 +98,7 @@ impl World {
             replicas: BTreeMap::new(),
             surge: false,
             driven: true,
+            verifies: true,
             drains: Drains::Served,
             unit: None,
         };
@@ -121,6 +124,7 @@ impl World {
             ledger: Ledger::default(),
             breaches: Vec::new(),
             writes: 0,
+            listings: 0,
             removed: Vec::new(),
             calls: Vec::new(),
             readiness: Vec::new(),
@@ -128,12 +132,18 @@ impl World {
             story: None,
         };
         world.run(1);
+        world.calls.clear();
         world
     }
 
     pub fn edit(&mut self) -> &mut Policy {
         self.policy.generation += 1;
         &mut self.policy
+    }
+
+    pub fn drop_driver(&mut self) {
+        let policy = self.edit();
+        (policy.driven, policy.verifies, policy.drains) = (false, false, Drains::Nothing);
     }
 
     pub fn scale(&mut self, replicas: u32) {

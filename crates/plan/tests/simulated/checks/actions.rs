@@ -19,7 +19,16 @@ impl World {
                 let (set, ordinal, pod) = locate(&seen.sets, &pod.name).unwrap();
                 self.check_disruption(pass, set, ordinal, pod, *purpose);
             }
-            Action::Evict(pod) | Action::Delete { pod, .. } => self.check_replacement(pass, pod),
+            Action::Evict(pod) => self.check_replacement(pass, pod),
+            Action::Delete { pod, .. } => {
+                let (.., read) = locate(&seen.sets, &pod.name).unwrap();
+                let unasked = self.answer("verify", &pod.name);
+                let word = verification(pass, read).unwrap_or(&unasked);
+                self.require(Check::Budget, !seen.policy.driven || *word != Answer::Yes, || {
+                    format!("{} was deleted as if it were down, though it serves", pod.name)
+                });
+                self.check_replacement(pass, pod);
+            }
             Action::Scale { set, replicas, .. } => {
                 let set = seen.sets.iter().find(|read| read.name == *set).unwrap();
                 (*replicas..set.replicas).for_each(|ordinal| self.check_drop(pass, set, ordinal));
@@ -43,8 +52,10 @@ impl World {
         if is_broken(pod) && seen.answers.iter().all(|(_, answer)| *answer == Answer::Yes) {
             let is_due = |lower: &Pod| {
                 self.journal().steps.iter().any(|step| step.uid == lower.uid && step.phase == Phase::Draining)
+                    && self.cluster.get(&lower.name).is_some_and(|live| live.uid == lower.uid && !live.terminating)
             };
-            let lower = set.present().find(|(lower, pod)| *lower < ordinal && is_broken(pod) && is_due(pod));
+            let lower =
+                set.present().filter(|(lower, pod)| *lower < ordinal && is_broken(pod)).find(|(_, pod)| is_due(pod));
             self.require(Check::Healing, lower.is_none(), || format!("{name} went before a lower pod that is down"));
         }
     }
@@ -106,21 +117,35 @@ impl World {
         self.require(Check::Cause, is_due, || format!("{name} was touched, though replacing it can mend nothing"));
         self.require(Check::Cause, !is_halted(seen), || format!("{name} was touched while the rollout is halted"));
 
+        let is_blocked = set.present().any(|(lower, pod)| lower < ordinal && pod.lacks_claim.is_some());
+        self.require(Check::Cause, !is_blocked, || format!("{name} was touched, though its set's controller is stuck"));
+
         if !serves(pass, pod) {
             return;
         }
         if !self.is_taken(pod) {
-            self.check_budget(seen, set, pod);
+            self.check_budget(pass, set, pod);
         }
         if purpose == Purpose::Replace {
             self.check_replacement_can_start(seen, set, ordinal, pod);
         }
     }
 
-    fn check_budget(&mut self, seen: &Snapshot, own: &Set, pod: &Pod) {
+    fn check_budget(&mut self, pass: &Pass, own: &Set, pod: &Pod) {
+        let seen = &pass.seen;
         for set in &seen.sets {
-            let is_in = |pod: &Pod| pod.is_available(seen.now) && !self.is_taken(pod);
-            let out: Vec<u32> = set.ordinals().filter(|ordinal| !set.pods.get(ordinal).is_some_and(is_in)).collect();
+            let is_up =
+                |pod: &Pod| pod.is_available(seen.now) || (!pod.terminating && !pod.is_ready() && serves(pass, pod));
+            let is_in = |other: &Pod| other.uid == pod.uid || (is_up(other) && !self.is_taken(other));
+            // OrderedReady makes these only once this pod has been Ready.
+            let waits = |ordinal: &u32| {
+                set.ordered && pod.never_ready && set.pods.range(..ordinal).any(|(_, it)| it.uid == pod.uid)
+            };
+            let is_out = |ordinal: &u32| match set.pods.get(ordinal).filter(|other| !other.terminating) {
+                Some(other) => !is_in(other),
+                None => !waits(ordinal),
+            };
+            let out: Vec<u32> = set.ordinals().filter(is_out).collect();
             let spare = if set.name == own.name { seen.policy.max_unavailable.of(set.replicas) - 1 } else { 0 };
             self.require(Check::Budget, out.len() <= spare, || {
                 format!("{} was taken while the ordinals {out:?} of {} were out of service", pod.name, set.name)
@@ -138,9 +163,11 @@ impl World {
         let is_bad = set.present().any(|(_, other)| set.is_updated(other) && other.trouble.is_some());
         self.require(Check::Healing, !is_bad, || format!("{name} was taken for a revision that is crashing"));
         let trial = self.ledger.trials.get(&set.name);
-        let is_on_trial = trial.is_some_and(|(tried, canary)| Some(tried) == set.revision.as_ref() && canary != name);
+        let is_on_trial = trial.is_some_and(|(tried, canary)| {
+            Some(tried) == set.revision.as_ref() && canary != name && !self.may_retry(set, canary)
+        });
         self.require(Check::Healing, !(is_on_trial && needs_update(&seen.policy, set, ordinal, pod)), || {
-            format!("{name} was taken before the revision's first pod had soaked")
+            format!("{name} was taken before any pod had proved the revision")
         });
     }
 }
@@ -151,7 +178,7 @@ fn verification<'a>(pass: &'a Pass, pod: &Pod) -> Option<&'a Answer> {
 
 /// Whether the pod is in service, as far as this pass can know.
 fn serves(pass: &Pass, pod: &Pod) -> bool {
-    pod.is_ready() && verification(pass, pod).is_none_or(|answer| *answer == Answer::Yes)
+    verification(pass, pod).filter(|_| pass.seen.policy.driven).map_or(pod.is_ready(), |answer| *answer == Answer::Yes)
 }
 
 fn is_extra(seen: &Snapshot, set: &Set, ordinal: u32) -> bool {

@@ -10,7 +10,7 @@ mod status;
 use std::collections::{BTreeMap, BTreeSet};
 
 use trueup_api::Undo;
-use trueup_plan::{Action, Pod, PodRef, Policy, Set, Snapshot};
+use trueup_plan::{Action, Answer, Pod, PodRef, Policy, Set, Snapshot};
 
 use crate::world::World;
 
@@ -45,12 +45,18 @@ pub struct Breach {
 pub struct Ledger {
     /// The serving pods that we removed, by name, until their replacements are available and verified.
     pub awaited: BTreeSet<String>,
-    /// For each set, a revision that has not soaked yet, and the pod that we replaced to try it.
+    /// For each set, a revision that no pod has proved yet, and the pod that we replaced to try it.
     pub trials: BTreeMap<String, (String, String)>,
+    /// For each set, a revision that has been proved and still has a pod that has soaked.
+    pub proven: BTreeMap<String, String>,
     /// The wanted pods that a stored status has seen Ready, by name. Their volumes may hold something.
     pub served: BTreeSet<String>,
     /// Whether a rollout of the same application has a pod out of service.
     pub is_peer_working: bool,
+    /// Whether the journal has been lost, or has lost sight of the sets.
+    pub has_forgotten: bool,
+    /// Whether a person has asked for another try, and none has been made since.
+    pub is_retried: bool,
     pub news: News,
 }
 
@@ -88,30 +94,55 @@ impl World {
         }
         let (set, _, read) = locate(&seen.sets, &pod.name).unwrap();
         if let Some(revision) = set.revision.as_ref().filter(|_| !set.is_updated(read))
-            && self.ledger.trials.get(&set.name).is_none_or(|(tried, _)| tried != revision)
+            && self.ledger.proven.get(&set.name) != Some(revision)
+            && self
+                .ledger
+                .trials
+                .get(&set.name)
+                .is_none_or(|trial| trial.0 != *revision || self.may_retry(set, &trial.1))
         {
+            self.ledger.is_retried &= self.ledger.trials.len() > 1;
             self.ledger.trials.insert(set.name.clone(), (revision.clone(), pod.name.clone()));
         }
     }
 
+    /// Whether a person has asked for the revision to be tried on a second pod, as its first has been scaled away.
+    fn may_retry(&self, set: &Set, canary: &str) -> bool {
+        self.ledger.is_retried && !is_wanted(set, canary)
+    }
+
     /// Forgets what is over, and checks what must hold at every instant.
     pub fn update_ledger(&mut self) {
+        self.update_proofs();
         let Self { cluster, ledger, policy, .. } = self;
         let present = |name: &str| cluster.get(name).filter(|pod| !pod.terminating);
-        let is_wanted = |name: &str| {
-            let (set, ordinal) = name.rsplit_once('-').unwrap();
-            cluster.sets.iter().any(|s| s.name == set && s.ordinals().contains(&ordinal.parse().unwrap()))
-        };
+        let is_wanted = |name: &str| cluster.sets.iter().any(|set| is_wanted(set, name));
         self.drained.retain(|uid| cluster.pods().any(|pod| pod.uid == *uid && !pod.terminating));
         ledger.served.retain(|name| is_wanted(name));
         ledger.awaited.retain(|name| is_wanted(name) && (policy.driven || !present(name).is_some_and(Pod::is_ready)));
         ledger.trials.retain(|set, (revision, canary)| {
-            let has_soaked = |pod: &Pod| pod.ready_since.is_some_and(|since| since + policy.soak <= cluster.now);
-            let mut pods = cluster.sets.iter().filter(|s| s.name == *set).flat_map(|set| set.pods.values());
-            let is_proven = pods.any(|pod| pod.revision == *revision && has_soaked(pod));
-            !is_proven && is_wanted(canary) && present(canary).is_none_or(|pod| pod.revision == *revision)
+            let is_current = is_wanted(canary) || cluster.templates[set] == revision;
+            ledger.proven.get(set) != Some(revision)
+                && is_current
+                && present(canary).is_none_or(|pod| pod.revision == *revision)
         });
         self.check_undo_is_owed();
+    }
+
+    fn update_proofs(&mut self) {
+        for set in &self.cluster.sets {
+            // A removal may rest on a reading from before the template changed.
+            let tried = self.ledger.trials.get(&set.name).map(|(revision, _)| revision.as_str());
+            let revision = tried.unwrap_or(self.cluster.templates[&set.name]).to_owned();
+            let was_proven = self.ledger.proven.remove(&set.name).is_some_and(|earlier| earlier == revision);
+            let has_soaked =
+                |pod: &Pod| pod.ready_since.is_some_and(|since| since + self.policy.soak <= self.cluster.now);
+            let serves =
+                |pod: &Pod| was_proven || !self.policy.driven || self.answer("verify", &pod.name) == Answer::Yes;
+            if set.pods.values().any(|pod| pod.revision == revision && has_soaked(pod) && serves(pod)) {
+                self.ledger.proven.insert(set.name.clone(), revision);
+            }
+        }
     }
 
     /// Whatever is in effect outside Kubernetes is on record, and would hold up a deletion.
@@ -129,7 +160,13 @@ impl World {
                 self.drained.remove(&pod.uid);
                 self.changed.retain(|(changed, _)| *changed != name);
             } else if self.debts.contains(&Undo::Impossible) {
-                let is_known = step.is_some() || self.journal().left_drained.contains_key(&name) || self.deleting;
+                // A rollout made anew finds the mark in its first pass.
+                let is_marked = self.cluster.get(&name).is_some_and(|pod| pod.left_drained);
+                let is_to_be_found = is_marked && self.ledger.has_forgotten;
+                let is_known = step.is_some()
+                    || self.journal().left_drained.contains_key(&name)
+                    || self.deleting
+                    || is_to_be_found;
                 self.require(Check::Undo, is_known, || {
                     format!("{name} is left drained, and the status doesn't say so")
                 });
@@ -150,6 +187,11 @@ impl World {
 fn locate<'a>(sets: &'a [Set], name: &str) -> Option<(&'a Set, u32, &'a Pod)> {
     let mut pods = sets.iter().flat_map(|set| set.pods.iter().map(move |(ordinal, pod)| (set, *ordinal, pod)));
     pods.find(|(.., pod)| pod.name == name)
+}
+
+fn is_wanted(set: &Set, pod: &str) -> bool {
+    pod.rsplit_once('-')
+        .is_some_and(|(name, ordinal)| name == set.name && set.ordinals().contains(&ordinal.parse().unwrap()))
 }
 
 fn needs_update(policy: &Policy, set: &Set, ordinal: u32, pod: &Pod) -> bool {

@@ -55,6 +55,12 @@ impl World {
         self.require(Check::Undo, self.has_finalizer == self.journal().owes_undo(), || {
             "the finalizer and the debts disagree".into()
         });
+        let is_reported = |pod: &Pod| {
+            self.journal().left_drained.contains_key(&pod.name)
+                || self.journal().steps.iter().any(|step| step.pod == pod.name)
+        };
+        let is_untold = self.cluster.pods().any(|pod| self.drained.contains(&pod.uid) && !is_reported(pod));
+        self.require(Check::Undo, !is_untold, || "a pod is drained, and the status doesn't say so".into());
         let can_undo = |pod: &Pod| !self.debts.contains(&Undo::Impossible) && !self.refuses("undo", &pod.name);
         let forgotten = self.cluster.pods().find(|pod| self.drained.contains(&pod.uid) && can_undo(pod)).cloned();
         if let Some(pod) = forgotten {
@@ -66,6 +72,12 @@ impl World {
     fn check_nothing_starves(&mut self) {
         let Self { policy, cluster, answers, .. } = &*self;
         if policy.paused || self.deleting || self.obstacle.is_some() {
+            return;
+        }
+        let is_controller_stuck = |set: &Set| set.present().any(|(_, pod)| pod.lacks_claim.is_some());
+        if matches!(self.outcome().reason.code(), "ClaimTemplateAdded" | "CrashLoopBackOff")
+            && cluster.sets.iter().any(is_controller_stuck)
+        {
             return;
         }
         let journal = self.journal();
@@ -88,7 +100,8 @@ impl World {
         let is_clear = cluster.sets.iter().all(is_whole)
             && !self.has_taken_a_pod()
             && journal.left_drained.is_empty()
-            && !cluster.sets.iter().any(|set| journal.troubled.contains_key(&set.name) && set.updated() == 0)
+            && !cluster.sets.iter().any(|set| self.has_lost_its_canary(set))
+            && cluster.pods().all(|pod| !policy.verifies || !self.refuses("verify", &pod.name))
             && self.peers.iter().all(|peer| peer.turn == Turn::Idle)
             && answers.keys().all(|hook| hook.starts_with("drain ") || hook.starts_with("gate "));
         let is_refused = |pod: &Pod| self.refuses("gate", &pod.name) || self.refuses("drain", &pod.name);
@@ -105,6 +118,12 @@ impl World {
         }
     }
 
+    fn has_lost_its_canary(&self, set: &Set) -> bool {
+        let tried = set.pods.values().filter_map(|pod| Some(&pod.trial.as_ref()?.revision));
+        set.updated() == 0
+            && tried.chain(self.journal().troubled.get(&set.name)).any(|it| Some(it) == set.revision.as_ref())
+    }
+
     fn refuses(&self, hook: &str, pod: &str) -> bool {
         self.answer(hook, pod) != Answer::Yes
     }
@@ -117,8 +136,9 @@ impl World {
             Reason::Paused => self.policy.paused,
             Reason::PeerBusy { .. } => self.peers.iter().any(|peer| peer.turn != Turn::Idle),
             Reason::PodTrouble { pod, .. } => self.cluster.get(pod).is_some_and(|pod| pod.trouble.is_some()),
-            Reason::RevisionFailed { pod } => locate(&self.cluster.sets, pod)
-                .is_some_and(|(set, ..)| self.journal().troubled.get(&set.name) == set.revision.as_ref()),
+            Reason::RevisionFailed { pod } => {
+                locate(&self.cluster.sets, pod).is_some_and(|(set, ..)| self.has_lost_its_canary(set))
+            }
             Reason::Unavailable { pod } | Reason::Soaking { pod, .. } => is_down(pod),
             Reason::LowerOrdinalUnready { blocker, .. } => is_down(blocker),
             Reason::BudgetSpent { out, .. } | Reason::OtherSetNotWhole { out, .. } => {
@@ -130,7 +150,10 @@ impl World {
                     || may_be_drained
                     || self.cluster.get(out).is_some_and(|pod| self.is_taken(pod))
             }
-            Reason::GateClosed { pod, .. } => self.refuses("gate", pod),
+            Reason::ClaimTemplateAdded { blocker, .. } => {
+                self.cluster.get(blocker).is_some_and(|pod| pod.lacks_claim.is_some())
+            }
+            Reason::GateClosed { pod, .. } | Reason::Refused { pod, .. } => self.refuses("gate", pod),
             Reason::Draining { pod, .. } | Reason::DrainFailed { pod, .. } => self.refuses("drain", pod),
             Reason::Recovering { pod, .. } | Reason::UndoFailed { pod, .. } => self.refuses("undo", pod),
             Reason::Unverified { pod, .. } => self.refuses("verify", pod),

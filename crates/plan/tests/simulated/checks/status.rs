@@ -2,7 +2,7 @@
 
 use trueup_plan::{Set, Snapshot, State};
 
-use super::{Check, News, has_cause, needs_update};
+use super::{Check, News, has_cause, is_wanted, needs_update};
 use crate::{executor::Status, world::World};
 
 impl World {
@@ -40,8 +40,11 @@ impl World {
             if let Some(lack) = self.what_is_lacking(seen, set) {
                 self.breach(Check::ReadyIsTrue, format!("Ready, though {lack}"));
             }
-            let is_on_trial =
-                self.ledger.trials.get(&set.name).is_some_and(|(tried, _)| Some(tried) == set.revision.as_ref());
+            // With no old pod left to protect, nothing tells a rollout made anew that a soak was under way.
+            let is_known = !self.ledger.has_forgotten || set.updated() < set.replicas;
+            let is_on_trial = self.ledger.trials.get(&set.name).is_some_and(|(tried, canary)| {
+                Some(tried) == set.revision.as_ref() && is_wanted(set, canary) && is_known
+            });
             self.require(Check::Healing, !is_on_trial, || "Ready before the revision's first pod had soaked".into());
         }
     }

@@ -1,0 +1,140 @@
+//! Whether a revision may have more than one pod. Only a pod of it that has soaked and is in service proves it.
+
+use jiff::{SignedDuration, Timestamp};
+use trueup_api::{Cause, Duration, Phase, Step};
+
+use crate::{
+    Answer, Pod, Reason, Set,
+    planner::{Flow, Member, Planner, member, members},
+    verifying::MAX_SILENT,
+};
+
+impl<'a> Planner<'a> {
+    pub fn is_proven(&self, set: &Set) -> bool {
+        set.revision.is_some() && self.journal.proven.get(&set.name) == set.revision.as_ref()
+    }
+
+    pub fn prove_revisions(&mut self) -> Flow<()> {
+        for set in self.seen.sets.iter().filter(|_| !self.seen.deleting) {
+            let Some(revision) = &set.revision else { continue };
+            if self.needs_proof(set) && self.has_proof(set)? {
+                self.journal.proven.insert(set.name.clone(), revision.clone());
+            } else {
+                self.journal.proven.remove(&set.name);
+            }
+            if self.seen.obstacle.is_none() {
+                self.note_trouble(set, revision);
+            }
+        }
+        self.find_lost_canaries();
+        Ok(())
+    }
+
+    /// Keeps the journal of a rollout that is done free of proofs.
+    pub fn forget_needless_proofs(&mut self) {
+        let mut proven = std::mem::take(&mut self.journal.proven);
+        proven.retain(|set, _| self.set(set).is_some_and(|set| set.revision.is_none() || self.needs_proof(set)));
+        self.journal.proven = proven;
+    }
+
+    fn needs_proof(&self, set: &Set) -> bool {
+        members(set).any(|m| m.is_outdated() || (!m.pod.is_ready() && !self.faults(m).is_empty()))
+            || self.journal.steps.iter().any(|step| step.set == set.name && step.has_cause(Cause::Outdated))
+    }
+
+    /// A proof lapses while the revision has pods and none of them has stayed up. It outlasts their being scaled away.
+    fn has_proof(&mut self, set: &'a Set) -> Flow<bool> {
+        let (now, soak) = (self.seen.now, self.policy.soak);
+        let mut soaked: Vec<Member<'a>> =
+            updated(set).filter(|member| soaked_at(member.pod, soak).is_some_and(|at| at <= now)).collect();
+        if soaked.is_empty() {
+            if let Some(at) = updated(set).filter_map(|member| soaked_at(member.pod, soak)).min() {
+                self.wake(at);
+            }
+            return Ok(self.is_proven(set) && set.updated() == 0 && !self.was_troubled(set));
+        }
+        if self.is_proven(set) || !self.policy.verifies {
+            return Ok(true);
+        }
+        // Asked afresh, since it may have fallen out of service during the soak.
+        soaked.sort_by_key(|member| !self.is_in_service(set, member.ordinal));
+        for member in soaked.into_iter().take(MAX_SILENT).filter(|_| self.seen.obstacle.is_none()) {
+            if *self.verify(member)? == Answer::Yes {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn was_troubled(&self, set: &Set) -> bool {
+        set.revision.is_some() && self.journal.troubled.get(&set.name) == set.revision.as_ref()
+    }
+
+    /// A revision is cleared by its proof. Once no pod is outdated there is nothing to protect.
+    fn note_trouble(&mut self, set: &Set, revision: &str) {
+        let is_new = trouble_of_revision(set).is_some() && members(set).any(Member::is_outdated);
+        if set.updated() < set.replicas && (is_new || (self.was_troubled(set) && !self.is_proven(set))) {
+            self.journal.troubled.insert(set.name.clone(), revision.into());
+        } else {
+            self.journal.troubled.remove(&set.name);
+        }
+    }
+
+    pub fn find_lost_canaries(&mut self) {
+        let has_lost_it = |set: &&Set| {
+            let is_outdated = |ordinal: u32| set.pods.get(&ordinal).is_some_and(|pod| !set.is_updated(pod));
+            self.was_tried(set) && !self.is_proven(set) && set.ordinals().all(is_outdated)
+        };
+        self.lost_canaries = self.seen.sets.iter().filter(has_lost_it).map(|set| set.name.as_str()).collect();
+    }
+
+    /// Whether the newest revision has had a pod that is no longer there.
+    pub fn was_tried(&self, set: &Set) -> bool {
+        self.was_troubled(set) || self.trials(set).any(|trial| !set.ordinals().contains(&trial.ordinal))
+    }
+
+    /// Whatever its cause, a replacement gets the newest template. Until that has proved itself, it gets one pod.
+    pub fn unsafe_revision(&self, next: Member<'_>) -> Option<Reason> {
+        let set = next.set;
+        if let Some(reason) = trouble_of_revision(set) {
+            return Some(reason);
+        }
+        if !next.is_outdated() || self.is_proven(set) {
+            return None;
+        }
+        // Of two pods that were both being drained when the template changed, the first is the one to go.
+        let has_gone = |step: &&Step| matches!(step.phase, Phase::Removed | Phase::Soaking);
+        let steps = || self.journal.steps.iter().filter(|step| step.set == set.name);
+        let stepping = steps().find(has_gone).or_else(|| steps().next()).map(|step| step.ordinal);
+        // A pod that is missing comes with the newest template, unless OrderedReady holds it back behind this one.
+        let will_come = |ordinal: u32| !set.ordered || ordinal < next.ordinal || next.pod.is_ready();
+        let is_canary = |ordinal: &u32| member(set, *ordinal).map_or(will_come(*ordinal), |other| !other.is_outdated());
+        let canary = stepping.filter(|ordinal| *ordinal != next.ordinal).or_else(|| set.ordinals().find(is_canary))?;
+        Some(self.why_unproven(set, canary))
+    }
+
+    /// What the pod at this ordinal lacks to prove its revision.
+    pub fn why_unproven(&self, set: &Set, ordinal: u32) -> Reason {
+        let soaking = || Reason::Soaking { pod: set.pod_name(ordinal), soak: Duration(self.policy.soak) };
+        match member(set, ordinal) {
+            Some(canary) if canary.is_outdated() => soaking(),
+            Some(canary) if canary.pod.is_ready() => self.why_unverified(canary).unwrap_or_else(soaking),
+            _ => self.why_unavailable(set, ordinal),
+        }
+    }
+}
+
+fn updated(set: &Set) -> impl Iterator<Item = Member<'_>> {
+    members(set).filter(|member| !member.is_outdated())
+}
+
+pub(crate) fn trouble_of_revision(set: &Set) -> Option<Reason> {
+    updated(set)
+        .find_map(|member| Some(Reason::PodTrouble { pod: member.name(), trouble: member.pod.trouble.clone()? }))
+}
+
+fn soaked_at(pod: &Pod, soak: SignedDuration) -> Option<Timestamp> {
+    // The API rounds times down to the second, which must not shorten the soak.
+    let rounding = SignedDuration::from_secs(soak.is_positive().into());
+    Some(pod.available_at?.max(pod.ready_since? + soak + rounding))
+}
