@@ -17,6 +17,16 @@ pub trait Namespace: Sync {
     /// The pods being rolled, as this pass read them.
     fn members(&self) -> Vec<Member>;
 
+    /// The pods of every StatefulSet in the namespace, whoever rolls it.
+    fn set_pods(&self) -> impl Future<Output = Result<Vec<SetPod>, LookupError>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
+    /// Whether only a container that the newest template adds, and this pod lacks, declares the port.
+    fn predates_port(&self, _pod: &PodRef, _port: u16) -> bool {
+        false
+    }
+
     /// A port of this very pod. Another pod of the same name, or at the same address, is not it.
     fn pod(&self, pod: &PodRef, port: u16) -> impl Future<Output = Result<Endpoint, LookupError>> + Send;
 
@@ -27,7 +37,7 @@ pub trait Namespace: Sync {
     fn service(&self, name: &str, port: u16, pick: Pick) -> impl Future<Output = Result<Endpoint, LookupError>> + Send;
 
     /// Every running pod behind this port of a Service, ready or not.
-    fn backends(&self, name: &str, port: u16) -> impl Future<Output = Result<Vec<Endpoint>, LookupError>> + Send;
+    fn backends(&self, name: &str, port: u16) -> impl Future<Output = Result<Vec<Backend>, LookupError>> + Send;
 
     fn secret(&self, name: &str) -> impl Future<Output = Result<SecretData, LookupError>> + Send;
 }
@@ -48,16 +58,42 @@ pub enum Endpoint {
     Url(String),
 }
 
+/// A running pod behind a Service.
 #[derive(Clone, Debug)]
+pub struct Backend {
+    pub pod: String,
+    pub endpoint: Endpoint,
+    pub is_ready: bool,
+    pub is_terminating: bool,
+    /// Whether the Service itself would choose it.
+    pub is_served: bool,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Member {
     pub name: String,
     pub uid: String,
-    /// Its address, while it runs.
-    pub ip: Option<IpAddr>,
+    /// Its addresses while it runs, one of each family.
+    pub ips: Vec<IpAddr>,
+    /// Whether it is known never to have been Ready.
+    pub never_ready: bool,
     /// The mounts of all its containers.
     pub mounts: Vec<Mount>,
     /// None, if it is on its way out.
     pub prospect: Option<Prospect>,
+}
+
+/// A pod, and the template that its StatefulSet would replace it from.
+#[derive(Clone, Debug)]
+pub struct SetPod {
+    pub name: String,
+    pub set: String,
+    pub ips: Vec<IpAddr>,
+    pub is_outdated: bool,
+    /// Its images, by container.
+    pub images: BTreeMap<String, String>,
+    /// The template's.
+    pub next_images: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +133,7 @@ mod tests {
     fn the_deepest_mount_decides_whether_a_path_persists() {
         let mounts =
             [("/data/", true), ("/data/tmp", false)].map(|(path, persistent)| Mount { path: path.into(), persistent });
-        let pod = Member { name: String::new(), uid: String::new(), ip: None, mounts: mounts.into(), prospect: None };
+        let pod = Member { mounts: mounts.into(), ..Member::default() };
         assert_eq!(
             ["/data", "/data/nodes/0", "/data/tmp/0", "/database"].map(|path| pod.persists(path)),
             [true, true, false, false]

@@ -1,16 +1,9 @@
 //! The `elasticsearch` driver on three real OpenSearch nodes. They are slow to start, so the scenarios share them.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
-
 use serde_json::{Value, json};
-use tokio::task::JoinHandle;
 use trueup_testkit::{History, Object, OpenSearch, Operator, Recorder, Sandbox};
+
+use super::traffic::Traffic;
 
 const ROLLOUT: &str = "statefulrollout/search";
 const PODS: [&str; 3] = ["search-0", "search-1", "search-2"];
@@ -39,30 +32,6 @@ struct Cluster<'a> {
     operator: Operator<'a>,
     /// The user's own settings, which must be all that is there after each scenario.
     settings: Value,
-}
-
-/// Requests that go on in the background. One that gets no answer has the status 0.
-struct Traffic(Arc<AtomicBool>, JoinHandle<Vec<(u16, Value)>>);
-
-impl Traffic {
-    fn start(search: &OpenSearch, method: &'static str, path: &'static str, body: Value) -> Self {
-        let (search, stop) = (search.clone(), Arc::new(AtomicBool::new(false)));
-        let is_stopped = stop.clone();
-        let requests = async move {
-            let mut answers = Vec::new();
-            while !is_stopped.load(Ordering::Relaxed) && answers.len() < 20_000 {
-                answers.push(search.attempt(method, path, &body).await.unwrap_or_default());
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-            answers
-        };
-        Self(stop, tokio::spawn(requests))
-    }
-
-    async fn stop(self) -> Vec<(u16, Value)> {
-        self.0.store(true, Ordering::Relaxed);
-        self.1.await.unwrap()
-    }
 }
 
 impl<'a> Cluster<'a> {
@@ -170,20 +139,8 @@ impl<'a> Cluster<'a> {
             assert!(shards.contains(&copy), "shard {copy} is new; they were {shards:?}");
         }
         assert_eq!(self.search.shards("replicated").await, shards);
-        let writes = writes.stop().await;
-        let acknowledged: Vec<&Value> =
-            writes.iter().filter(|(status, _)| *status == 201).map(|(_, reply)| &reply["_id"]).collect();
-        self.search.count("replicated").await;
-        let found =
-            self.search.send("POST", "/replicated/_count", json!({"query": {"ids": {"values": acknowledged}}})).await;
-        println!(
-            "{} of {} acknowledged writes found; {} shard tables seen",
-            found["count"],
-            acknowledged.len(),
-            tables.len()
-        );
-        assert!(acknowledged.len() > 20 && tables.len() > 20);
-        assert_eq!(found["count"], acknowledged.len());
+        assert!(tables.len() > 20);
+        writes.assert_kept(&self.search, "replicated").await;
         self.search.send("DELETE", "/replicated", Value::Null).await;
     }
 
@@ -208,12 +165,7 @@ impl<'a> Cluster<'a> {
         self.limit_recoveries(None).await;
         self.operator.restart();
         assert_eq!(self.finish(&pods, 3, 3).await.most_out(&PODS), 1);
-
-        let (unanswered, counts): (Vec<_>, Vec<_>) =
-            counts.stop().await.into_iter().partition(|(status, _)| *status == 0);
-        let incomplete: Vec<_> = counts.iter().filter(|(_, reply)| reply["count"] != DOCUMENTS).collect();
-        println!("{} of {} counts incomplete; {} more got no answer", incomplete.len(), counts.len(), unanswered.len());
-        assert!(counts.len() > 20 && incomplete.is_empty(), "{incomplete:?}");
+        counts.assert_complete(DOCUMENTS).await;
     }
 
     async fn a_shard_with_nowhere_to_go_stalls_the_drain_and_costs_no_pod(&self) {

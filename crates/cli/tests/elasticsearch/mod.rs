@@ -8,3 +8,5 @@ mod driver;
 mod es_operator;
 pub mod rig;
 mod takeover;
+mod traffic;
+mod upgrades;

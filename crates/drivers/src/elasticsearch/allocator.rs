@@ -11,9 +11,9 @@ use super::{
 use crate::Namespace;
 
 /// The deciders that keep a copy off a node older than its primary's. Only Elasticsearch has the second.
-const VERSION_DECIDERS: [&str; 2] = ["node_version", "index_version"];
+pub(super) const VERSION_DECIDERS: [&str; 2] = ["node_version", "index_version"];
 /// Each explanation costs the elected manager a request, and an upgrade can leave thousands of replicas unassigned.
-const MAX_EXPLAINED: usize = 20;
+pub(super) const MAX_EXPLAINED: usize = 20;
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Explanation {
@@ -60,6 +60,14 @@ impl Explanation {
         let cannot_move = self.can_move_to_other_node.as_deref() == Some("no")
             && self.node_allocation_decisions.iter().all(|node| node.answer == "no");
         cannot_move || self.can_allocate.as_deref() == Some("no")
+    }
+
+    /// Whether some node refuses the shard by these deciders, and otherwise at most for having a copy.
+    pub fn is_held_only_by(&self, deciders: &[&str]) -> bool {
+        self.node_allocation_decisions.iter().any(|node| {
+            let mut refusals = node.deciders.iter().filter(|d| d.decision == "NO" && d.name != "same_shard").peekable();
+            refusals.peek().is_some() && refusals.all(|decider| deciders.contains(&decider.name.as_str()))
+        })
     }
 
     fn refusals(&self) -> impl Iterator<Item = (&str, &Decider)> {

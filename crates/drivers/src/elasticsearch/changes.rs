@@ -55,7 +55,8 @@ impl Change {
         match self {
             Self::Claim { key, holder } => setting(Scope::Persistent, key, holder),
             Self::Exclude { id, scope, .. } => {
-                let mut ids = entries(cluster.settings.get(*scope, EXCLUDE).unwrap_or(&Value::Null));
+                let set = cluster.settings.get(*scope, EXCLUDE).unwrap_or(&Value::Null);
+                let mut ids = entries(cluster.settings.or_configured(EXCLUDE, set));
                 ids.push(id);
                 setting(*scope, EXCLUDE, &ids.join(","))
             }
@@ -74,7 +75,9 @@ impl Change {
             Self::Exclude { id, scope, before } => {
                 let listed = entries(cluster.settings.get(*scope, EXCLUDE).unwrap_or(&Value::Null));
                 let others: Vec<&str> = listed.iter().copied().filter(|listed| listed != id).collect();
-                let value = if others == entries(before) { before.clone() } else { others.join(",").into() };
+                let is_as_before =
+                    others == entries(before) || others == entries(cluster.settings.or_configured(EXCLUDE, before));
+                let value = if is_as_before { before.clone() } else { others.join(",").into() };
                 (others != listed).then(|| setting(*scope, EXCLUDE, value))
             }
             Self::HoldAllocation { scope, before } => {

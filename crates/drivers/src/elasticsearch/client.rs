@@ -22,12 +22,14 @@ pub struct Client<'a, N> {
 pub struct Error {
     /// The HTTP status, if the cluster answered.
     pub(super) status: Option<u16>,
+    /// The type of error that the cluster gave.
+    pub(super) kind: Option<String>,
     message: String,
 }
 
 impl From<String> for Error {
     fn from(message: String) -> Self {
-        Self { status: None, message }
+        Self { status: None, kind: None, message }
     }
 }
 
@@ -43,6 +45,18 @@ impl From<LookupError> for Error {
     }
 }
 
+/// A way to read a cluster's HTTP API.
+pub trait Source: Sync {
+    /// `path` is sent as it is, so whatever a user has named must be escaped first.
+    fn get<T: DeserializeOwned>(&self, path: &str) -> impl Future<Output = Result<T, Error>> + Send;
+}
+
+impl<N: Namespace> Source for Client<'_, N> {
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+        self.send(Method::GET, path, None).await
+    }
+}
+
 impl<'a, N: Namespace> Client<'a, N> {
     pub async fn connect(spec: &'a ElasticsearchDriver, namespace: &'a N) -> Result<Self, LookupError> {
         // A node whose probe is wrong still answers, and the cluster has to be asked before that can be mended.
@@ -51,11 +65,6 @@ impl<'a, N: Namespace> Client<'a, N> {
 
     pub(super) fn at(endpoint: Endpoint, spec: &'a ElasticsearchDriver, namespace: &'a N) -> Self {
         Self { spec, namespace, endpoint }
-    }
-
-    /// `path` is sent as it is, so whatever a user has named must be escaped first.
-    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
-        self.send(Method::GET, path, None).await
     }
 
     pub(super) async fn put(&self, path: &str, body: &Value) -> Result<(), Error> {
@@ -94,11 +103,16 @@ impl<'a, N: Namespace> Client<'a, N> {
         let status = Some(response.status.as_u16());
         if !response.status.is_success() {
             let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
-            let kind = reply["error"]["type"].as_str().map(|kind| format!(" ({kind})")).unwrap_or_default();
-            return Err(Error { status, message: format!("{call} answered {}{kind}", response.status.as_u16()) });
+            let kind = reply["error"]["type"].as_str().map(str::to_owned);
+            let note = kind.as_ref().map(|kind| format!(" ({kind})")).unwrap_or_default();
+            return Err(Error { status, kind, message: format!("{call} answered {}{note}", response.status.as_u16()) });
         }
         // The voting API answers with no body.
         let body = if response.body.is_empty() { b"null" } else { response.body.as_slice() };
-        serde_json::from_slice(body).map_err(|_| Error { status, message: format!("{call} gave an unexpected answer") })
+        serde_json::from_slice(body).map_err(|_| Error {
+            status,
+            kind: None,
+            message: format!("{call} gave an unexpected answer"),
+        })
     }
 }

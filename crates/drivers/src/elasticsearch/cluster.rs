@@ -5,11 +5,14 @@ use std::{
     net::IpAddr,
 };
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::client::{Client, Error};
-use crate::{Member, Namespace};
+use super::{
+    client::{Error, Source},
+    upgrade::Version,
+};
+use crate::Member;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Cluster {
@@ -25,7 +28,7 @@ pub(super) struct Node {
     pub id: String,
     pub name: String,
     pub ip: IpAddr,
-    pub version: String,
+    pub version: Version,
     #[serde(rename = "node.role")]
     roles: String,
     // Each product knows one of these columns, and skips the other.
@@ -36,6 +39,17 @@ pub(super) struct Node {
 impl Node {
     pub fn is_manager(&self) -> bool {
         self.roles.contains('m')
+    }
+
+    /// A voting-only node counts towards the quorum, and can never lead.
+    pub fn is_electable(&self) -> bool {
+        self.is_manager() && !self.roles.contains('v')
+    }
+
+    /// Its place in an upgrade: frozen, cold, warm, hot, the others, managers. Of several tiers, the coldest counts.
+    pub fn tier(&self) -> i32 {
+        let tier = "fcwh".chars().zip(0..).find(|(role, _)| self.roles.contains(*role)).map_or(4, |(_, tier)| tier);
+        if self.is_manager() { 5 } else { tier }
     }
 
     pub fn is_elected(&self) -> bool {
@@ -56,6 +70,8 @@ pub(super) struct Shard {
     node: Option<String>,
     #[serde(rename = "unassigned.details")]
     why_unassigned: Option<String>,
+    #[serde(rename = "unassigned.reason")]
+    cause: Option<String>,
 }
 
 impl Shard {
@@ -74,6 +90,11 @@ impl Shard {
 
     pub fn is_unassigned(&self) -> bool {
         self.state == "UNASSIGNED"
+    }
+
+    /// Whether it is a primary that once held data, and that no member has.
+    pub fn is_lost(&self) -> bool {
+        self.is_primary() && self.is_unassigned() && self.cause.as_deref() != Some("INDEX_CREATED")
     }
 
     /// Whether the copy is on this node, or on its way there.
@@ -98,6 +119,9 @@ impl Shard {
 pub(super) struct Settings {
     persistent: BTreeMap<String, Value>,
     transient: BTreeMap<String, Value>,
+    /// Those of the elected manager's configuration file, which either of the others hides.
+    #[serde(default)]
+    configured: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +140,11 @@ impl Settings {
     pub fn in_effect(&self, key: &str) -> (Scope, Value) {
         let scope = if self.transient.contains_key(key) { Scope::Transient } else { Scope::Persistent };
         (scope, self.get(scope, key).cloned().unwrap_or_default())
+    }
+
+    /// The value that holds if the cluster's own is `set`, which may be null.
+    pub fn or_configured<'a>(&'a self, key: &str, set: &'a Value) -> &'a Value {
+        self.configured.get(key).filter(|_| set.is_null()).unwrap_or(set)
     }
 
     pub fn keys_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a String, &'a Value)> {
@@ -137,12 +166,13 @@ pub(super) struct Excluded {
 }
 
 impl Cluster {
-    pub async fn read(client: &Client<'_, impl Namespace>) -> Result<Self, Error> {
+    pub async fn read(client: &impl Source) -> Result<Self, Error> {
         // Settings first: once they are seen to exclude a node, no shard can have arrived there after the table.
-        let settings = client.get("/_cluster/settings?flat_settings=true").await?;
+        let mut settings: Settings = client.get("/_cluster/settings?flat_settings=true").await?;
         let shards = shards(client).await?;
         // Nodes after shards: one that is still a member was one when its shards were counted.
         let nodes = nodes(client).await?;
+        settings.configured = configured(client, &nodes).await?;
         // No index has such a name, which saves the manager from sending every mapping only to have it filtered out.
         let state: Value = client
             .get("/_cluster/state/metadata/NONE*?filter_path=metadata.cluster_uuid,metadata.cluster_coordination")
@@ -176,14 +206,61 @@ impl Cluster {
         self.shards.iter().find(|shard| shard.involves(node) && !elsewhere.contains(&(&*shard.index, &*shard.number)))
     }
 
+    /// Whether this copy's primary is on a newer node, so that this node could not get it back.
+    pub fn has_outgrown(&self, shard: &Shard, node: &Node) -> bool {
+        let is_its_primary = |other: &&Shard| {
+            other.is_primary() && other.is_active() && (&other.index, &other.number) == (&shard.index, &shard.number)
+        };
+        let holder = self.shards.iter().find(is_its_primary).and_then(|primary| primary.id.as_ref());
+        self.nodes.iter().any(|other| Some(&other.id) == holder && other.version.is_newer_than(node.version))
+    }
+
     pub fn has_mixed_versions(&self) -> bool {
         self.nodes.windows(2).any(|pair| pair[0].version != pair[1].version)
     }
 }
 
-pub(super) async fn shards(client: &Client<'_, impl Namespace>) -> Result<Vec<Shard>, Error> {
-    let shards: Vec<Shard> =
-        client.get("/_cat/shards?format=json&h=index,shard,prirep,state,id,node,unassigned.details").await?;
+/// The allocator runs on the elected manager, with that node's configuration.
+async fn configured(client: &impl Source, nodes: &[Node]) -> Result<BTreeMap<String, Value>, Error> {
+    let id = nodes.iter().find(|node| node.is_elected()).map_or("", |node| &node.id);
+    let info: Value = client.get(&format!("/_nodes/{id}/settings?flat_settings=true")).await?;
+    let settings = BTreeMap::deserialize(&info["nodes"][id]["settings"]);
+    Ok(settings.map_err(|_| "the elected manager does not show its settings".to_owned())?)
+}
+
+/// A request about all indices fails if one has a metadata block, and then the error names that index.
+pub(super) async fn get_unless_blocked<T: DeserializeOwned>(client: &impl Source, path: &str) -> Result<T, Error> {
+    /// The number by which the cluster knows `index.blocks.metadata`.
+    const METADATA_BLOCK: &str = "9";
+    let error = match client.get(path).await {
+        Err(error) if error.kind.as_deref() == Some("cluster_block_exception") => error,
+        answer => return answer,
+    };
+    let state: Value = client.get("/_cluster/state/blocks").await.unwrap_or_default();
+    let mut indices = state["blocks"]["indices"].as_object().into_iter().flatten();
+    Err(match indices.find(|(_, blocks)| blocks[METADATA_BLOCK].is_object()) {
+        Some((index, _)) => format!("{error}: set index.blocks.metadata of index {index} to false").into(),
+        None => error,
+    })
+}
+
+/// Whether a snapshot is copying a shard from this node. It would be left partial if the node went.
+pub(super) async fn is_in_snapshot(client: &impl Source, node: &Node) -> Result<bool, Error> {
+    fn values(object: &Value) -> impl Iterator<Item = &Value> {
+        object.as_object().into_iter().flat_map(|object| object.values())
+    }
+    let status: Value = client.get("/_snapshot/_status").await?;
+    let snapshots =
+        status["snapshots"].as_array().ok_or_else(|| "the cluster shows no list of snapshots".to_owned())?;
+    let indices = snapshots.iter().flat_map(|snapshot| values(&snapshot["indices"]));
+    let mut shards = indices.flat_map(|index| values(&index["shards"]));
+    Ok(shards.any(|shard| shard["node"] == node.id && shard["stage"] != "DONE" && shard["stage"] != "FAILURE"))
+}
+
+pub(super) async fn shards(client: &impl Source) -> Result<Vec<Shard>, Error> {
+    const PATH: &str =
+        "/_cat/shards?format=json&h=index,shard,prirep,state,id,node,unassigned.details,unassigned.reason";
+    let shards: Vec<Shard> = get_unless_blocked(client, PATH).await?;
     // An unknown column is skipped in silence, and without this one every node would look empty.
     if shards.iter().any(|shard| shard.id.is_none() && !shard.is_unassigned()) {
         return Err("the cluster does not say which node holds each shard".to_owned().into());
@@ -191,7 +268,7 @@ pub(super) async fn shards(client: &Client<'_, impl Namespace>) -> Result<Vec<Sh
     Ok(shards)
 }
 
-pub(super) async fn nodes(client: &Client<'_, impl Namespace>) -> Result<Vec<Node>, Error> {
+pub(super) async fn nodes(client: &impl Source) -> Result<Vec<Node>, Error> {
     let nodes: Vec<Node> = client
         .get("/_cat/nodes?format=json&full_id=true&h=id,name,ip,version,node.role,master,cluster_manager")
         .await?;
@@ -202,23 +279,27 @@ pub(super) async fn nodes(client: &Client<'_, impl Namespace>) -> Result<Vec<Nod
     Ok(nodes)
 }
 
-/// A pod's node is the one at its address. A name alone could be a namesake's in another namespace.
 pub(super) fn node_of<'a>(nodes: &'a [Node], pod: &Member) -> Option<&'a Node> {
-    let at_address: Vec<&Node> = nodes.iter().filter(|node| Some(node.ip) == pod.ip).collect();
+    node_at(nodes, &pod.name, &pod.ips)
+}
+
+/// A pod's node is the one at its address. A name alone could be a namesake's in another namespace.
+pub(super) fn node_at<'a>(nodes: &'a [Node], pod: &str, ips: &[IpAddr]) -> Option<&'a Node> {
+    let at_address: Vec<&Node> = nodes.iter().filter(|node| ips.contains(&node.ip)).collect();
     match at_address[..] {
         [only] => Some(only),
-        _ => at_address.into_iter().find(|node| node.name == pod.name),
+        _ => at_address.into_iter().find(|node| node.name == pod),
     }
 }
 
-/// Whether every data path of the node is on a volume that outlives its pod.
-pub(super) async fn keeps_its_data(
-    client: &Client<'_, impl Namespace>,
-    node: &Node,
-    pod: &Member,
-) -> Result<bool, Error> {
-    let stats: Value = client.get(&format!("/_nodes/{}/stats/fs", node.id)).await?;
-    let paths = stats["nodes"][&node.id]["fs"]["data"].as_array();
-    let paths = paths.ok_or_else(|| format!("node {} does not say where its data is", node.name))?;
+/// Whether each data path of this node is, in this pod, on a volume that outlives it.
+pub(super) async fn keeps_its_data(client: &impl Source, id: &str, pod: &Member) -> Result<bool, Error> {
+    #[derive(Deserialize)]
+    struct Stats {
+        nodes: BTreeMap<String, Value>,
+    }
+    let stats: Stats = client.get(&format!("/_nodes/{id}/stats/fs")).await?;
+    let paths = stats.nodes.values().next().and_then(|node| node["fs"]["data"].as_array());
+    let paths = paths.ok_or_else(|| format!("node {id} does not say where its data is"))?;
     Ok(!paths.is_empty() && paths.iter().all(|data| data["path"].as_str().is_some_and(|path| pod.persists(path))))
 }

@@ -4,15 +4,23 @@ use trueup_plan::{Answer, Purpose};
 
 use super::{
     Mode,
+    allocator::VERSION_DECIDERS,
     changes::{ALLOCATION, CLAIMS, Change, EXCLUDE, Write, entries},
     cluster::{Cluster, Node, Shard},
+    upgrade::{self, ON_A_CLAIM, Outlook},
 };
+
+const ABANDONS_COPIES: &str = "no other node can take some of its shards yet, for its version or its zone; each has a \
+    started copy elsewhere, and is rebuilt from that";
 
 /// A node that is to go.
 pub(super) struct Departure<'a> {
     pub cluster: &'a Cluster,
     pub node: &'a Node,
     pub keeps_its_data: bool,
+    pub outlook: Outlook,
+    /// Whether the allocator has shown that the copies still on the node cannot move, and may go with it.
+    pub abandons_copies: bool,
     pub mode: Mode,
     pub purpose: Purpose,
     /// Our claim on the cluster, made or not.
@@ -26,10 +34,12 @@ pub(super) enum Next<'a> {
     Record(Change),
     Write(Write),
     Answer(Answer),
-    /// So many shards are left and none is moving. The allocator knows whether this one can.
+    /// So many shards are left and none is moving. The allocator knows whether these can. If nothing but the
+    /// `excuses`, which are names of deciders, holds each of them, the node may go with its copies.
     AskAllocator {
-        shard: &'a Shard,
+        shards: Vec<&'a Shard>,
         remaining: u64,
+        excuses: Vec<&'static str>,
     },
     /// It may go, and recovers faster after a flush.
     Flush,
@@ -38,9 +48,13 @@ pub(super) enum Next<'a> {
 impl<'a> Departure<'a> {
     pub fn next(&self) -> Next<'a> {
         let restarts = self.restarts();
-        let refusal = || self.refusal().map(|why| Next::Answer(Answer::No(why)));
+        let refusal = || self.refusal().map(Next::Answer);
         let shards = || if restarts { self.hold_allocation() } else { self.lift_hold().or_else(|| self.migrate()) };
-        let done = if restarts { Next::Flush } else { Next::Answer(Answer::Yes) };
+        let done = match (restarts, self.abandons_copies) {
+            (true, _) => Next::Flush,
+            (false, true) => Next::Answer(Answer::Caution(ABANDONS_COPIES.into())),
+            (false, false) => Next::Answer(Answer::Yes),
+        };
         self.take_turn().or_else(refusal).or_else(shards).or_else(|| self.give_up_vote()).unwrap_or(done)
     }
 
@@ -48,10 +62,11 @@ impl<'a> Departure<'a> {
         if self.recorded.contains(&change) { Next::Write(change.making(self.cluster)) } else { Next::Record(change) }
     }
 
-    /// Who else has the cluster, if we have no claim yet.
+    /// Whose turn it is, if we have no claim yet: an earlier tier's, or that of whoever has the cluster.
     pub fn other_holder(&self) -> Option<String> {
         let (has_claim, mut others) = self.claims();
-        others.next().filter(|_| !has_claim).map(|(_, holder)| holder)
+        let ahead = self.outlook.ahead.clone().filter(|_| self.purpose == Purpose::Replace);
+        ahead.or_else(|| Some(others.next()?.1)).filter(|_| !has_claim)
     }
 
     /// Whether we have a claim; and for each other, whether it sorts before ours, and its holder.
@@ -77,7 +92,27 @@ impl<'a> Departure<'a> {
     }
 
     /// Why no drain could make it safe for this node to go.
-    pub fn refusal(&self) -> Option<String> {
+    pub fn refusal(&self) -> Option<Answer> {
+        self.downgrade().map(Answer::Refused).or_else(|| self.danger().map(Answer::No))
+    }
+
+    /// An older version doesn't start on a newer one's data, which a claim keeps even for a pod that leaves. It takes
+    /// no shard from a newer node, and doesn't join a cluster that has wholly moved on.
+    pub fn downgrade(&self) -> Option<String> {
+        let (cluster, node, older) = (self.cluster, self.node, self.outlook.downgrade?);
+        let why = if self.keeps_its_data {
+            ON_A_CLAIM
+        } else if cluster.shards.iter().any(|shard| shard.is_primary() && shard.involves(node)) {
+            "cannot take over its shards"
+        } else if cluster.nodes.iter().all(|other| other.version.is_newer_than(older)) {
+            "cannot join a cluster that has been upgraded"
+        } else {
+            return None;
+        };
+        Some(upgrade::refusal(node.version, older, why))
+    }
+
+    fn danger(&self) -> Option<String> {
         let Self { cluster, node, .. } = *self;
         let comes_back = self.purpose == Purpose::Replace && self.keeps_its_data;
         let absent = cluster.votes.voters.iter().find(|id| !cluster.has_node(id));
@@ -93,7 +128,7 @@ impl<'a> Departure<'a> {
     }
 
     fn is_only_manager(&self) -> bool {
-        self.cluster.nodes.iter().all(|other| other.is_manager() == (other.id == self.node.id))
+        self.cluster.nodes.iter().all(|other| other.is_electable() == (other.id == self.node.id))
     }
 
     fn is_needed_for_quorum(&self) -> bool {
@@ -103,7 +138,7 @@ impl<'a> Departure<'a> {
     }
 
     /// A restart may have to become a migration, but never the other way round.
-    fn restarts(&self) -> bool {
+    pub fn restarts(&self) -> bool {
         let is_migrating = self.recorded.iter().any(|c| matches!(c, Change::Exclude { id, .. } if *id == self.node.id));
         let is_suitable = match self.mode {
             Mode::Migrate => false,
@@ -116,7 +151,8 @@ impl<'a> Departure<'a> {
     fn hold_allocation(&self) -> Option<Next<'a>> {
         let (scope, before) = self.cluster.settings.in_effect(ALLOCATION);
         // Any other value is at least as strict as ours.
-        let is_open = before.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"));
+        let value = self.cluster.settings.or_configured(ALLOCATION, &before);
+        let is_open = value.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"));
         is_open.then(|| self.make(Change::HoldAllocation { scope, before }))
     }
 
@@ -135,16 +171,25 @@ impl<'a> Departure<'a> {
         }
         let held: Vec<&Shard> = cluster.shards.iter().filter(|shard| shard.involves(node)).collect();
         let remaining = held.len() as u64;
-        match held.first() {
-            Some(shard) if held.iter().all(|shard| shard.state == "STARTED") => {
-                Some(Next::AskAllocator { shard, remaining })
-            }
-            Some(_) => Some(Next::Answer(Answer::NotYet { remaining: Some(remaining) })),
-            None => {
-                let shard = cluster.shards.iter().find(|shard| shard.could_belong_to(node))?;
-                Some(Next::Answer(Answer::No(format!("{} is unassigned, and could be on its disk", shard.label()))))
-            }
+        if held.iter().any(|shard| shard.state != "STARTED") {
+            return Some(Next::Answer(Answer::NotYet { remaining: Some(remaining) }));
         }
+        if !held.is_empty() && !self.abandons_copies {
+            return Some(match cluster.only_copy_on(node) {
+                Some(shard) => Next::AskAllocator { shards: vec![shard], remaining, excuses: Vec::new() },
+                None => Next::AskAllocator { shards: held, remaining, excuses: self.excuses() },
+            });
+        }
+        let is_its_own = |shard: &&Shard| shard.could_belong_to(node) && !cluster.has_outgrown(shard, node);
+        let shard = cluster.shards.iter().find(is_its_own)?;
+        Some(Next::Answer(Answer::No(format!("{} is unassigned, and could be on its disk", shard.label()))))
+    }
+
+    /// The deciders that no waiting overcomes, and that going on does. Only upgrading more nodes makes room for a copy
+    /// that needs a newer one, and only its replacement for a copy that needs the zone of a zone's only node.
+    fn excuses(&self) -> Vec<&'static str> {
+        let version = VERSION_DECIDERS.into_iter().filter(|_| self.outlook.is_upgrade_due);
+        version.chain((self.purpose == Purpose::Replace).then_some("awareness")).collect()
     }
 
     /// A lone manager has nobody to hand over to, and takes the cluster down for the length of its restart.

@@ -6,17 +6,18 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::json;
 use trueup_api::IndexChange;
-use trueup_autoscale::{Index, Layout, Node, Quantity};
+use trueup_autoscale::{Index, Layout, Node, Quantity, Written};
 
 use super::{
-    Client, Error,
+    Client, Error, Source,
     cluster::{self, node_of},
 };
 use crate::{Member, Namespace};
 
 /// Without `expand_wildcards`, hidden indices such as a data stream's would be left out.
-const SETTINGS: &str =
-    "/_all/_settings/index.number_of_*,index.auto_expand_replicas?expand_wildcards=all&flat_settings=true";
+const SETTINGS: &str = "/_all/_settings/index.number_of_*,index.auto_expand_replicas,index.blocks.read_only*?expand_wildcards=all&flat_settings=true";
+/// The blocks under which an index takes no new setting. The second is set when a disk is nearly full.
+const BLOCKS: [&str; 2] = ["index.blocks.read_only", "index.blocks.read_only_allow_delete"];
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Deserialize)]
@@ -32,9 +33,9 @@ struct Disk {
 }
 
 /// Reads the cluster as the data set with these pods sees it. Each pod that is no member is a stray.
-pub async fn layout(client: &Client<'_, impl Namespace>, pods: &[Member]) -> Result<Layout, Error> {
+pub async fn layout(client: &impl Source, pods: &[Member]) -> Result<Layout, Error> {
     // Settings before shards: a replica that the settings show is in the table too, if only as unassigned.
-    let configured: BTreeMap<String, Configured> = client.get(SETTINGS).await?;
+    let configured: BTreeMap<String, Configured> = cluster::get_unless_blocked(client, SETTINGS).await?;
     let shards = cluster::shards(client).await?;
     let members = cluster::nodes(client).await?;
     let disks: Vec<Disk> = client.get("/_cat/nodes?format=json&full_id=true&h=id,disk.used_percent").await?;
@@ -56,7 +57,9 @@ pub async fn layout(client: &Client<'_, impl Namespace>, pods: &[Member]) -> Res
         let number = |key: &str| {
             settings.get(key).and_then(|text| text.parse().ok()).ok_or_else(|| format!("index {name} shows no {key}"))
         };
+        let block = BLOCKS.into_iter().find(|block| settings.get(*block).is_some_and(|value| value == "true"));
         let index = Index {
+            refusal: block.map(|block| format!("it has {block}")),
             name: name.clone(),
             primaries: number("index.number_of_shards")?,
             replicas: number("index.number_of_replicas")?,
@@ -68,7 +71,9 @@ pub async fn layout(client: &Client<'_, impl Namespace>, pods: &[Member]) -> Res
     for shard in &shards {
         layout.is_recovering |= matches!(shard.state.as_str(), "INITIALIZING" | "RELOCATING");
         let Some(index) = indices.get_mut(shard.index.as_str()) else { continue };
-        index.is_here = index.is_here || ours.iter().any(|node| shard.involves(node));
+        let is_here = ours.iter().any(|node| shard.involves(node));
+        index.is_here |= is_here;
+        index.copies_elsewhere += u32::from(!is_here && !shard.is_unassigned());
         index.lacks_primary |= !shard.is_active() && shard.is_primary();
         index.lacks_replica |= !shard.is_active() && !shard.is_primary();
     }
@@ -76,14 +81,18 @@ pub async fn layout(client: &Client<'_, impl Namespace>, pods: &[Member]) -> Res
     Ok(layout)
 }
 
-/// An index that has been deleted meanwhile needs no change.
-pub async fn set_replicas(client: &Client<'_, impl Namespace>, changes: &[IndexChange]) -> Result<(), Error> {
+/// Tries each index, for as long as the cluster answers. One that has been deleted meanwhile needs no change.
+pub async fn set_replicas(client: &Client<'_, impl Namespace>, changes: &[IndexChange]) -> Written {
+    let mut written = Written::default();
     for IndexChange { index, to, .. } in changes {
         let path = format!("/{}/_settings", utf8_percent_encode(index, ESCAPED));
-        match client.put(&path, &json!({"index": {"number_of_replicas": to}})).await {
-            Err(error) if error.status == Some(404) => {}
-            written => written?,
+        let Err(error) = client.put(&path, &json!({"index": {"number_of_replicas": to}})).await else { continue };
+        match error.status {
+            Some(404) => {}
+            Some(400 | 403) => drop(written.refused.insert(index.clone(), error.into())),
+            Some(_) => written.failure = Some(error.into()),
+            None => return Written { failure: Some(error.into()), ..written },
         }
     }
-    Ok(())
+    written
 }

@@ -10,10 +10,14 @@ mod client;
 mod cluster;
 mod decide;
 pub mod indices;
+mod outsider;
 mod settings;
 mod undo;
+mod upgrade;
 
-pub use client::{Client, Error};
+use std::net::IpAddr;
+
+pub use client::{Client, Error, Source};
 use reqwest::Method;
 use serde_json::Value;
 pub use settings::{ElasticsearchDriver, Mode};
@@ -21,14 +25,16 @@ use trueup_api::Undo;
 use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
-    allocator::{Unrecovered, explain, unrecovered},
+    allocator::{MAX_EXPLAINED, Unrecovered, explain, unrecovered},
     changes::{CLAIMS, Change},
-    cluster::{Cluster, keeps_its_data, node_of},
+    cluster::{Cluster, Shard, node_of},
     decide::{Departure, Next},
+    outsider::Outsider,
     undo::{MAX_WITNESSES, Record, find_cluster, take_back},
+    upgrade::Outlook,
 };
 use crate::{
-    Flag, FlagValue, LookupError, Member, Namespace, Traits,
+    Contact, Endpoint, Flag, FlagValue, LookupError, Member, Namespace, Pick, Probe, Traits,
     driver::{Driver, Reply},
 };
 
@@ -56,12 +62,17 @@ impl Driver for ElasticsearchDriver {
         Traits { unit: Some("shard"), ..Traits::DATABASE }
     }
 
-    /// Managers go last, and the elected one last of all, so that there is only one election.
+    fn contacts(&self) -> Vec<Contact> {
+        let Self { service, port, tls, credentials, .. } = self.clone();
+        vec![Contact { service: Some(service), port, tls, credentials, probe: Probe::Get("/_cluster/health".into()) }]
+    }
+
+    /// Tier by tier, and the elected manager last of all, so that there is only one election.
     async fn rank(&self, namespace: &impl Namespace) -> Reply {
         let nodes = cluster::nodes(&Client::connect(self, namespace).await?).await?;
         let rank = |pod: Member| {
             let node = node_of(&nodes, &pod)?;
-            Some((pod.name, i32::from(node.is_manager()) + i32::from(node.is_elected())))
+            Some((pod.name, node.tier() + i32::from(node.is_elected())))
         };
         Ok(Answer::Ranks(namespace.members().into_iter().filter_map(rank).collect()))
     }
@@ -79,16 +90,19 @@ impl Driver for ElasticsearchDriver {
 
     /// The engine lets a pod that never joined go undrained, so No has to mean that nothing would be lost with it.
     async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
-        let client = Client::connect(self, namespace).await?;
-        let pod = member(namespace, pod)?;
-        let cluster = Cluster::read(&client).await?;
-        if node_of(&cluster.nodes, &pod).is_some() {
-            return Ok(Answer::Yes);
-        }
-        match cluster.lost_primary().filter(|_| !pod.mounts.iter().any(|mount| mount.persistent)) {
-            Some(shard) => Err(format!("{NOT_A_MEMBER}, and may hold unassigned {}", shard.label())),
-            None => Ok(Answer::No(NOT_A_MEMBER.into())),
-        }
+        let member = member(namespace, pod)?;
+        let read = async {
+            let client = Client::connect(self, namespace).await?;
+            Ok((Cluster::read(&client).await?, client))
+        };
+        Ok(match read.await {
+            Ok((cluster, _)) if node_of(&cluster.nodes, &member).is_some() => Answer::Yes,
+            Ok((cluster, client)) => {
+                let (client, cluster) = (&client, &cluster);
+                Outsider { spec: self, namespace, client, cluster, reference: pod, pod: &member }.verdict().await?
+            }
+            Err(error) => outsider::judge_unasked(&member, error)?,
+        })
     }
 
     async fn undo(
@@ -112,7 +126,33 @@ fn member(namespace: &impl Namespace, pod: &PodRef) -> Result<Member, Error> {
     Ok(found.ok_or_else(|| LookupError::Gone(format!("pod {}", pod.name)))?)
 }
 
+/// The managers through which a drain can be undone.
+fn witnesses(departure: &Departure<'_>) -> Vec<IpAddr> {
+    let others = departure.cluster.nodes.iter().filter(|node| node.is_manager() && node.id != departure.node.id);
+    others.map(|node| node.ip).take(MAX_WITNESSES).collect()
+}
+
+/// The answer to a drain whose shards don't move. None, if only the excuses hold them.
+async fn why_shards_stay(
+    client: &Client<'_, impl Namespace>,
+    shards: &[&Shard],
+    remaining: u64,
+    excuses: &[&str],
+) -> Option<Answer> {
+    for shard in shards.iter().take(MAX_EXPLAINED) {
+        // The shard may have moved since, and then there is nothing to explain.
+        match explain(client, shard).await.ok().filter(allocator::Explanation::is_stuck) {
+            None => return Some(Answer::NotYet { remaining: Some(remaining) }),
+            Some(explanation) if explanation.is_held_only_by(excuses) => {}
+            Some(explanation) => return Some(Answer::No(explanation.describe(shard))),
+        }
+    }
+    None
+}
+
 const NOT_A_MEMBER: &str = "it is not a member of the cluster";
+const NOBODY_LEFT: &str = "it is the last pod behind the Service and no manager is in this namespace, so its drain could \
+    never be undone; use a Service that leads to other nodes too, or --elasticsearch-endpoint for a data set";
 
 struct Leaving<'a, N> {
     spec: &'a ElasticsearchDriver,
@@ -133,10 +173,13 @@ impl<N: Namespace> Leaving<'_, N> {
         let (namespace, name) = (self.namespace.name(), &pod.name);
         // By name and not UID, so that a replacement that must go too inherits it. A dot would nest the key.
         let key = format!("{CLAIMS}{namespace}_{}", name.replace('.', "_"));
+        let own: Vec<String> = self.namespace.members().into_iter().map(|member| member.name).collect();
         Ok(Departure {
             cluster,
             node,
-            keeps_its_data: keeps_its_data(client, node, &pod).await?,
+            keeps_its_data: cluster::keeps_its_data(client, &node.id, &pod).await?,
+            outlook: Outlook::of(node, &cluster.nodes, &self.namespace.set_pods().await?, &own),
+            abandons_copies: false,
             mode: self.spec.mode,
             purpose: self.purpose,
             claim: Change::Claim { key, holder: format!("the rollout of pod {namespace}/{name}") },
@@ -147,11 +190,20 @@ impl<N: Namespace> Leaving<'_, N> {
     async fn gate(&self, client: &Client<'_, N>) -> Result<Answer, Error> {
         let cluster = Cluster::read(client).await?;
         let departure = self.departure(client, &cluster, &[]).await?;
+        if let Some(why) = departure.downgrade() {
+            return Ok(Answer::Refused(why));
+        }
         if let Some(holder) = departure.other_holder() {
             return Ok(Answer::Busy(holder));
         }
-        if let Some(why) = departure.refusal() {
-            return Ok(Answer::No(why));
+        if let Some(refusal) = departure.refusal() {
+            return Ok(refusal);
+        }
+        if self.would_strand_undo(&departure).await? {
+            return Ok(Answer::No(NOBODY_LEFT.into()));
+        }
+        if departure.restarts() && cluster::is_in_snapshot(client, departure.node).await? {
+            return Ok(Answer::No("a snapshot is still copying its shards".into()));
         }
         Ok(match unrecovered(client, &cluster).await? {
             None => Answer::Yes,
@@ -160,20 +212,52 @@ impl<N: Namespace> Leaving<'_, N> {
         })
     }
 
+    /// Whether nobody would be left to call once the pod has gone, so that the claim would block the cluster for good.
+    async fn would_strand_undo(&self, departure: &Departure<'_>) -> Result<bool, Error> {
+        let Self { spec, namespace, .. } = *self;
+        if self.purpose == Purpose::Replace
+            || namespace.members().len() > 1
+            || matches!(namespace.service(&spec.service, spec.port, Pick::AnyRunning).await?, Endpoint::Url(_))
+            || namespace.backends(&spec.service, spec.port).await?.len() > 1
+        {
+            return Ok(false);
+        }
+        for ip in witnesses(departure) {
+            match namespace.pod_at(ip, spec.port).await {
+                Ok(_) => return Ok(false),
+                Err(LookupError::Gone(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(true)
+    }
+
+    async fn objection_to_outsider(&self, client: &Client<'_, N>, cluster: &Cluster) -> Result<Option<Answer>, Error> {
+        let (Self { spec, namespace, pod: reference, .. }, pod) = (self, &member(self.namespace, self.pod)?);
+        if node_of(&cluster.nodes, pod).is_some() {
+            return Ok(None);
+        }
+        Outsider { spec, namespace: *namespace, client, cluster, reference, pod }.objection().await
+    }
+
     async fn drain(&self, client: &Client<'_, N>, recorded: &[Change]) -> Result<Answer, Error> {
         for _ in 0..MAX_READINGS {
             let cluster = Cluster::read(client).await?;
-            let departure = self.departure(client, &cluster, recorded).await?;
+            if let Some(objection) = self.objection_to_outsider(client, &cluster).await? {
+                return Ok(objection);
+            }
+            let mut departure = self.departure(client, &cluster, recorded).await?;
+            if let Next::AskAllocator { shards, remaining, excuses } = departure.next() {
+                if let Some(answer) = why_shards_stay(client, &shards, remaining, &excuses).await {
+                    return Ok(answer);
+                }
+                departure.abandons_copies = true;
+            }
             match departure.next() {
                 Next::Write(write) => write.send(client).await?,
                 Next::Record(change) => return Ok(self.owe(change, &departure)),
                 Next::Answer(answer) => return Ok(answer),
-                Next::AskAllocator { shard, remaining } => {
-                    // The shard may have moved since, and then there is nothing to explain.
-                    let stuck = explain(client, shard).await.ok().filter(allocator::Explanation::is_stuck);
-                    let why = stuck.map(|explanation| Answer::No(explanation.describe(shard)));
-                    return Ok(why.unwrap_or(Answer::NotYet { remaining: Some(remaining) }));
-                }
+                Next::AskAllocator { remaining, .. } => return Ok(Answer::NotYet { remaining: Some(remaining) }),
                 Next::Flush => {
                     let _only_saves_time = client.send::<Value>(Method::POST, "/_flush", None).await;
                     return Ok(Answer::Yes);
@@ -184,12 +268,11 @@ impl<N: Namespace> Leaving<'_, N> {
     }
 
     fn owe(&self, change: Change, departure: &Departure<'_>) -> Answer {
-        let others = departure.cluster.nodes.iter().filter(|node| node.is_manager() && node.id != departure.node.id);
         let record = Record {
             change,
             connection: self.spec.clone(),
             cluster: departure.cluster.uuid.clone(),
-            witnesses: others.map(|node| node.ip).take(MAX_WITNESSES).collect(),
+            witnesses: witnesses(departure),
         };
         ElasticsearchDriver::owe(Undo::Always, &record)
     }

@@ -49,7 +49,12 @@ pub(super) async fn find_cluster<'a, N: Namespace>(
     }
 
     let mut calls = 0;
-    for ip in record.witnesses.iter().copied().chain(namespace.members().into_iter().filter_map(|pod| pod.ip)) {
+    for ip in record
+        .witnesses
+        .iter()
+        .copied()
+        .chain(namespace.members().into_iter().filter_map(|pod| pod.ips.first().copied()))
+    {
         let client = match namespace.pod_at(ip, spec.port).await {
             Ok(endpoint) => Client::at(endpoint, spec, namespace),
             Err(LookupError::Gone(_)) => continue,

@@ -2,6 +2,7 @@
 //! answers have the shapes that Elasticsearch documents.
 
 mod tests;
+mod upgrades;
 
 use std::{
     collections::BTreeMap,
@@ -14,7 +15,7 @@ use std::{
 use rustls::{ServerConfig, ServerConnection, StreamOwned, crypto::CryptoProvider};
 use serde_json::{Value, json};
 use trueup_api::{Debt, DriverSpec};
-use trueup_drivers::{Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData};
+use trueup_drivers::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
 use trueup_plan::{Answer, Call, Ending, PodRef, Purpose};
 
 const HOST: &str = "search.db.svc";
@@ -25,6 +26,9 @@ const SHARDS: &str = "GET /_cat/shards";
 const NODES: &str = "GET /_cat/nodes";
 const STATE: &str = "GET /_cluster/state/metadata/NONE*";
 const DISKS: &str = "GET /_nodes/id-0/stats/fs";
+const ELECTED_DISKS: &str = "GET /_nodes/id-1/stats/fs";
+const CONFIGURED: &str = "GET /_nodes/id-1/settings";
+const SNAPSHOTS: &str = "GET /_snapshot/_status";
 const EXPLAIN: &str = "POST /_cluster/allocation/explain";
 
 /// What the server answers. It stores settings, and acts on none.
@@ -87,7 +91,13 @@ struct Search {
     script: Arc<Mutex<Script>>,
     secrets: BTreeMap<&'static str, SecretData>,
     spec: Value,
-    has_volumes: bool,
+    /// Where each pod has a claim mounted. The nodes keep their data under `/data`.
+    claim: Option<&'static str>,
+    /// How many of the pods are the rollout's.
+    members: u8,
+    never_ready: bool,
+    /// The image that `es-0` runs, and the template's.
+    images: (&'static str, &'static str),
     debts: Vec<Debt>,
 }
 
@@ -107,10 +117,24 @@ impl Namespace for Search {
             prospect: None,
             name: format!("es-{ordinal}"),
             uid: format!("uid-{ordinal}"),
-            ip: Some([10, 0, 0, ordinal].into()),
-            mounts: vec![Mount { path: "/data".into(), persistent: self.has_volumes }],
+            ips: vec![[0xfd00, 0, 0, 0, 0, 0, 0, ordinal.into()].into(), [10, 0, 0, ordinal].into()],
+            never_ready: self.never_ready,
+            mounts: self.claim.iter().map(|path| Mount { path: (*path).into(), persistent: true }).collect(),
         };
-        (0..3).map(member).collect()
+        (0..self.members).map(member).collect()
+    }
+
+    async fn set_pods(&self) -> Result<Vec<SetPod>, LookupError> {
+        let (now, next) = self.images;
+        let pod = |Member { name, ips, .. }| SetPod {
+            set: "es".into(),
+            ips,
+            is_outdated: true,
+            images: [("es".into(), if name == "es-0" { now } else { "search:8.19.0" }.into())].into(),
+            name,
+            next_images: [("es".into(), next.into())].into(),
+        };
+        Ok(self.members().into_iter().map(pod).collect())
     }
 
     async fn pod(&self, pod: &PodRef, _: u16) -> Result<Endpoint, LookupError> {
@@ -130,8 +154,9 @@ impl Namespace for Search {
         Ok(Endpoint::Pod { address, host: HOST.into() })
     }
 
-    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Endpoint>, LookupError> {
-        Ok(vec![self.service(name, port, Pick::AnyRunning).await?])
+    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
+        let endpoint = self.service(name, port, Pick::AnyRunning).await?;
+        Ok(vec![Backend { pod: name.into(), endpoint, is_ready: true, is_terminating: false, is_served: true }])
     }
 
     async fn secret(&self, name: &str) -> Result<SecretData, LookupError> {
@@ -159,6 +184,9 @@ impl Search {
             (NODES, json!([node(0, "hs", "-"), node(1, "cdfhilmrstw", "*"), node(2, "cdfhilmrstw", "-")])),
             (STATE, json!({"metadata": metadata})),
             (DISKS, json!({"nodes": {"id-0": {"fs": {"data": [{"path": "/data/nodes/0"}]}}}})),
+            (ELECTED_DISKS, json!({"nodes": {"id-1": {"fs": {"data": [{"path": "/data/nodes/0"}]}}}})),
+            (CONFIGURED, json!({"nodes": {"id-1": {"settings": {}}}})),
+            (SNAPSHOTS, json!({"snapshots": []})),
         ]);
         let script = Arc::new(Mutex::new(Script { answers, ..Script::default() }));
         let (listener, served) = (TcpListener::bind("127.0.0.1:0").unwrap(), script.clone());
@@ -172,7 +200,19 @@ impl Search {
             }
         });
         let (spec, service, pods) = (json!({"service": "search"}), Some(address), Pods::Gone);
-        Self { address, service, pods, script, secrets: BTreeMap::new(), spec, has_volumes: false, debts: Vec::new() }
+        Self {
+            address,
+            service,
+            pods,
+            script,
+            secrets: BTreeMap::new(),
+            spec,
+            claim: None,
+            members: 3,
+            never_ready: false,
+            images: ("search:8.19.0", "search:8.19.0"),
+            debts: Vec::new(),
+        }
     }
 
     fn script(&self) -> MutexGuard<'_, Script> {

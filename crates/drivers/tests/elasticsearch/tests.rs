@@ -7,7 +7,7 @@ use super::*;
 async fn no_error_reads_as_drained() {
     let mut search = Search::holding(&[started("logs", "p", 1)]);
     assert_eq!(search.drain().await, Answer::Yes);
-    for request in [SETTINGS, SHARDS, NODES, STATE, DISKS] {
+    for request in [SETTINGS, SHARDS, NODES, CONFIGURED, STATE, DISKS] {
         for (status, body) in FAULTS {
             search.script().fault = Some((request, status, body));
             for answer in [search.gate().await, search.drain().await] {
@@ -168,7 +168,7 @@ async fn an_undo_is_written_off_only_if_its_cluster_is_gone() {
 #[tokio::test]
 async fn the_hold_ends_with_the_rejoin_and_the_turn_only_with_the_recovery() {
     let mut search = Search::holding(&[started("logs", "p", 1), started("logs", "r", 0)]);
-    search.has_volumes = true;
+    search.claim = Some("/data");
     assert_eq!(search.drain().await, Answer::Yes);
     assert_eq!(search.settings()["cluster.routing.allocation.enable"], "primaries");
 
@@ -189,7 +189,7 @@ async fn the_hold_ends_with_the_rejoin_and_the_turn_only_with_the_recovery() {
     assert_eq!(search.call(next).await, Answer::Yes);
 }
 
-/// elastic/cloud-on-k8s#5449 and #7905. The engine lets a pod go undrained on a No, and never on a failure.
+/// elastic/cloud-on-k8s#5449 and #7905. The engine lets a pod go undrained on a No.
 #[tokio::test]
 async fn a_pod_that_has_not_joined_is_let_off_only_if_no_shard_can_go_with_it() {
     let mut search = Search::holding(&[]);
@@ -198,14 +198,67 @@ async fn a_pod_that_has_not_joined_is_let_off_only_if_no_shard_can_go_with_it() 
     search.edit(NODES, |nodes| nodes[0]["ip"] = "10.0.9.9".into());
     assert_refused(&search.call(verify()).await, "not a member");
     search.set(SHARDS, json!([unassigned("logs", "p")]));
-    assert_failed(&search.call(verify()).await, "may hold unassigned shard 0 of index logs");
-    search.has_volumes = true;
+    for claim in [None, Some("/snapshots")] {
+        search.claim = claim;
+        let answer = search.call(verify()).await;
+        assert!(matches!(&answer, Answer::Indispensable(why) if why.contains("shard 0 of index logs")), "{answer:?}");
+    }
+    search.claim = Some("/data");
+    assert_refused(&search.call(verify()).await, "not a member");
+    search.claim = None;
+    search.edit(SHARDS, |shards| shards[0]["unassigned.reason"] = "INDEX_CREATED".into());
     assert_refused(&search.call(verify()).await, "not a member");
 }
 
 #[tokio::test]
+async fn a_cluster_that_is_down_lets_a_fix_through_only_where_that_wipes_no_data() {
+    let mut search = broken_node();
+    for (claim, never_ready, may_go) in [
+        (None, false, false),
+        (Some("/snapshots"), false, false),
+        (Some("/usr/share/opensearch/data"), false, true),
+        (None, true, true),
+    ] {
+        (search.claim, search.never_ready) = (claim, never_ready);
+        match search.call(Call::Verify { pod: pod() }).await {
+            Answer::Failed(why) => assert!(may_go && why.contains("503"), "{claim:?}"),
+            answer => assert!(!may_go && matches!(answer, Answer::Indispensable(_)), "{claim:?}: {answer:?}"),
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_restart_waits_for_a_snapshot_of_its_own_shards() {
+    let mut search = Search::holding(&[started("logs", "p", 0), started("logs", "r", 1)]);
+    search.claim = Some("/data");
+    for (stage, node, waits) in [("STARTED", "id-0", true), ("DONE", "id-0", false), ("STARTED", "id-1", false)] {
+        let shards = json!({"0": {"stage": stage, "node": node}});
+        search.set(SNAPSHOTS, json!({"snapshots": [{"indices": {"logs": {"shards": shards}}}]}));
+        assert_eq!(search.gate().await != Answer::Yes, waits, "{stage} on {node}");
+    }
+}
+
+#[tokio::test]
+async fn an_index_whose_block_hides_the_shards_is_named() {
+    let search = Search::holding(&[]);
+    search.script().fault = Some((SHARDS, 403, r#"{"error": {"type": "cluster_block_exception"}}"#));
+    search.set("GET /_cluster/state/blocks", json!({"blocks": {"indices": {"a": {"8": {}}, "b": {"9": {}}}}}));
+    assert_failed(&search.gate().await, "index.blocks.metadata of index b");
+}
+
+#[tokio::test]
+async fn the_last_pod_stays_if_nobody_would_be_left_to_undo_its_drain() {
+    let mut search = Search::holding(&[]);
+    let leave = || Call::Gate { pod: pod(), purpose: Purpose::Remove };
+    search.members = 1;
+    assert_refused(&search.call(leave()).await, "could never be undone");
+    search.pods = Pods::At(search.address);
+    assert_eq!(search.call(leave()).await, Answer::Yes);
+}
+
+#[tokio::test]
 async fn managers_go_last_and_the_elected_one_last_of_all() {
-    let ranks = [("es-0", 0), ("es-1", 2), ("es-2", 1)].map(|(pod, rank)| (pod.to_owned(), rank));
+    let ranks = [("es-0", 3), ("es-1", 6), ("es-2", 5)].map(|(pod, rank)| (pod.to_owned(), rank));
     assert_eq!(Search::holding(&[]).call(Call::Rank).await, Answer::Ranks(ranks.into()));
 }
 

@@ -44,9 +44,12 @@ fn removal(snapshot: &Snapshot, step: &Step) -> Vec<Note> {
     if !done().any(|action| matches!(action, Action::Evict(pod) | Action::Delete { pod, .. } if pod.uid == step.uid)) {
         return vec![note("DeletedPod", format!("Pod {} has gone", step.pod))];
     }
-    let is_drained =
-        done().any(|action| matches!(action, Action::Call(Call::Drain { pod, .. }) if pod.uid == step.uid));
-    let drain = if is_drained { "holds no shard" } else { "goes without a drain" };
+    let is_its_drain = |action: &Action| matches!(action, Action::Call(Call::Drain { pod, .. }) if pod.uid == step.uid);
+    let drain = match snapshot.answers.iter().rfind(|(action, _)| is_its_drain(action)) {
+        Some((_, Answer::Yes)) => "holds no shard",
+        Some((_, Answer::Caution(_))) => "holds only shards that have a started copy elsewhere",
+        _ => "goes without a drain",
+    };
     vec![
         note("DrainedPod", format!("Pod {} {drain}", step.pod)),
         note("DeletingPod", format!("Removing pod {}", step.pod)),

@@ -2,22 +2,29 @@
 //! could lead anywhere, through ExternalName or endpoints written by hand.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     net::{IpAddr, SocketAddr},
 };
 
+use futures::future::try_join;
 use k8s_openapi::{
-    api::core::v1::{Pod, Secret, Service},
+    api::{
+        apps::v1::StatefulSet,
+        core::v1::{Pod, PodSpec, Secret, Service},
+    },
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use kube::{ResourceExt, api::ListParams, core::Selector};
 use tokio::sync::Mutex;
 use trueup_api::names::WAIVE_DRAIN;
-use trueup_drivers::{Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData};
+use trueup_drivers::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
 use trueup_plan::{PodRef, prospects};
 
-use super::{Engine, Reading};
-use crate::{ApiError, Kube};
+use super::{Engine, POD_NAME_LABEL, Reading, sets};
+use crate::{
+    ApiError, Kube,
+    lean::{LeanPod, LeanSet},
+};
 
 pub struct LiveNamespace<'a> {
     kube: &'a Kube,
@@ -33,13 +40,6 @@ impl Engine {
         let name = reading.assignment.owner.metadata.namespace.as_deref().unwrap_or_default();
         LiveNamespace { kube: &self.kube, name, reading, secrets: Mutex::default() }
     }
-}
-
-struct Backend {
-    endpoint: Endpoint,
-    is_terminating: bool,
-    /// Whether the Service itself would choose it.
-    is_served: bool,
 }
 
 impl LiveNamespace<'_> {
@@ -60,7 +60,9 @@ impl LiveNamespace<'_> {
         let backend = |pod: &Pod| {
             let address = SocketAddr::new(address_of(pod)?, port_of(pod, &target)?);
             Some(Backend {
+                pod: pod.name_any(),
                 endpoint: Endpoint::Pod { address, host: format!("{name}.{}.svc", self.name) },
+                is_ready: is_ready(pod),
                 is_terminating: pod.metadata.deletion_timestamp.is_some(),
                 is_served: is_ready(pod) || spec.publish_not_ready_addresses == Some(true),
             })
@@ -91,14 +93,30 @@ impl Namespace for LiveNamespace<'_> {
 
     fn members(&self) -> Vec<Member> {
         let prospects = prospects(&self.reading.snapshot);
+        let facts = || self.reading.snapshot.sets.iter().flat_map(|set| set.pods.values());
+        let never_ready: BTreeSet<&String> = facts().filter(|pod| pod.never_ready).map(|pod| &pod.name).collect();
         let member = |pod: &Pod| Member {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
-            ip: address_of(pod),
+            ips: addresses_of(pod),
+            never_ready: never_ready.contains(&pod.name_any()),
             mounts: mounts_of(pod),
             prospect: prospects.get(&pod.name_any()).copied(),
         };
         self.reading.pods.values().map(member).collect()
+    }
+
+    async fn set_pods(&self) -> Result<Vec<SetPod>, LookupError> {
+        let (sets, pods) = (self.kube.api::<LeanSet>(self.name), self.kube.api::<LeanPod>(self.name));
+        let (all, labelled) = (ListParams::default(), ListParams::default().labels(POD_NAME_LABEL));
+        let (sets, pods) = try_join(self.kube.list(&sets, &all), self.kube.list(&pods, &labelled)).await?;
+        let sets: BTreeMap<String, StatefulSet> = sets.into_iter().map(|set| (set.name_any(), set.into())).collect();
+        let with_set = |pod: Pod| set_pod(&pod, sets.get(sets::split_name(&pod.name_any())?.0)?);
+        Ok(pods.into_iter().map(Pod::from).filter_map(with_set).collect())
+    }
+
+    fn predates_port(&self, pod: &PodRef, port: u16) -> bool {
+        self.reading.predates_port(&pod.name, port)
     }
 
     async fn pod(&self, wanted: &PodRef, port: u16) -> Result<Endpoint, LookupError> {
@@ -126,8 +144,8 @@ impl Namespace for LiveNamespace<'_> {
         first.ok_or_else(|| LookupError::Unusable(format!("Service {name} has no ready pod")))
     }
 
-    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Endpoint>, LookupError> {
-        Ok(self.behind(name, port).await?.into_iter().map(|backend| backend.endpoint).collect())
+    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
+        self.behind(name, port).await
     }
 
     async fn secret(&self, name: &str) -> Result<SecretData, LookupError> {
@@ -160,9 +178,32 @@ pub fn is_ready(pod: &Pod) -> bool {
     conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }
 
-/// A pod that has ended still shows its address, which may be another's by now.
+/// A pod that has ended still shows its address, which may be another's by now. A pending one may have a container
+/// that serves.
 fn address_of(pod: &Pod) -> Option<IpAddr> {
-    pod.status.as_ref().filter(|status| status.phase.as_deref() == Some("Running"))?.pod_ip.as_ref()?.parse().ok()
+    let status = pod.status.as_ref().filter(|status| matches!(status.phase.as_deref(), Some("Running" | "Pending")))?;
+    status.pod_ip.as_ref()?.parse().ok()
+}
+
+fn addresses_of(pod: &Pod) -> Vec<IpAddr> {
+    let Some(first) = address_of(pod) else { return Vec::new() };
+    let listed = pod.status.iter().flat_map(|status| status.pod_ips.iter().flatten());
+    let others = listed.filter_map(|listed| listed.ip.parse().ok()).filter(|ip| *ip != first);
+    [first].into_iter().chain(others).collect()
+}
+
+fn set_pod(pod: &Pod, set: &StatefulSet) -> Option<SetPod> {
+    let images =
+        |spec: &PodSpec| spec.containers.iter().filter_map(|c| Some((c.name.clone(), c.image.clone()?))).collect();
+    let revision = set.status.as_ref().filter(|_| sets::is_observed(set)).and_then(|it| it.update_revision.as_ref());
+    Some(SetPod {
+        name: pod.name_any(),
+        set: set.name_any(),
+        ips: addresses_of(pod),
+        is_outdated: revision.is_none() || revision != pod.labels().get("controller-revision-hash"),
+        images: images(pod.spec.as_ref()?),
+        next_images: images(set.spec.as_ref()?.template.spec.as_ref()?),
+    })
 }
 
 fn port_of(pod: &Pod, target: &IntOrString) -> Option<u16> {
@@ -192,6 +233,19 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
+
+    #[test]
+    fn a_running_pod_has_an_address_of_each_family() {
+        let pod = |phase: &str| -> Pod {
+            let status =
+                json!({"phase": phase, "podIP": "10.0.0.1", "podIPs": [{"ip": "10.0.0.1"}, {"ip": "fd00::1"}]});
+            from_value(json!({"status": status})).unwrap()
+        };
+        assert_eq!(
+            json!([addresses_of(&pod("Running")), addresses_of(&pod("Failed"))]),
+            json!([["10.0.0.1", "fd00::1"], []])
+        );
+    }
 
     #[test]
     fn the_oldest_ready_pod_is_asked_unless_it_is_waived() {

@@ -61,8 +61,19 @@ impl Case {
         let cluster: Cluster = from_value(self.cluster.clone()).unwrap();
         let Self { mode, purpose, keeps_its_data, .. } = *self;
         let (node, recorded) = (&cluster.nodes[0], &self.recorded);
-        let next =
-            Departure { cluster: &cluster, node, keeps_its_data, mode, purpose, claim: claim(), recorded }.next();
+        let (outlook, claim) = (Outlook::default(), claim());
+        let departure = Departure {
+            cluster: &cluster,
+            node,
+            keeps_its_data,
+            outlook,
+            abandons_copies: false,
+            mode,
+            purpose,
+            claim,
+            recorded,
+        };
+        let next = departure.next();
         assert!(format!("{next:?}").contains(expected), "{next:?}");
     }
 
@@ -154,6 +165,26 @@ fn of_two_claims_made_at_once_the_later_key_yields_and_neither_goes_on_meanwhile
 }
 
 #[test]
+fn values_in_the_configuration_file_are_kept() {
+    Case::new(&replicated()).set("configured", ALLOCATION, "none").leads_to("Flush");
+    let configured = |case: Case| case.set("configured", EXCLUDE, "x");
+    let mut unwritten = configured(Case::excluded(&[]));
+    unwritten.cluster["settings"]["persistent"] = json!({CLAIM: "us"});
+    unwritten.leads_to(r#"value: String("x,a")"#);
+    let written = configured(Case::excluded(&[]).set("persistent", EXCLUDE, "x,a"));
+    assert_eq!(written.undo(&written.recorded[1]), Some(Value::Null));
+}
+
+#[test]
+fn a_replica_that_the_node_lost_to_an_upgrade_does_not_hold_it() {
+    let mut replica = shard("r", "UNASSIGNED", None);
+    replica["unassigned.details"] = "node_left [a]".into();
+    let mut case = Case::excluded(&[shard("p", "STARTED", Some("b")), replica]);
+    case.cluster["nodes"][1]["version"] = "9.1.0".into();
+    case.leads_to("Answer(Yes)");
+}
+
+#[test]
 fn the_quorum_is_kept() {
     let with = |nodes: Value, voters: Value| {
         let mut case = Case::excluded(&[]);
@@ -169,6 +200,8 @@ fn the_quorum_is_kept() {
     let lone = || with(json!([node("a", "dim"), node("b", "di")]), json!(["a"]));
     lone().leads_to("Answer(Yes)");
     Case { keeps_its_data: false, ..lone() }.leads_to("the only manager");
+    let with_a_voter = with(json!([node("a", "dim"), node("b", "mv"), node("c", "mv")]), json!(["a", "b", "c"]));
+    Case { purpose: Purpose::Remove, ..with_a_voter }.leads_to("the only manager");
 }
 
 #[test]
