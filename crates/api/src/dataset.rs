@@ -68,7 +68,8 @@ pub struct ElasticsearchDataSetSpec {
     #[serde(default, skip_serializing_if = "is_default")]
     pub skip_draining: bool,
 
-    /// The autoscaler neither counts nor changes indices whose names start with a dot. Drains still move them.
+    /// The autoscaler changes no index whose name starts with a dot, and counts only data streams' among them. Drains
+    /// still move them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exclude_system_indices: bool,
 
@@ -191,6 +192,10 @@ pub struct ElasticsearchDataSetStatus {
     /// The set that this status describes. If the live set differs from its entry, the status is out of date.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stateful_sets: Vec<SetStatus>,
+
+    /// A digest of the StatefulSet's pod template as last written or first seen. An edit of that is taken back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template_digest: Option<String>,
 
     /// What the operator remembers of a rollout. It is here because `kubectl replace` leaves the status alone.
     #[serde(default, skip_serializing_if = "Journal::is_empty")]

@@ -1,5 +1,7 @@
 //! The autoscaler of an ElasticsearchDataSet: its settings and its memory.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,11 +24,13 @@ pub struct Scaling {
     #[schemars(range(max = i32::MAX))]
     pub max_replicas: u32,
 
-    /// The lowest number_of_replicas for an index on these pods. An index below it is raised.
-    #[serde(skip_serializing_if = "is_default")]
+    /// The lowest number_of_replicas for an index on these pods. An index below it is raised. If this is left out,
+    /// no index loses its last replica.
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(max = i32::MAX))]
-    pub min_index_replicas: u32,
-    /// The highest number_of_replicas for an index on these pods. An index above it is lowered.
+    pub min_index_replicas: Option<u32>,
+    /// The highest number_of_replicas for an index on these pods. An index above it is lowered. If this is 0 or left
+    /// out, no index is changed.
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(range(max = i32::MAX))]
     pub max_index_replicas: u32,
@@ -68,6 +72,14 @@ pub struct Scaling {
     pub disk_usage_percent_scaledown_watermark: u32,
 }
 
+impl Scaling {
+    /// The number_of_replicas below which no index is lowered. es-operator stores a 0 for a bound that was left out,
+    /// so a maximum of 0 is no request to remove every replica.
+    pub fn index_replica_floor(&self) -> u32 {
+        if self.max_index_replicas == 0 { u32::MAX } else { self.min_index_replicas.unwrap_or(1) }
+    }
+}
+
 /// The autoscaler's part of a data set's status.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -106,6 +118,17 @@ pub struct AutoscalerStatus {
     /// What keeps the autoscaler from working, from taking a step that is called for, or from ending one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Explanation>,
+    /// The indices that have refused a change. They are counted, and not changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<RefusedIndices>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RefusedIndices {
+    /// The generation and the retry that they refused under. With another, they are asked again.
+    pub attempt: String,
+    /// The cluster's answer, by index.
+    pub indices: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

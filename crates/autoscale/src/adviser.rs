@@ -1,13 +1,15 @@
 //! One run of the autoscaler over one situation.
 
+use std::collections::BTreeMap;
+
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{
-    AutoscalerStatus, Direction, ElasticsearchDataSet, Explanation, IndexChange, Sample, Scaling, ScalingStatus,
-    ScalingStep,
+    AutoscalerStatus, Direction, ElasticsearchDataSet, Explanation, IndexChange, RefusedIndices, Sample, Scaling,
+    ScalingStatus, ScalingStep, names, printable,
 };
 use trueup_plan::Note;
 
-use crate::{Layout, because, count, cpu, decide, desired_replicas, validate};
+use crate::{Layout, because, count, cpu, decide, desired_replicas, rules, validate};
 
 /// Everything that the advice may depend on.
 #[derive(Clone, Debug)]
@@ -18,6 +20,8 @@ pub struct Situation<'a> {
     pub pods: u32,
     /// Whether it has exactly its [`desired_replicas`], all of them updated and available.
     pub is_ready: bool,
+    /// Whether the user has paused it. No step that changes an index starts then.
+    pub is_paused: bool,
     /// How long a step may be hindered before it counts as stalled.
     pub deadline: SignedDuration,
     /// The CPU samples, or why the one that is due could not be taken.
@@ -25,7 +29,16 @@ pub struct Situation<'a> {
     /// The answer to [`Next::ReadLayout`]. A write makes it out of date.
     pub layout: Option<Result<Layout, String>>,
     /// The answer to [`Next::SetReplicas`].
-    pub written: Option<Result<(), String>>,
+    pub written: Option<Written>,
+}
+
+/// What kept index changes from being made.
+#[derive(Clone, Debug, Default)]
+pub struct Written {
+    /// The indices that would answer the same if asked again, and their answers.
+    pub refused: BTreeMap<String, String>,
+    /// A failure that may pass.
+    pub failure: Option<String>,
 }
 
 #[derive(Debug)]
@@ -63,9 +76,25 @@ pub fn advise(seen: &Situation<'_>) -> Next {
         spec_replicas: data_set.spec.replicas,
         step: status.autoscaler.as_ref().and_then(|memory| memory.step.clone()),
         obstacle: None,
+        refused: refused(seen),
     };
     let adviser = Adviser { seen, memory, advice: Advice { status, notes: Vec::new(), busy: None, wake_at: None } };
     adviser.run().map_or_else(|next| next, |advice| Next::Report(Box::new(advice)))
+}
+
+/// The refusals that still stand, this pass's included.
+fn refused(seen: &Situation<'_>) -> Option<RefusedIndices> {
+    let metadata = &seen.data_set.metadata;
+    let retry = metadata.annotations.as_ref().and_then(|annotations| annotations.get(names::RETRY));
+    let attempt = format!("{}/{}", metadata.generation.unwrap_or_default(), retry.map_or("", String::as_str));
+    let stored = count::memory(seen.data_set).and_then(|memory| memory.refused.clone());
+    let mut indices = stored.filter(|stored| stored.attempt == attempt).unwrap_or_default().indices;
+    let fresh = seen.written.iter().flat_map(|written| &written.refused);
+    indices.extend(fresh.map(|(index, why)| (index.clone(), printable(why))));
+    if let Some(Ok(layout)) = &seen.layout {
+        indices.retain(|name, _| layout.index(name).is_some());
+    }
+    (!indices.is_empty()).then_some(RefusedIndices { attempt, indices })
 }
 
 /// A result, unless something has to be done first.
@@ -78,7 +107,7 @@ pub(crate) struct Adviser<'a> {
     pub advice: Advice,
 }
 
-impl<'a> Adviser<'a> {
+impl Adviser<'_> {
     fn run(mut self) -> Flow<Advice> {
         let (data_set, now) = (self.seen.data_set, self.seen.now);
         let Some(settings) = data_set.spec.autoscaling() else {
@@ -122,7 +151,7 @@ impl<'a> Adviser<'a> {
     }
 
     /// Starts a step, if one is called for. Only load, or a count out of bounds, cannot wait for the data set to be
-    /// Ready; and load overrules a step down once its index changes are made.
+    /// Ready; and load overrules a step that is hindered, or a step down once its index changes are made.
     fn consider(&mut self, settings: &Scaling) -> Flow<()> {
         let (Situation { now, data_set, is_ready, samples, .. }, pods) = (self.seen, self.memory.replicas);
         let hint = samples.as_ref().ok().and_then(|samples| cpu::hint(samples, settings, &self.advice.status, *now));
@@ -130,18 +159,29 @@ impl<'a> Adviser<'a> {
         let is_free = match &self.memory.step {
             None => *is_ready || !(settings.min_replicas..=settings.max_replicas).contains(&pods),
             Some(step) if step.direction == Direction::Down && step.indices.is_empty() => false,
+            Some(step) if step.hindered_since.is_some() => false,
             Some(_) => return Ok(()),
         };
         if !is_free && !is_loaded {
             return Ok(());
         }
-        let decision = match self.layout()? {
-            Ok(layout) => decide(settings, data_set.spec.exclude_system_indices, pods, layout, hint),
+        let (mut layout, excludes) = (self.layout()?, data_set.spec.exclude_system_indices);
+        for index in layout.iter_mut().flat_map(|layout| &mut layout.indices) {
+            if self.seen.is_paused {
+                index.refusal = Some("the data set is paused".into());
+            } else if self.memory.step.iter().flat_map(|step| &step.indices).any(|change| change.index == index.name) {
+                // Or the step that is hindered would be decided again.
+                index.refusal = Some("its change is hindered".into());
+            }
+        }
+        let decision = match &layout {
+            Ok(layout) => decide(settings, excludes, pods, layout, hint),
             Err(why) => Err(because("ClusterUnreadable", why)),
         };
         match decision {
             Ok(Some(step)) if is_free || step.direction == Direction::Up => {
                 self.abandon("a step up is called for");
+                (self.memory.obstacle, self.advice.busy) = (None, None);
                 // Mending each new index must not keep a cooldown running.
                 if step.replicas != pods || hint == Some(step.direction) {
                     let status = &mut self.advice.status;
@@ -153,7 +193,10 @@ impl<'a> Adviser<'a> {
                 self.start(step);
             }
             _ if !is_free => {}
-            Ok(_) => self.memory.obstacle = samples.as_ref().err().map(|why| because("NoSample", why)),
+            Ok(_) => {
+                let refusal = || rules::refusal(settings, excludes, layout.as_ref().ok()?);
+                self.memory.obstacle = samples.as_ref().err().map(|why| because("NoSample", why)).or_else(refusal);
+            }
             Err(obstacle) => self.memory.obstacle = Some(obstacle),
         }
         Ok(())
@@ -186,8 +229,10 @@ impl<'a> Adviser<'a> {
         }
     }
 
-    pub fn layout(&self) -> Flow<&'a Result<Layout, String>> {
-        self.seen.layout.as_ref().ok_or(Next::ReadLayout)
+    /// The layout, with the refusals that we remember.
+    pub fn layout(&self) -> Flow<Result<Layout, String>> {
+        let layout = self.seen.layout.clone().ok_or(Next::ReadLayout)?;
+        Ok(layout.map(|layout| layout.with_refusals(self.memory.refused.as_ref())))
     }
 
     pub fn wake(&mut self, at: Timestamp) {
@@ -203,8 +248,8 @@ impl<'a> Adviser<'a> {
     }
 }
 
-fn fits(step: &ScalingStep, settings: &Scaling) -> bool {
-    let index_replicas = settings.min_index_replicas..=settings.max_index_replicas;
+pub(crate) fn fits(step: &ScalingStep, settings: &Scaling) -> bool {
+    let index_replicas = settings.index_replica_floor()..=settings.max_index_replicas;
     (settings.min_replicas..=settings.max_replicas).contains(&step.replicas)
         && step.indices.iter().all(|change| index_replicas.contains(&change.to))
 }

@@ -12,14 +12,16 @@
 mod adviser;
 mod count;
 pub mod cpu;
+mod forecast;
 mod layout;
 mod quantity;
 mod rules;
 mod settings;
 mod stepping;
 
-pub use adviser::{Advice, Next, Situation, advise};
+pub use adviser::{Advice, Next, Situation, Written, advise};
 pub use count::desired_replicas;
+pub use forecast::forecast;
 pub use layout::{Index, Layout, Node};
 pub use quantity::Quantity;
 pub use rules::decide;

@@ -15,11 +15,15 @@ pub fn decide(
     hint: Option<Direction>,
 ) -> Result<Option<ScalingStep>, Explanation> {
     validate(settings).map_err(|why| because("ScalingInvalid", why))?;
-    let rules = Rules { settings, pods, indices: layout.managed(exclude_system_indices).collect() };
+    let rules =
+        Rules { settings, exclude_system_indices, pods, indices: layout.managed(exclude_system_indices).collect() };
     let step = match (rules.restore_bounds(), hint) {
         (Some(step), _) => step,
         (None, _) if rules.is_crowded(pods, &[]) => return Err(rules.at_max_replicas()),
-        (None, Some(Direction::Up)) if !rules.indices.is_empty() => rules.grow()?,
+        (None, Some(Direction::Up)) if rules.indices.is_empty() => {
+            return Err(because("TooFewShards", "CPU use calls for a step up, but the pods hold no index that counts"));
+        }
+        (None, Some(Direction::Up)) => rules.grow()?,
         (None, Some(Direction::Down)) if !rules.indices.is_empty() => {
             let Some(step) = rules.shrink()? else { return Ok(None) };
             check_health(layout)?;
@@ -31,6 +35,20 @@ pub fn decide(
         check_disks(layout, settings.disk_usage_percent_scaledown_watermark)?;
     }
     Ok(Some(step))
+}
+
+/// An index that stays out of bounds because it cannot be changed.
+pub(crate) fn refusal(settings: &Scaling, exclude_system_indices: bool, layout: &Layout) -> Option<Explanation> {
+    let is_out = |index: &&Index| {
+        index.is_scaled(exclude_system_indices) && within_bounds(settings, index.replicas) != index.replicas
+    };
+    let (name, why) = layout.indices.iter().filter(is_out).find_map(|i| Some((&i.name, i.refusal.as_ref()?)))?;
+    Some(because("IndexRefused", format!("index {name} stays outside minIndexReplicas and maxIndexReplicas: {why}")))
+}
+
+fn within_bounds(settings: &Scaling, replicas: u32) -> u32 {
+    let highest = settings.max_index_replicas.max(settings.index_replica_floor());
+    replicas.min(highest).max(settings.min_index_replicas.unwrap_or(0))
 }
 
 fn check_health(layout: &Layout) -> Result<(), Explanation> {
@@ -57,6 +75,7 @@ fn check_disks(layout: &Layout, watermark: u32) -> Result<(), Explanation> {
 /// The settings are valid, so no bound is zero or reversed.
 struct Rules<'a> {
     settings: &'a Scaling,
+    exclude_system_indices: bool,
     pods: u32,
     indices: Vec<&'a Index>,
 }
@@ -64,13 +83,13 @@ struct Rules<'a> {
 impl Rules<'_> {
     /// What has to be done whatever the CPU use.
     fn restore_bounds(&self) -> Option<ScalingStep> {
-        let Scaling { max_replicas, min_index_replicas, max_index_replicas, max_shards_per_node, .. } = *self.settings;
+        let Scaling { max_replicas, max_shards_per_node, .. } = *self.settings;
         if self.is_crowded(self.pods, &[]) && self.pods < max_replicas {
             let pods = self.clamp(self.copies(&[]).div_ceil(max_shards_per_node.into()));
             return Some(self.step(pods, Vec::new(), "the pods hold more than maxShardsPerNode shards each"));
         }
         let pods = self.clamp(self.pods.into());
-        let changes = self.changes(|replicas| replicas.clamp(min_index_replicas, max_index_replicas));
+        let changes = self.changes(|replicas| within_bounds(self.settings, replicas));
         if changes.is_empty() {
             (pods != self.pods).then(|| self.step(pods, changes, "the count is outside minReplicas and maxReplicas"))
         } else {
@@ -105,7 +124,7 @@ impl Rules<'_> {
     fn shrink(&self) -> Result<Option<ScalingStep>, Explanation> {
         let cause = format!("CPU use is below {}%", self.settings.scale_down_cpu_boundary);
         let (copies, pods) = (self.copies(&[]), u128::from(self.pods));
-        let changes = self.changes(|replicas| replicas.saturating_sub(1).max(self.settings.min_index_replicas));
+        let changes = self.changes(|replicas| replicas - u32::from(replicas > self.settings.index_replica_floor()));
         let fewer = if changes.is_empty() {
             // The next whole number of shards per pod above the present one.
             copies.div_ceil(copies / pods + 1)
@@ -122,22 +141,24 @@ impl Rules<'_> {
         }
     }
 
-    /// The shard copies that there would be after these changes.
+    /// The shard copies that the pods would hold after these changes.
     fn copies(&self, changes: &[IndexChange]) -> u128 {
-        self.after(changes).map(|(index, copies)| u128::from(index.primaries) * copies).sum()
+        self.after(changes).map(|(_, copies)| copies).sum()
     }
 
     /// Two copies of a shard cannot share a pod. With fewer pods the cluster would stay yellow, or a drain never end.
     fn fewest_pods(&self, changes: &[IndexChange]) -> u128 {
-        self.after(changes).filter(|(index, _)| !index.expands).map(|(_, copies)| copies).max().unwrap_or(0)
+        let pods = |(index, copies): (&Index, u128)| copies.div_ceil(index.primaries.max(1).into());
+        self.after(changes).filter(|(index, _)| !index.expands).map(pods).max().unwrap_or(0)
     }
 
-    /// Each index, with the copies of each of its shards. Changes are in the order of the indices.
+    /// Each index, with its shard copies on these pods. Changes are in the order of the indices.
     fn after(&self, changes: &[IndexChange]) -> impl Iterator<Item = (&Index, u128)> {
         let mut changes = changes.iter().peekable();
         self.indices.iter().map(move |index| {
             let replicas = changes.next_if(|change| change.index == index.name).map_or(index.replicas, |c| c.to);
-            (*index, u128::from(replicas) + 1)
+            let copies = u128::from(index.primaries) * (u128::from(replicas) + 1);
+            (*index, copies.saturating_sub(index.copies_elsewhere.into()))
         })
     }
 
@@ -159,7 +180,8 @@ impl Rules<'_> {
         let change = |index: &&Index| {
             let to = new(index.replicas);
             let change = IndexChange { index: index.name.clone(), from: Some(index.replicas), to };
-            (!index.expands && to != index.replicas).then_some(change)
+            let can_change = index.refusal.is_none() && !index.lacks_primary;
+            (index.is_scaled(self.exclude_system_indices) && can_change && to != index.replicas).then_some(change)
         };
         self.indices.iter().filter_map(change).collect()
     }

@@ -8,6 +8,7 @@ pub(crate) const LONGEST_THRESHOLD_SECONDS: u64 = 7 * 24 * 3600;
 /// Says all that is wrong with the settings.
 pub fn validate(settings: &Scaling) -> Result<(), String> {
     let Scaling { min_replicas, max_replicas, min_index_replicas, max_index_replicas, .. } = settings;
+    let min_index_replicas = &min_index_replicas.unwrap_or(0);
     let Scaling { min_shards_per_node, max_shards_per_node, .. } = settings;
     let threshold = settings.scale_up_threshold_duration_seconds.max(settings.scale_down_threshold_duration_seconds);
     let rules = [

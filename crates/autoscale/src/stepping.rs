@@ -41,10 +41,17 @@ impl Adviser<'_> {
 
     /// Makes the changes that are due, and strikes from the step those that are over.
     fn change_indices(&mut self, step: &mut ScalingStep, has_pods: bool) -> Flow<Option<Wait>> {
-        let layout = match self.layout()? {
+        let layout = &match self.layout()? {
             Ok(layout) => layout,
-            Err(why) => return Ok(Some(Wait::Hindrance(why.clone()))),
+            Err(why) => return Ok(Some(Wait::Hindrance(why))),
         };
+        // The smaller count was worked out for fewer copies. The next decision knows of the refusal.
+        let is_refused = |change: &IndexChange| {
+            layout.index(&change.index).is_some_and(|index| index.refusal.is_some() && index.replicas > change.to)
+        };
+        if step.indices.iter().any(is_refused) {
+            step.replicas = step.replicas.max(self.memory.replicas);
+        }
         step.indices.retain_mut(|change| self.is_open(change, layout));
         let is_made = |change: &IndexChange| layout.index(&change.index).is_some_and(|i| i.replicas == change.to);
         let due = step.indices.iter().filter(|change| !is_made(change) && (has_pods || may_lower(change)));
@@ -53,12 +60,13 @@ impl Adviser<'_> {
             let copying = step.indices.iter().find(|change| is_made(change));
             return Ok(copying.map(|change| Wait::Recovery(change.index.clone())));
         };
-        let why = match (due.iter().find_map(|change| objection(change, layout)), &self.seen.written) {
-            (Some(why), _) => why,
-            (None, None) => return Err(Next::SetReplicas(due)),
-            (None, Some(Err(why))) => why.clone(),
-            (None, Some(Ok(()))) => format!("the new number_of_replicas of index {} did not hold", first.index),
-        };
+        let possible: Vec<IndexChange> = due.iter().filter(|it| objection(it, layout).is_none()).cloned().collect();
+        if self.seen.written.is_none() && !possible.is_empty() {
+            return Err(Next::SetReplicas(possible));
+        }
+        let why = due.iter().find_map(|change| objection(change, layout));
+        let why = why.or_else(|| self.seen.written.as_ref()?.failure.clone());
+        let why = why.unwrap_or_else(|| format!("the new number_of_replicas of index {} did not hold", first.index));
         Ok(Some(Wait::Hindrance(why)))
     }
 
@@ -67,8 +75,7 @@ impl Adviser<'_> {
         let Some(index) = layout.index(&change.index).filter(|index| !index.expands) else { return false };
         let name = &index.name;
         // An annotation could name any index of the cluster.
-        if change.from.is_none() && !layout.managed(self.seen.data_set.spec.exclude_system_indices).any(|i| i == index)
-        {
+        if change.from.is_none() && !index.is_scaled(self.seen.data_set.spec.exclude_system_indices) {
             self.warn("IndexSkipped", format!("Left index {name} alone: it is not this data set's to scale"));
             return false;
         }
@@ -79,6 +86,10 @@ impl Adviser<'_> {
                 self.warn("ReplicaUnassigned", format!("The cluster finds no node for a replica of index {name}"));
             }
             return is_short && layout.is_recovering;
+        }
+        if let Some(why) = &index.refusal {
+            self.warn("IndexSkipped", format!("Left index {name} alone: {why}"));
+            return false;
         }
         if index.replicas != from {
             self.warn("IndexSkipped", format!("Left index {name} alone: somebody changed its replicas meanwhile"));
@@ -96,7 +107,7 @@ impl Adviser<'_> {
                 let busy = because("IndexChangeFailed", format!("index replicas cannot be changed: {why}"));
                 step.hindered_since = Some(since);
                 if now.duration_since(since) >= self.seen.deadline {
-                    let way_out = "mend that, or change spec.replicas to give up the step";
+                    let way_out = "mend that; high CPU use still adds pods meanwhile";
                     self.memory.obstacle = Some(because(&busy.reason, format!("{}; {way_out}", busy.message)));
                 }
                 busy

@@ -14,7 +14,7 @@ fn settings() -> Scaling {
         enabled: true,
         min_replicas: 2,
         max_replicas: 99,
-        min_index_replicas: 1,
+        min_index_replicas: Some(1),
         max_index_replicas: 3,
         min_shards_per_node: 2,
         max_shards_per_node: 6,

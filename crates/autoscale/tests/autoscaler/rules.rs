@@ -44,7 +44,7 @@ mod as_in_es_operator {
     examples! {
         crowding_comes_before_index_bounds: 4, [(10, 5)], None, {} => "Up 10";
         indices_are_brought_within_bounds:
-            4, [(1, 0), (1, 1), (1, 2)], None, {min_index_replicas: 2, min_replicas: 3} => "Up 4 0=2 1=2";
+            4, [(1, 0), (1, 1), (1, 2)], None, {min_index_replicas: Some(2), min_replicas: 3} => "Up 4 0=2 1=2";
         sparse_pods_gain_a_replica: 4, [(4, 1)], UP, {} => "Up 6 0=2";
         no_pod_is_added_for_less_than_a_shard: 11, [(5, 1)], UP, {min_shards_per_node: 1} => "Up 15 0=2";
         sparse_pods_stop_at_max_index_replicas: 4, [(2, 3)], UP, {} => "AtMaxIndexReplicas";
@@ -67,10 +67,15 @@ mod unlike_es_operator {
         load_never_removes_a_pod: 8, [(2, 1)], UP, {min_shards_per_node: 0} => "TooFewShards";
         a_new_replica_gets_a_pod: 2, [(1, 1)], UP, {} => "Up 3 0=2";
         every_copy_keeps_a_pod:
-            4, [(10, 1), (1, 3)], DOWN, {min_index_replicas: 0} => "Down 3 0=0 1=2";
+            4, [(10, 1), (1, 3)], DOWN, {min_index_replicas: Some(0)} => "Down 3 0=0 1=2";
         a_small_index_does_not_keep_every_pod: 4, [(6, 1), (1, 2)], DOWN, {} => "Down 3 1=1";
         a_new_replica_never_crowds: 4, [(4, 1)], UP, {max_replicas: 4, max_shards_per_node: 2} => "AtMaxReplicas";
         index_bounds_hold_when_crowded_for_good: 4, [(10, 5)], None, {max_replicas: 4} => "Down 4 0=3";
+        no_bounds_take_no_replica: 4, [(4, 2)], None, {min_index_replicas: None, max_index_replicas: 0} => "nothing";
+        stored_zeros_take_none_when_idle:
+            4, [(4, 2)], DOWN, {min_index_replicas: Some(0), max_index_replicas: 0} => "Down 3";
+        no_minimum_keeps_the_last_replica: 4, [(6, 1), (1, 0)], DOWN, {min_index_replicas: None} => "Down 3";
+        load_with_no_index_is_told: 4, [], UP, {} => "TooFewShards";
         pod_bounds_hold_without_an_index: 0, [], None, {} => "Up 2";
         shards_per_node_needs_a_maximum:
             4, [(4, 1)], None, {min_shards_per_node: 0, max_shards_per_node: 0} => "ScalingInvalid";
@@ -80,7 +85,7 @@ mod unlike_es_operator {
 #[test]
 fn each_invalid_setting_is_named() {
     let cases = [
-        (Scaling { min_replicas: 0, min_index_replicas: 0, ..settings() }, "minReplicas must be above"),
+        (Scaling { min_replicas: 0, min_index_replicas: Some(0), ..settings() }, "minReplicas must be above"),
         (Scaling { min_replicas: 100, ..settings() }, "minReplicas must not"),
         (Scaling { max_replicas: 3, ..settings() }, "maxReplicas must be above"),
         (Scaling { max_index_replicas: 0, ..settings() }, "minIndexReplicas must not"),
@@ -137,6 +142,22 @@ fn only_indices_on_these_pods_count_and_those_that_expand_are_not_changed() {
     assert_eq!(outcome(&settings(), 2, &layout, UP), "Up 4");
 }
 
+#[test]
+fn a_data_stream_counts_among_excluded_indices_and_is_not_changed() {
+    let mut layout = layout(&[(24, 0), (50, 0)]);
+    (layout.indices[0].name, layout.indices[1].name) = (".ds-logs-000001".into(), ".ds-.system-000001".into());
+    assert_eq!(outcome(&settings(), 4, &layout, None), "nothing");
+    assert_eq!(outcome(&settings(), 4, &layout, UP), "Up 5");
+}
+
+#[test]
+fn an_index_that_other_nodes_share_counts_for_its_copies_here_and_is_not_changed() {
+    let mut layout = layout(&[(6, 5)]);
+    layout.indices[0].copies_elsewhere = 24;
+    assert_eq!(outcome(&settings(), 2, &layout, None), "nothing");
+    assert_eq!(outcome(&settings(), 2, &layout, UP), "Up 3");
+}
+
 fn number() -> impl Strategy<Value = u32> {
     prop_oneof![12 => 0..8_u32, 3 => 0..100_u32, 1 => select(vec![u32::MAX / 2, u32::MAX])]
 }
@@ -154,7 +175,7 @@ fn any_settings() -> impl Strategy<Value = Scaling> {
         Scaling {
             min_replicas: if min_shards % 2 == 0 { min_replicas } else { min_index_replicas.saturating_add(1) },
             max_replicas,
-            min_index_replicas,
+            min_index_replicas: (min_index_replicas > 0 || max_shards % 2 == 0).then_some(min_index_replicas),
             max_index_replicas,
             min_shards_per_node: min_shards,
             max_shards_per_node: max_shards,
@@ -183,14 +204,17 @@ proptest! {
             prop_assert!((settings.min_replicas..=settings.max_replicas).contains(&step.replicas));
             prop_assert!(!is_for_cpu || Some(step.direction) == hint);
             for change in &step.indices {
-                prop_assert!((settings.min_index_replicas..=settings.max_index_replicas).contains(&change.to));
+                prop_assert!((settings.min_index_replicas.unwrap_or(1)..=settings.max_index_replicas).contains(&change.to));
+                prop_assert!(settings.max_index_replicas > 0);
                 prop_assert!(change.from > Some(change.to) || change.to < step.replicas, "a copy has no pod");
                 layout.indices.iter_mut().find(|index| index.name == change.index).unwrap().replicas = change.to;
             }
             pods = step.replicas;
             let copies: u128 = layout.indices.iter().map(|i| u128::from(i.primaries) * (u128::from(i.replicas) + 1)).sum();
             prop_assert!(!is_for_cpu || copies <= u128::from(pods) * u128::from(settings.max_shards_per_node));
-            prop_assert!(!is_for_cpu || layout.indices.iter().all(|index| index.replicas < pods));
+            // An index that may not be lowered can have more copies than there may be pods. Load still adds them all.
+            let has_all_it_may = settings.max_index_replicas == 0 && hint == UP && pods == settings.max_replicas;
+            prop_assert!(!is_for_cpu || has_all_it_may || layout.indices.iter().all(|index| index.replicas < pods));
             prop_assert!(!visited.contains(&(pods, layout.clone())), "it came back to {pods} pods");
             visited.push((pods, layout.clone()));
         }

@@ -1,6 +1,9 @@
 use jiff::SignedDuration;
-use trueup_api::{ElasticsearchDataSet, ElasticsearchDataSetSpec, Sample, Scaling};
-use trueup_autoscale::{Advice, Layout, Next, Situation, advise, desired_replicas};
+use trueup_api::{
+    ElasticsearchDataSet, ElasticsearchDataSetSpec, Sample, Scaling,
+    names::{PAUSED, RETRY},
+};
+use trueup_autoscale::{Advice, Layout, Next, Situation, Written, advise, desired_replicas, forecast};
 
 use crate::{at, indices, settings};
 
@@ -13,7 +16,9 @@ struct World {
     pods: u32,
     /// Whether the pods cannot become Ready.
     is_stuck: bool,
-    refuses_writes: bool,
+    fails_writes: bool,
+    /// The index that refuses every change.
+    refuser: Option<&'static str>,
     samples: Result<Vec<Sample>, String>,
     second: i64,
     /// The changes to pods and indices, in order.
@@ -32,7 +37,8 @@ impl World {
             layout: Layout { indices: indices(shapes), ..Layout::default() },
             pods,
             is_stuck: false,
-            refuses_writes: false,
+            fails_writes: false,
+            refuser: None,
             samples: Ok(Vec::new()),
             second: 0,
             changes: Vec::new(),
@@ -70,6 +76,7 @@ impl World {
             data_set: &self.data_set,
             pods: self.pods,
             is_ready,
+            is_paused: self.data_set.metadata.annotations.as_ref().is_some_and(|all| all.contains_key(PAUSED)),
             deadline: SignedDuration::from_mins(10),
             samples: self.samples.clone(),
             layout: None,
@@ -80,12 +87,17 @@ impl World {
                 Next::Report(advice) => return (*advice, is_ready),
                 Next::ReadLayout => assert!(situation.layout.replace(Ok(self.layout.clone())).is_none()),
                 Next::SetReplicas(changes) => {
-                    for change in changes.iter().filter(|_| !self.refuses_writes) {
+                    let failure = self.fails_writes.then(|| "PUT answered 503".into());
+                    let mut answer = Written { failure, ..Written::default() };
+                    for change in changes.iter().filter(|_| !self.fails_writes) {
+                        if self.refuser == Some(&change.index) {
+                            answer.refused.insert(change.index.clone(), "PUT answered 400".into());
+                            continue;
+                        }
                         let index = self.layout.indices.iter_mut().find(|index| index.name == change.index).unwrap();
                         index.replicas = change.to;
                         self.changes.push(format!("{}={}", change.index, change.to));
                     }
-                    let answer = if self.refuses_writes { Err("PUT answered 403".into()) } else { Ok(()) };
                     assert!(situation.written.replace(answer).is_none());
                     situation.layout = None;
                 }
@@ -165,17 +177,71 @@ fn a_step_up_waits_for_its_pods_to_join_and_its_replicas_to_be_copied() {
 }
 
 #[test]
-fn a_refused_index_change_costs_no_pod_stalls_and_heals() {
+fn a_failing_index_change_costs_no_pod_stalls_and_heals() {
     let mut world = World::new(4, &[(4, 2)]).with_cpu(5);
-    world.refuses_writes = true;
+    world.fails_writes = true;
     assert_eq!(world.settle().stall(), None);
     world.second += 600;
-    assert!(world.settle().stall().unwrap().message.contains("403"));
+    assert!(world.settle().stall().unwrap().message.contains("503"));
     assert!(world.changes.is_empty());
 
-    world.refuses_writes = false;
+    world.fails_writes = false;
     assert_eq!(world.settle().stall(), None);
     assert_eq!(world.changes, ["0=1", "3 pods"]);
+}
+
+#[test]
+fn an_index_that_refuses_is_told_of_and_stops_nothing_until_a_retry_asks_again() {
+    let mut world = World::new(4, &[(6, 0), (6, 0)]);
+    world.refuser = Some("0");
+    let advice = world.settle();
+    let obstacle = advice.status.autoscaler.unwrap().obstacle.unwrap();
+    assert!(advice.busy.is_none() && obstacle.reason == "IndexRefused" && obstacle.message.contains("index 0"));
+
+    let mut world = world.with_cpu(90);
+    world.settle();
+    assert_eq!(world.changes, ["1=1", "5 pods"]);
+
+    world.refuser = None;
+    world.data_set.metadata.annotations = Some([(RETRY.into(), "1".into())].into());
+    assert_eq!(world.settle().status.autoscaler.unwrap().refused, None);
+    assert_eq!(world.changes[2..], ["0=1"]);
+}
+
+#[test]
+fn a_paused_data_set_changes_no_index() {
+    let mut world = World::new(4, &[(2, 5)]);
+    world.data_set.metadata.annotations = Some([(PAUSED.into(), "true".into())].into());
+    assert!(world.settle().status.autoscaler.unwrap().obstacle.unwrap().message.ends_with("is paused"));
+    assert!(world.changes.is_empty());
+}
+
+#[test]
+fn no_pod_goes_for_a_replica_that_stays() {
+    let mut world = World::new(3, &[(2, 2)]).with_cpu(5);
+    world.refuser = Some("0");
+    assert_eq!(world.settle().busy, None);
+    assert!(world.changes.is_empty() && world.events.contains(&"IndexSkipped"), "{:?}", world.changes);
+}
+
+#[test]
+fn load_adds_pods_while_an_index_change_keeps_failing() {
+    let mut world = World::new(4, &[(24, 0)]);
+    world.fails_writes = true;
+    assert_eq!(world.settle().busy.unwrap().reason, "IndexChangeFailed");
+    let mut world = world.with_cpu(90);
+    world.settle();
+    assert_eq!(world.changes, ["5 pods"]);
+}
+
+#[test]
+fn the_forecast_names_each_change_that_is_then_made() {
+    let mut world = World::new(4, &[(10, 5), (1, 1)]);
+    let changes = forecast(&world.data_set, world.pods, world.layout.clone());
+    let changes: Vec<&str> = changes.iter().filter_map(|change| change.message.split(':').next()).collect();
+    assert_eq!(changes, ["the pods would go from 4 to 11", "index 0 would go from number_of_replicas 5 to 3"]);
+    world.settle();
+    assert_eq!(world.changes, ["11 pods", "0=3"]);
 }
 
 #[test]

@@ -118,6 +118,65 @@ async fn opensearch_grows_under_load_and_shrinks_when_idle() {
     sandbox.patch("eds/hot", json!({"metadata": {"annotations": {"seeded": null}}})).await;
     let requests = sandbox.until_requests(|requests| looks(requests) > first).await;
     assert!(requests[earlier..].iter().all(|request| request.resource != "elasticsearchdatasets/status"));
+
+    operator.kill();
+    a_plan_shows_what_a_takeover_would_change(&sandbox, &search).await;
+    operator.restart();
+    an_index_that_refuses_stops_no_other(&sandbox, &search).await;
+}
+
+/// What `trueup plan` says that the autoscaler would change, with this edit of the spec.
+async fn planned(sandbox: &Sandbox, spec: Value) -> Vec<String> {
+    rig::edit(sandbox, "hot", spec).await;
+    let plan = sandbox.trueup("plan eds/hot -o json").await.exits(0).json();
+    let warnings = plan["warnings"].as_array().unwrap().iter().filter(|it| it["reason"] != "GenerationNotObserved");
+    warnings.map(|warning| warning["message"].as_str().unwrap().into()).collect()
+}
+
+async fn a_plan_shows_what_a_takeover_would_change(sandbox: &Sandbox, search: &OpenSearch) {
+    for (index, setting) in [("sealed", "blocks.read_only"), ("spare", "hidden")] {
+        search
+            .send("PUT", &format!("/{index}?wait_for_active_shards=1"), json!({"settings": {"number_of_replicas": 2}}))
+            .await;
+        search.send("PUT", &format!("/{index}/_settings"), json!({format!("index.{setting}"): true})).await;
+    }
+    let settings = json!({"number_of_shards": 4, "number_of_replicas": 0});
+    let template = json!({"index_patterns": ["stream"], "data_stream": {}, "template": {"settings": settings}});
+    search.send("PUT", "/_index_template/stream", template).await;
+    search.send("PUT", "/_data_stream/stream", Value::Null).await;
+
+    // There are 13 shard copies with the data stream's.
+    let no_bounds = json!({"minIndexReplicas": null, "maxIndexReplicas": null, "maxShardsPerNode": 12});
+    assert_eq!(
+        planned(sandbox, json!({"excludeSystemIndices": true, "scaling": no_bounds})).await,
+        ["the pods would go from 1 to 2: the pods hold more than maxShardsPerNode shards each"]
+    );
+    assert_eq!(
+        planned(sandbox, json!({"scaling": {"maxIndexReplicas": 1, "maxShardsPerNode": 13}})).await,
+        [
+            "index spare would go from number_of_replicas 2 to 1: an index is outside minIndexReplicas and maxIndexReplicas"
+        ]
+    );
+}
+
+async fn an_index_that_refuses_stops_no_other(sandbox: &Sandbox, search: &OpenSearch) {
+    let has_ended = |it: &Value| {
+        (it.is_ready() && autoscaler(it)["obstacle"].is_object())
+            || it.condition("Ready")["reason"] == "IndexChangeFailed"
+    };
+    let data_set = sandbox.until("eds/hot", has_ended).await;
+    assert!(autoscaler(&data_set)["obstacle"]["message"].to_string().contains("index sealed stays"), "{data_set}");
+    let spare = search.send("GET", "/spare/_settings", Value::Null).await;
+    assert_eq!(spare["spare"]["settings"]["index"]["number_of_replicas"], "1");
+
+    // No setting of the index shows this refusal: its copies must now be a multiple of three.
+    let zones = json!({"attributes": "zone", "force.zone.values": "a,b,c", "balance": true});
+    search
+        .send("PUT", "/_cluster/settings", json!({"persistent": {"cluster.routing.allocation.awareness": zones}}))
+        .await;
+    search.send("PUT", "/spare/_settings", json!({"number_of_replicas": 2})).await;
+    sandbox.trueup("retry eds/hot").await.exits(0);
+    sandbox.until("eds/hot", |it| it.is_ready() && autoscaler(it)["refused"]["indices"]["spare"].is_string()).await;
 }
 
 #[tokio::test]

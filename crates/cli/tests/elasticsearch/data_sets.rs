@@ -127,6 +127,29 @@ async fn an_update_has_an_extra_pod_true_counts_and_es_operators_events() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_hand_edit_of_the_sets_template_is_taken_back_and_a_restart_is_rolled() {
+    let sandbox = sandbox().await;
+    let _operator = operator(&sandbox, "").await;
+    let mut manifest = undrained_data_set("hot", 1);
+    manifest["spec"]["replicas"].take();
+    sandbox.apply(manifest).await;
+    until_ready(&sandbox, "hot").await;
+    let (pods, before) = (sandbox.record("pods").await, sandbox.get("sts/hot").await);
+
+    sandbox.kubectl("set resources sts/hot --limits=memory=256Mi").await;
+    let has_seen =
+        |it: &Value| it.is_ready() && it["status"]["statefulSets"][0]["generation"] != before["metadata"]["generation"];
+    sandbox.until("eds/hot", has_seen).await;
+    assert_eq!(sandbox.get("sts/hot").await["spec"]["template"], before["spec"]["template"]);
+    assert!(pods.history().await.removed().is_empty());
+
+    sandbox.kubectl("rollout restart sts/hot").await;
+    sandbox.trueup("wait eds/hot sts/hot --timeout 350s").await.exits(0);
+    assert_eq!(pods.history().await.removed(), ["hot-0"]);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn an_annotated_pod_is_replaced_once_a_pause_ends() {
     let sandbox = sandbox().await;
     let (trace, _operator) = (sandbox.trace_of("eds").await, operator(&sandbox, "").await);

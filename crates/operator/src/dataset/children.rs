@@ -33,6 +33,8 @@ pub struct Children {
     pub budget_is_foreign: bool,
     /// The set's count before the engine's pass.
     pub replicas: Option<u64>,
+    /// The digest of the set's template, if that is now known to be right.
+    pub template_digest: Option<String>,
 }
 
 /// Looks at the children, and changes nothing.
@@ -63,8 +65,9 @@ pub async fn make(controller: &DataSets, key: &Key, data_set: &DynamicObject) ->
         let replicas = autoscaling::desired_replicas(&spec).max(parent.room_for_orphans().await?);
         parent.create(&set, manifests::stateful_set(data_set, replicas), "CreatedStatefulSet").await
     };
-    if let Err(error) = written.await {
-        children.obstacle = Some(objects::invalid_spec(&error).ok_or(error)?);
+    match written.await {
+        Ok(set) => children.template_digest = set.as_ref().map(manifests::template_digest),
+        Err(error) => children.obstacle = Some(objects::invalid_spec(&error).ok_or(error)?),
     }
     Ok(children)
 }
@@ -98,6 +101,7 @@ impl Parent<'_> {
             set_is_foreign: self.conflict(set).is_some(),
             budget_is_foreign: self.conflict(budget).is_some(),
             replicas: set.live.as_ref().and_then(|set| set.data["spec"]["replicas"].as_u64()),
+            template_digest: None,
         }
     }
 
@@ -130,34 +134,45 @@ impl Parent<'_> {
         Ok(orphans.filter_map(count).max())
     }
 
-    async fn create(&self, child: &Child, manifest: Value, reason: &'static str) -> Result<(), ApiError> {
+    /// Returns the child, if it was missing.
+    async fn create(
+        &self,
+        child: &Child,
+        manifest: Value,
+        reason: &'static str,
+    ) -> Result<Option<DynamicObject>, ApiError> {
         if child.live.is_some() {
-            return Ok(());
+            return Ok(None);
         }
         let subject = format!("{} {}", child.resource.kind, self.key.name.name);
         let api = self.kube.untyped(&self.key.name.namespace, &child.resource);
-        objects::create(self.kube, format!("create {subject}"), &api, &manifest).await?;
+        let created = objects::create(self.kube, format!("create {subject}"), &api, &manifest).await?;
         self.tell(reason, format!("Created {subject}"));
-        Ok(())
+        Ok(Some(created))
     }
 
-    async fn update(&self, set: &Child) -> Result<(), ApiError> {
+    /// Returns the set as it is stored now, unless it is being deleted.
+    async fn update(&self, set: &Child) -> Result<Option<DynamicObject>, ApiError> {
         let Some(live) = set.live.as_ref().filter(|live| live.metadata.deletion_timestamp.is_none()) else {
-            return Ok(());
+            return Ok(None);
         };
         let wanted = manifests::updated_set(self.data_set, live);
         if wanted == *live {
-            return Ok(());
+            return Ok(Some(wanted));
         }
         let (name, api) = (&self.key.name.name, self.kube.untyped(&self.key.name.namespace, &set.resource));
-        self.kube
+        let stored = self
+            .kube
             .send(format!("update StatefulSet {name}"), api.replace(name, &objects::post_as_us(), &wanted))
             .await?;
         if !manifests::carries_generation(live, self.data_set) {
             let generation = self.data_set.metadata.generation.unwrap_or_default();
             self.tell("UpdatedStatefulSet", format!("Updated StatefulSet {name} to generation {generation}"));
+        } else if manifests::template_digest(&stored) != manifests::template_digest(live) {
+            let message = format!("Took back an edit of StatefulSet {name}'s template; edit the data set instead");
+            self.tell("UpdatedStatefulSet", message);
         }
-        Ok(())
+        Ok(Some(stored))
     }
 
     /// At once, and not with the status: the rest of the pass may fail, and the next has nothing left to tell.

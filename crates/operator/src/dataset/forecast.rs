@@ -7,7 +7,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use trueup_api::{ElasticsearchDataSetStatus, Explanation};
 use trueup_health::Grace;
 
-use super::{DataSets, KIND, OPERATOR_ANNOTATION, Options, children, subject::DataSet};
+use super::{DataSets, KIND, OPERATOR_ANNOTATION, Options, autoscaling, children, subject::DataSet, typed};
 use crate::{
     ApiError, Forecast, Kube,
     controller::{Key, status_of},
@@ -31,7 +31,14 @@ pub fn forecast(kube: Kube, data_set: &DynamicObject) -> BoxFuture<'_, Result<Fo
         let subject =
             DataSet { controller: &controller, key: &key, prepared: Prepared::new(data_set), children: &children };
         let forecast = Forecast::observing(&controller.engine, &key, &subject).await?;
-        Ok(Forecast { obstacle: children.obstacle, ..forecast })
+        let mut warnings = Vec::new();
+        if let Some(reading) = controller.engine.observe(&subject).await?
+            && let Ok(data_set) = typed(data_set)
+        {
+            warnings = autoscaling::forecast(&controller.engine, &reading, &data_set).await;
+        }
+        warnings.extend(forecast.warnings);
+        Ok(Forecast { obstacle: children.obstacle, warnings, ..forecast })
     })
 }
 

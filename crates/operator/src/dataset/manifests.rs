@@ -4,13 +4,16 @@
 //! the way would be a new revision, and every pod would restart.
 
 use kube::{ResourceExt, api::DynamicObject};
+use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 /// On each pod: the name of its data set. It is the only selector of all the children.
 pub const DATA_SET_LABEL: &str = "es-operator-dataset";
 /// On the StatefulSet: the generation of the data set that it carries.
 const PARENT_GENERATION: &str = "operator.zalando.org/parent-generation";
-const HTTP_PORT: u16 = 9200;
+/// In the pod template, from `kubectl rollout restart`, which is a request and no drift.
+const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+pub const HTTP_PORT: u16 = 9200;
 
 pub fn budget(data_set: &DynamicObject) -> Value {
     let spec = json!({"maxUnavailable": 0, "selector": {"matchLabels": selector(data_set)}});
@@ -42,11 +45,27 @@ pub fn carries_generation(set: &DynamicObject, data_set: &DynamicObject) -> bool
     set.annotations().get(PARENT_GENERATION) == Some(&generation(data_set))
 }
 
+/// A digest of a stored set's template. The API server fills in defaults, so the spec's cannot be compared with it.
+pub fn template_digest(set: &DynamicObject) -> String {
+    let mut template = set.data["spec"]["template"].clone();
+    template.sort_all_objects();
+    let hash = digest(&SHA256, template.to_string().as_bytes());
+    format!("{:016x}", hash.as_ref()[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+}
+
 /// The live set as it should be. The count is the engine's, and Kubernetes lets nobody change the claim templates.
+/// A template that we see for the first time stays, so that a takeover restarts no pod.
 pub fn updated_set(data_set: &DynamicObject, live: &DynamicObject) -> DynamicObject {
     let mut set = live.clone();
-    if !carries_generation(live, data_set) {
-        set.data["spec"]["template"] = template(data_set);
+    let is_edited =
+        data_set.data["status"]["templateDigest"].as_str().is_some_and(|ours| ours != template_digest(live));
+    if is_edited || !carries_generation(live, data_set) {
+        let mut wanted = template(data_set);
+        let restart = &live.data["spec"]["template"]["metadata"]["annotations"][RESTARTED_AT];
+        if restart.is_string() && wanted["metadata"]["annotations"][RESTARTED_AT].is_null() {
+            wanted["metadata"]["annotations"][RESTARTED_AT] = restart.clone();
+        }
+        set.data["spec"]["template"] = wanted;
         set.annotations_mut().insert(PARENT_GENERATION.into(), generation(data_set));
     }
     if set.data["spec"]["updateStrategy"]["type"] != "OnDelete" {
@@ -98,7 +117,18 @@ mod tests {
     }
 
     #[test]
-    fn the_template_is_written_once_a_generation_and_the_count_never() {
+    fn an_edit_of_the_template_is_taken_back_and_a_restart_is_not() {
+        let mut data_set = data_set(1, &json!({"hostname": "a"}));
+        let mut live: DynamicObject = from_value(stateful_set(&data_set, None)).unwrap();
+        data_set.data["status"] = json!({"templateDigest": template_digest(&live)});
+        live.data["spec"]["template"]["metadata"]["annotations"] = json!({RESTARTED_AT: "now"});
+        let restarted = live.clone();
+        live.data["spec"]["template"]["spec"]["subdomain"] = "by hand".into();
+        assert_eq!(updated_set(&data_set, &live), restarted);
+    }
+
+    #[test]
+    fn a_template_that_is_taken_over_stays_until_the_next_generation_and_the_count_for_good() {
         let live: DynamicObject = from_value(stateful_set(&data_set(1, &json!({"hostname": "a"})), Some(4))).unwrap();
         assert_eq!(updated_set(&data_set(1, &json!({"hostname": "b"})), &live), live);
 

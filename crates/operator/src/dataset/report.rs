@@ -33,6 +33,7 @@ pub fn conclude(
         status.preferred_nodes.clone_from(&spec.preferred_nodes);
     }
     status.stateful_sets.clone_from(&progress.sets);
+    status.template_digest = children.template_digest.or(status.template_digest);
     status.journal = outcome.journal.clone();
     if let Some(advice) = &advice {
         status.scaling = advice.status.clone();

@@ -1,18 +1,23 @@
 //! The autoscaler's executor. It makes no choices: it samples, then reads and writes the cluster as it is asked to.
 
+mod forecast;
 mod sampling;
 
 use jiff::Timestamp;
 use trueup_api::{ElasticsearchDataSet, IndexChange};
 pub use trueup_autoscale::{Advice, desired_replicas};
-use trueup_autoscale::{Layout, Next, Situation};
+use trueup_autoscale::{Layout, Next, Situation, Written};
 use trueup_drivers::{
     Namespace,
     elasticsearch::{Client, ElasticsearchDriver, Error, indices},
 };
 use trueup_plan::Set;
 
-use crate::engine::{Engine, Reading};
+pub use self::forecast::forecast;
+use crate::{
+    engine::{Engine, Reading},
+    lease::{self, Allowance},
+};
 
 pub async fn advise(engine: &Engine, reading: &Reading, data_set: &ElasticsearchDataSet, is_ready: bool) -> Advice {
     let samples = match data_set.spec.autoscaling() {
@@ -24,6 +29,7 @@ pub async fn advise(engine: &Engine, reading: &Reading, data_set: &Elasticsearch
         data_set,
         pods: reading.snapshot.sets.iter().map(|set| set.replicas).sum(),
         is_ready,
+        is_paused: reading.snapshot.policy.paused,
         deadline: reading.snapshot.policy.deadline,
         samples,
         layout: None,
@@ -40,7 +46,7 @@ pub async fn advise(engine: &Engine, reading: &Reading, data_set: &Elasticsearch
             }
             Next::SetReplicas(changes) => {
                 let written = Box::pin(set_replicas(&driver, &namespace, &changes)).await;
-                (situation.written, situation.layout) = (Some(written.map_err(|error| error.to_string())), None);
+                (situation.written, situation.layout) = (Some(written), None);
             }
         }
         situation.now = Timestamp::now();
@@ -62,10 +68,12 @@ async fn read_layout(
     Ok(layout)
 }
 
-async fn set_replicas(
-    driver: &ElasticsearchDriver,
-    namespace: &impl Namespace,
-    changes: &[IndexChange],
-) -> Result<(), Error> {
-    indices::set_replicas(&Client::connect(driver, namespace).await?, changes).await
+async fn set_replicas(driver: &ElasticsearchDriver, namespace: &impl Namespace, changes: &[IndexChange]) -> Written {
+    match Client::connect(driver, namespace).await {
+        Ok(client) => {
+            let allowance = Allowance::to_answer(driver.timeout.0.unsigned_abs());
+            lease::calling(allowance, indices::set_replicas(&client, changes)).await
+        }
+        Err(error) => Written { failure: Some(error.into()), ..Written::default() },
+    }
 }
