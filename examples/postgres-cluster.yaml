@@ -12,7 +12,7 @@ spec:
       replicas: 3
       dataVolumeClaimSpec:
         accessModes: [ReadWriteOnce]
-        resources: {requests: {storage: 1Gi}}
+        resources: {requests: {storage: 10Gi}}
       resources:
         requests: {cpu: 100m, memory: 256Mi}
   users:

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use k8s_openapi::apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,19 @@ pub struct Bytes(pub u64);
 
 const UNITS: [(&str, u64); 7] =
     [("Gi", 1 << 30), ("G", 1_000_000_000), ("Mi", 1 << 20), ("M", 1_000_000), ("Ki", 1 << 10), ("k", 1000), ("", 1)];
+
+impl Bytes {
+    /// Reads any of Kubernetes' spellings of a size, such as `1.5Gi` or `2e9`, to the nearest byte.
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+    pub fn of_quantity(Quantity(text): &Quantity) -> Option<Self> {
+        let in_unit = |suffix: &str, unit: f64| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * unit);
+        let prefixed = (1..).zip(["k", "M", "G", "T", "P", "E"]).find_map(|(power, prefix)| {
+            let binary = in_unit(&format!("{}i", prefix.to_uppercase()), 1024_f64.powi(power));
+            binary.or_else(|| in_unit(prefix, 1000_f64.powi(power)))
+        });
+        prefixed.or_else(|| in_unit("m", 0.001)).or_else(|| in_unit("", 1.0)).map(|bytes| Self(bytes.round() as u64))
+    }
+}
 
 impl std::str::FromStr for Bytes {
     type Err = &'static str;
@@ -71,6 +84,13 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
+
+    #[test]
+    fn a_quantity_has_many_spellings() {
+        let read = |text: &str| Bytes::of_quantity(&Quantity(text.into())).map(|bytes| bytes.0);
+        let sizes = ["1.5Ki", "1536", "1.536k", "1536e0", "1536000m"].map(read);
+        assert_eq!((sizes, read("2Ti"), read("big")), ([Some(1536); 5], Some(2 << 40), None));
+    }
 
     #[test]
     fn a_size_is_a_number_or_has_a_unit() {

@@ -18,7 +18,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 pub use status::{
-    ClusterState, Counts, InstanceStatus, Ledger, PgBouncerStatus, PostgresClusterStatus, PostgresStatus, UserStatus,
+    ClusterState, Counts, InstanceStatus, Ledger, MemberState, MemberStatus, PgBouncerStatus, PostgresClusterStatus,
+    PostgresStatus, UserStatus,
 };
 pub use users::User;
 
@@ -89,7 +90,8 @@ pub struct PostgresClusterSpec {
     #[serde(default, skip_serializing_if = "is_default")]
     pub patroni: Patroni,
 
-    /// The roles and databases to create. If absent, one of each, named after the cluster. Removing one drops nothing.
+    /// The roles and databases to create. If absent, one of each, named after the cluster. A user that is removed
+    /// can no longer log in, and keeps its data.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 100))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
@@ -150,8 +152,9 @@ impl PostgresClusterSpec {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Patroni {
-    /// Patroni's dynamic configuration, with PostgreSQL's under postgresql.parameters. Members restart if they must, in
-    /// the order that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off.
+    /// Patroni's dynamic configuration, with PostgreSQL's under postgresql.parameters. A change is tried in a pod of its
+    /// own first, and one that would be refused or dropped changes nothing. Members restart if they must, in the order
+    /// that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "any_object")]
     pub dynamic_configuration: Map<String, Value>,
@@ -181,12 +184,16 @@ pub struct Pace {
 
     /// How far the other replicas may be behind in replay when a member goes, in bytes of WAL.
     pub max_lag: Bytes,
+
+    /// Replace pods as soon as a new trueup has a better template for them, and not only with their next change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub update_templates: bool,
 }
 
 impl Default for Pace {
     fn default() -> Self {
         let StatefulRolloutSpec { soak, progress_deadline, .. } = StatefulRolloutSpec::default();
-        Self { soak, progress_deadline, max_lag: DEFAULT_MAX_LAG }
+        Self { soak, progress_deadline, max_lag: DEFAULT_MAX_LAG, update_templates: false }
     }
 }
 

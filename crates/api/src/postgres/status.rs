@@ -66,6 +66,7 @@ pub struct Counts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct PostgresStatus {
     #[serde(flatten)]
     pub counts: Counts,
@@ -73,6 +74,14 @@ pub struct PostgresStatus {
     /// The pod that is the primary, if one serves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub primary: Option<String>,
+
+    /// The members that a commit waits for, and so the ones that can take over with none lost.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub synchronous_standbys: Vec<String>,
+
+    /// Each member that has a pod.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<MemberStatus>,
 
     /// The major version, once the cluster has been ready.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +94,35 @@ pub struct PostgresStatus {
     /// The counts of each instance set.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub instances: Vec<InstanceStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MemberStatus {
+    /// The pod's name.
+    pub name: String,
+
+    /// What PostgreSQL is doing there.
+    pub state: MemberState,
+
+    /// How much of the primary's WAL it has yet to replay, roughly: a power of two, or 0 below 1Mi. It is sampled
+    /// every 30 seconds while there are writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lag_bytes: Option<u64>,
+
+    /// Since when there has been a primary that it doesn't stream from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub out_of_step_since: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum MemberState {
+    Primary,
+    Streaming,
+    CatchingUp,
+    NotStreaming,
+    Cloning,
+    Down,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -19,7 +19,8 @@ pub struct User {
     #[schemars(schema_with = "role_schema")]
     pub name: String,
 
-    /// Databases to create, exactly as typed. The user is granted all privileges on each.
+    /// Databases to create, exactly as typed. The user is granted all privileges on each, and only users that list a
+    /// database may connect to it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(schema_with = "databases_schema")]
     pub databases: Vec<String>,
@@ -33,7 +34,8 @@ pub struct User {
     }]))]
     pub options: String,
 
-    /// The Secret with the password. By default CLUSTER-pguser-NAME; status.users tells.
+    /// A Secret of yours with a `password`, which is waited for and only read. Without this, trueup makes
+    /// CLUSTER-pguser-NAME; status.users tells.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253), regex(pattern = DNS_NAME))]
     pub secret_name: Option<String>,

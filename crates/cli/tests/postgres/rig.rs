@@ -42,6 +42,11 @@ pub fn manifest(instances: &[(&str, u32)], more: &Value) -> Value {
     json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "PostgresCluster", "metadata": {"name": "shop"}, "spec": spec})
 }
 
+/// The message of the condition Ready.
+pub fn message(shop: &Value) -> &str {
+    shop.condition("Ready")["message"].as_str().unwrap_or_default()
+}
+
 #[derive(Clone, Copy)]
 pub struct Shop<'a>(pub &'a Sandbox);
 
@@ -57,7 +62,43 @@ impl Shop<'_> {
     }
 
     pub async fn until_told(self, text: &str) -> Value {
-        self.0.until(SHOP, |shop| shop.condition("Ready")["message"].as_str().is_some_and(|m| m.contains(text))).await
+        self.0.until(SHOP, |shop| message(shop).contains(text)).await
+    }
+
+    /// The resource, once the operator has reported on a generation that is newer than this call.
+    pub async fn after_a_pass(self) -> Value {
+        let generation = self.0.get(SHOP).await["metadata"]["generation"].as_u64().unwrap();
+        self.edit(json!({"rollout": {"progressDeadline": format!("{}s", 601 + generation)}})).await;
+        self.0.until(SHOP, |shop| shop["status"]["observedGeneration"] == generation + 1).await
+    }
+
+    /// Runs the command that a message has in backticks.
+    pub async fn run(self, message: &str) {
+        let command = message.split('`').nth(1).unwrap_or_else(|| panic!("no command in: {message}")).replace('\'', "");
+        match command.split_once(' ') {
+            Some(("kubectl", words)) => self.0.kubectl(words).await,
+            Some(("trueup", words)) => self.0.trueup(words).await.exits(0),
+            _ => panic!("`{command}` cannot be run from outside the cluster"),
+        };
+    }
+
+    /// Deletes the resource, and waits for its pods to go.
+    pub async fn delete(self) {
+        let pods = self.0.record("pods").await;
+        self.0.delete(SHOP).await;
+        pods.until(|pods| pods.latest().is_empty()).await;
+    }
+
+    /// By Patroni's record, and not by our status.
+    pub async fn synchronous_standby(self) -> String {
+        let standby = |sync: &Value| sync["metadata"]["annotations"]["sync_standby"].as_str().map(String::from);
+        let primary = self.primary().await;
+        let is_current = |sync: &Value| sync["metadata"]["annotations"]["leader"] == primary && standby(sync).is_some();
+        standby(&self.0.until("configmap/shop-ha-sync", is_current).await).unwrap()
+    }
+
+    pub async fn shell(self, pod: &str, script: &str) {
+        self.0.kubectl(&format!("exec {pod} -- sh -c")).arg(script).await;
     }
 
     /// By Patroni's lock, and not by our status.

@@ -164,6 +164,8 @@ async fn an_idle_cluster_costs_no_write_and_no_sql(shop: Shop<'_>, operator: &mu
         let streams = |pod: &Value| pod["metadata"]["annotations"]["status"].to_string().contains("streaming");
         shop.0.until(&format!("pod/{replica}"), streams).await;
     }
+    let standby = shop.synchronous_standby().await;
+    shop.0.until(SHOP, |shop| shop["status"]["postgres"]["synchronousStandbys"] == json!([standby])).await;
     operator.kill();
     let before = shop.0.requests().len();
     operator.restart();

@@ -83,7 +83,8 @@ async fn the_secret_is_the_password(shop: Shop<'_>) {
     let own = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"password": "it's ż"}});
     shop.0.apply(own).await;
     let before = shop.0.get("secret/own").await;
-    let users = json!([{"name": "app", "databases": ["app"]}, {"name": "guest", "secretName": "own"}]);
+    let users =
+        json!([{"name": "app", "databases": ["app"]}, {"name": "guest", "databases": ["app"], "secretName": "own"}]);
     shop.edit(json!({"users": users})).await;
     shop.until_ready().await;
     let guest = shop.client_as("pgbouncer", ("guest", "it's ż"), "app").await;

@@ -2,18 +2,23 @@
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
-use kube::{ResourceExt, api::ListParams};
+use kube::{
+    ResourceExt,
+    api::{DynamicObject, ListParams},
+};
 use serde_json::Value;
 use trueup_api::postgres::User;
+use trueup_health::Judge;
 
 use super::{
-    cluster::{CLUSTER_LABEL, COMPONENT_LABEL, Cluster},
+    cluster::{CLUSTER_LABEL, Cluster},
     counts::{self, LiveSet},
-    credentials,
-    legacy::Legacy,
+    credentials, election, intent,
     manifests::{Kind, members, patroni, secrets},
+    settings::Configuration,
     shortfall::{Setback, Shortfall},
     store::Store,
+    templates,
 };
 use crate::ApiError;
 
@@ -32,7 +37,12 @@ pub struct Children {
     pub obstacle: Option<Shortfall>,
     /// The StatefulSets that exist, each with its count.
     pub counts: Vec<(String, u32)>,
+    /// The users that have a password.
     pub accounts: Vec<Account>,
+    /// Why some user has none.
+    pub missing_password: Option<Shortfall>,
+    /// Absent if an obstacle came first.
+    pub configuration: Option<Configuration>,
 }
 
 impl Children {
@@ -43,34 +53,56 @@ impl Children {
         Self { counts, ..Self::default() }
     }
 
-    pub async fn make(cluster: &Cluster, store: &mut Store<'_>) -> Result<Self, ApiError> {
-        let mut accounts = Vec::new();
+    pub async fn make(
+        cluster: &Cluster,
+        resource: &DynamicObject,
+        store: &mut Store<'_>,
+        judge: &Judge,
+    ) -> Result<Self, ApiError> {
+        let mut children = Self::default();
         let made = async {
             cluster.check().map_err(|why| Setback::Obstacle(Shortfall::stall("InvalidSpec", why)))?;
+            let is_new = cluster.status.host.is_none() && store.all(Kind::StatefulSet).next().is_none();
+            let needs_keys = store.get(Kind::Secret, &cluster.system_secret()).is_none();
+            if needs_keys {
+                check_that_no_member_runs(cluster, store).await?;
+            }
+            if is_new || needs_keys {
+                Box::pin(election::before_cold_start(cluster, store, is_new)).await?;
+            }
             make_system_secrets(cluster, store).await?;
             for user in cluster.users() {
-                accounts.push(make_account(cluster, store, user).await?);
+                match make_account(cluster, store, user).await? {
+                    Ok(account) => children.accounts.push(account),
+                    Err(shortfall) => drop(children.missing_password.get_or_insert(shortfall)),
+                }
             }
-            make_members(cluster, store).await
+            let configuration = Box::pin(Configuration::advance(cluster, resource, store, judge)).await?;
+            make_members(cluster, store, children.configuration.insert(configuration)).await
         };
         let obstacle = Setback::obstacle(made.await)?;
-        Ok(Self { obstacle, accounts, ..Self::survey(cluster, store) })
+        Ok(Self { obstacle, counts: Self::survey(cluster, store).counts, ..children })
     }
+}
+
+/// They would trust the old keys, and we only the new ones.
+async fn check_that_no_member_runs(cluster: &Cluster, store: &Store<'_>) -> Result<(), Setback> {
+    let (namespace, members) = (&cluster.name.namespace, cluster.member_labels());
+    let running = ListParams::default().labels(&members).fields("status.phase=Running");
+    if store.kube.list(&store.kube.api::<Pod>(namespace), &running).await?.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "Secret {} is gone, and the members still use it; restore it, or restart them all with a new one: \
+         `kubectl delete pods -n {namespace} -l {members}`",
+        cluster.system_secret()
+    );
+    Err(Setback::Obstacle(Shortfall::stall("SecretMissing", message)))
 }
 
 async fn make_system_secrets(cluster: &Cluster, store: &mut Store<'_>) -> Result<(), Setback> {
     let name = cluster.system_secret();
     if store.get(Kind::Secret, &name).is_none() {
-        // They would trust the old keys, and we only the new ones.
-        let members = format!("{CLUSTER_LABEL}={},{COMPONENT_LABEL}={}", cluster.name.name, members::COMPONENT);
-        let running = ListParams::default().labels(&members).fields("status.phase=Running");
-        if !store.kube.list(&store.kube.api::<Pod>(&cluster.name.namespace), &running).await?.is_empty() {
-            let message = format!(
-                "Secret {name} is gone, and the members still use it; restore it, or delete all pods with the labels \
-                 {members} at once to restart them with a new one"
-            );
-            return Err(Setback::Obstacle(Shortfall::stall("SecretMissing", message)));
-        }
         let keys = credentials::system(cluster, Timestamp::now()).map_err(|why| cannot_make(&name, why))?;
         store.ensure(cluster, secrets::secret(name.clone(), keys)).await?;
     }
@@ -81,7 +113,11 @@ async fn make_system_secrets(cluster: &Cluster, store: &mut Store<'_>) -> Result
 }
 
 /// A new password changes the Secret's version, and so is applied before the cluster is next called ready.
-async fn make_account(cluster: &Cluster, store: &mut Store<'_>, user: User) -> Result<Account, Setback> {
+async fn make_account(
+    cluster: &Cluster,
+    store: &mut Store<'_>,
+    user: User,
+) -> Result<Result<Account, Shortfall>, Setback> {
     let name = cluster.user_secret(&user);
     let live = store.find(Kind::Secret, &name).await?;
     let stored = live.as_ref().and_then(|secret| secrets::value(secret, "password"));
@@ -89,6 +125,12 @@ async fn make_account(cluster: &Cluster, store: &mut Store<'_>, user: User) -> R
     let is_theirs = stored.is_some() && store.get(Kind::Secret, &name).is_none();
     let password = match stored {
         Some(password) => password,
+        // Its owner may be about to make it, and has given the application a password of their own.
+        None if user.secret_name.is_some() => {
+            let lack = if live.is_some() { "has no password" } else { "does not exist" };
+            let message = format!("Secret {name} {lack}, so user {} is left as it is", user.name);
+            return Ok(Err(Shortfall::wait("WaitingForSecret", message)));
+        }
         None => credentials::password().map_err(|why| cannot_make(&name, why))?.into(),
     };
     if !is_theirs {
@@ -97,44 +139,42 @@ async fn make_account(cluster: &Cluster, store: &mut Store<'_>, user: User) -> R
     let secret = store.get(Kind::Secret, &name).or(live.as_ref());
     let secret_uid = secret.and_then(ResourceExt::uid).unwrap_or_default();
     let secret_version = secret.and_then(ResourceExt::resource_version).unwrap_or_default();
-    Ok(Account { user, password, secret_uid, secret_version })
+    Ok(Ok(Account { user, password, secret_uid, secret_version }))
 }
 
 fn cannot_make(secret: &str, why: String) -> ApiError {
     ApiError::new(format!("make Secret {secret}"), why)
 }
 
-async fn make_members(cluster: &Cluster, store: &mut Store<'_>) -> Result<(), Setback> {
+async fn make_members(cluster: &Cluster, store: &mut Store<'_>, configuration: &Configuration) -> Result<(), Setback> {
     for set in LiveSet::all(store).iter().filter(|set| set.is_spent(cluster)) {
         store.delete(Kind::StatefulSet, &set.name).await?;
-    }
-    let legacy = Legacy::find(cluster, store).await?;
-    if let Some(obstacle) = legacy.as_ref().and_then(|legacy| legacy.obstacle(&counts::pod_names(cluster, &[]))) {
-        return Err(Setback::Obstacle(obstacle));
-    }
-    // With no volume left, new members would wait for ever for the primary that the state tells of.
-    if legacy.is_some_and(|legacy| legacy.holders.is_empty()) {
-        // The one that says that there is a database goes last, so that a crash leaves this to be done again.
-        for map in patroni::state(cluster, &Value::Null).into_iter().rev() {
-            store.delete(Kind::ConfigMap, &map.name).await?;
-        }
     }
     let live = LiveSet::all(store);
     let pods = counts::pod_names(cluster, &live);
     check_names(cluster, store, &pods).await?;
-    let stored = annotation(cluster, store, "config").and_then(|config| config.parse().ok()).unwrap_or_default();
     let sets = cluster.spec.instances.iter().zip(counts::wanted(cluster, &live));
-    let manifests: Vec<_> = patroni::state(cluster, &stored)
+    let sets = sets.map(|(set, (_, replicas))| templates::stateful_set(cluster, store, set, replicas).0);
+    // A new template may depend on the new settings, as less memory does on fewer buffers.
+    let must_wait = |name: &str| configuration.is_withheld && store.get(Kind::StatefulSet, name).is_some_and(is_sound);
+    let manifests: Vec<_> = patroni::state(cluster)
         .into_iter()
         .chain(members::rights(cluster, &pods))
         .chain(members::services(cluster))
         .chain([members::disruption_budget(cluster)])
-        .chain(sets.map(|(set, (_, replicas))| members::stateful_set(cluster, set, replicas)))
+        .chain(sets.filter(|set| !must_wait(&set.name)))
         .collect();
     for manifest in manifests {
         store.ensure(cluster, manifest).await?;
     }
     Ok(())
+}
+
+/// Whether a StatefulSet is as we left it, with all its pods ready. If not, the spec's template may be the cure.
+fn is_sound(set: &DynamicObject) -> bool {
+    let count = |number: &Value| number.as_u64().unwrap_or(0);
+    !intent::is_edited(Kind::StatefulSet, set)
+        && count(&set.data["status"]["readyReplicas"]) >= count(&set.data["spec"]["replicas"])
 }
 
 /// Rights go by name, so the members must get none to a name that somebody else's pod has, or is going to have.
@@ -154,8 +194,4 @@ async fn check_names(cluster: &Cluster, store: &Store<'_>, pods: &[String]) -> R
         }
     }
     Ok(())
-}
-
-fn annotation<'a>(cluster: &Cluster, store: &'a Store<'_>, key: &str) -> Option<&'a String> {
-    store.get(Kind::ConfigMap, &patroni::config_map(cluster))?.annotations().get(key)
 }

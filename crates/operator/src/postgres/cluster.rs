@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use trueup_api::postgres::{InstanceSet, PostgresClusterSpec, PostgresClusterStatus, User};
 use trueup_drivers::{
     Credentials, Tls,
-    patroni::{PatroniDriver, PgBouncerHold},
+    patroni::{Checkpoint, PatroniDriver, PgBouncerHold},
 };
 
-use super::{KIND, json::fingerprint, sql};
+use super::{KIND, json::fingerprint, manifests::members, sql};
 use crate::controller::Name;
 
 /// On every object of a cluster: the cluster's name.
@@ -21,6 +21,8 @@ pub const COMPONENT_LABEL: &str = "trueup.dev/component";
 pub const SET_LABEL: &str = "trueup.dev/instance-set";
 /// Patroni sets this on its own pod: `primary`, `replica`, or nothing while PostgreSQL is down.
 pub const ROLE_LABEL: &str = "trueup.dev/role";
+/// The operator sets this on a member that follows the primary, and the replicas' Service selects by it.
+pub const IN_STEP_LABEL: &str = "trueup.dev/in-step";
 pub const PORT: u16 = 5432;
 
 pub struct Cluster {
@@ -108,6 +110,11 @@ impl Cluster {
         json!({CLUSTER_LABEL: self.name.name, COMPONENT_LABEL: component})
     }
 
+    /// The members' selector, as a list request and kubectl take it.
+    pub fn member_labels(&self) -> String {
+        format!("{CLUSTER_LABEL}={},{COMPONENT_LABEL}={}", self.name.name, members::COMPONENT)
+    }
+
     pub fn owner_reference(&self) -> Value {
         json!({"apiVersion": "trueup.dev/v1alpha1", "kind": KIND, "name": self.name.name, "uid": self.uid, "controller": true})
     }
@@ -119,8 +126,11 @@ impl Cluster {
         let can_hold = self.spec.pooler().is_some_and(|pooler| {
             !pooler.config.global.get("pool_mode").is_some_and(|mode| mode.trim().eq_ignore_ascii_case("session"))
         });
-        let hold =
-            PgBouncerHold { tls: tls.clone(), ..PgBouncerHold::new(self.child("pgbouncer"), credentials.clone()) };
+        let hold = PgBouncerHold {
+            tls: tls.clone(),
+            checkpoint: Some(Checkpoint { port: PORT, credentials: credentials.clone(), tls: tls.clone() }),
+            ..PgBouncerHold::new(self.child("pgbouncer"), credentials.clone())
+        };
         PatroniDriver {
             max_lag: self.spec.rollout.max_lag,
             tls,

@@ -50,7 +50,7 @@ pub fn wanted(cluster: &Cluster, live: &[LiveSet]) -> Vec<(String, u32)> {
     // Members that stopped earlier lack the last commits, and could win an election if they started first.
     let first = status.ledger.last_standing.as_ref().filter(|set| names.contains(set));
     // With no primary, nobody can tell which member has the newest data, so none is given up.
-    let is_leaderless = status.host.is_some() && status.postgres.primary.is_none() && status.journal.steps.is_empty();
+    let is_leaderless = status.postgres.primary.is_none() && status.journal.steps.is_empty();
     let count = |name: &String| {
         let asked = asked_for(cluster, name).unwrap_or(0);
         match first {
@@ -70,11 +70,19 @@ pub fn are_final(cluster: &Cluster, counts: &[(String, u32)]) -> bool {
     counts.iter().all(|(name, count)| asked_for(cluster, name) == Some(*count))
 }
 
+/// The name of every member that the spec asks for, or that a set still has.
+pub fn member_names(cluster: &Cluster, live: &[LiveSet]) -> Vec<String> {
+    names_below(cluster, live, |set| set.replicas)
+}
+
 /// The name of every pod that is a member, is about to be, or has yet to say that it leaves.
 pub fn pod_names(cluster: &Cluster, live: &[LiveSet]) -> Vec<String> {
+    // A pod above the count may be shutting down, though the set has not reported it yet.
+    names_below(cluster, live, |set| set.pods.unwrap_or(set.replicas + 1).max(set.replicas))
+}
+
+fn names_below(cluster: &Cluster, live: &[LiveSet], present: fn(&LiveSet) -> u32) -> Vec<String> {
     let of_set = |name: String| {
-        // A pod above the count may be shutting down, though the set has not reported it yet.
-        let present = |set: &LiveSet| set.pods.unwrap_or(set.replicas + 1).max(set.replicas);
         let present = live.iter().find(|set| set.name == name).map(present);
         (0..present.max(asked_for(cluster, &name)).unwrap_or(0)).map(move |ordinal| format!("{name}-{ordinal}"))
     };
@@ -82,11 +90,11 @@ pub fn pod_names(cluster: &Cluster, live: &[LiveSet]) -> Vec<String> {
 }
 
 /// The set to start alone after a pause: the one whose pod was seen to be the primary with no other left.
-pub fn last_standing(cluster: &Cluster, sets: &[Set], has_primary: bool) -> Option<String> {
+pub fn last_standing(cluster: &Cluster, sets: &[Set], has_primary: bool, earlier: Option<String>) -> Option<String> {
     let holders: Vec<&Set> = sets.iter().flat_map(|set| set.pods.keys().map(move |_| set)).collect();
     match holders.as_slice() {
         [only] if has_primary && cluster.spec.pause && only.pods.contains_key(&0) => Some(only.name.clone()),
-        [] | [_] if !has_primary => cluster.status.ledger.last_standing.clone(),
+        [] | [_] if !has_primary => earlier,
         _ => None,
     }
 }
@@ -108,7 +116,6 @@ mod tests {
     #[test]
     fn a_removed_set_goes_to_nothing_unless_there_is_no_primary() {
         let (mut cluster, sets) = (Cluster::example(json!({})), [("shop-a", 5), ("shop-old", 2)]);
-        cluster.status.host = Some("shop-primary".into());
         assert_eq!(counts(&cluster, &sets), [5, 2]);
         cluster.status.postgres.primary = Some("shop-old-1".into());
         assert_eq!(counts(&cluster, &sets), [3, 0]);
@@ -126,7 +133,7 @@ mod tests {
 
         cluster.spec.pause = false;
         assert_eq!(counts(&cluster, &sets), [0, 1]);
-        assert_eq!(last_standing(&cluster, &[], false), Some("shop-old".into()));
+        assert_eq!(last_standing(&cluster, &[], false, Some("shop-old".into())), Some("shop-old".into()));
         assert_eq!(counts(&cluster, &sets[..1]), [3]);
     }
 }

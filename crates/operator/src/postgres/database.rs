@@ -1,65 +1,55 @@
-//! What the pods' readiness doesn't tell: that there is a primary with the users on it, that the others follow it, and
-//! that all run the spec's configuration. While nothing changes, their annotations and the ledger tell it all.
+//! What only SQL can do or tell: putting the users on the primary, and which configuration each member runs. While
+//! nothing changes, the ledger tells it all.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
 use trueup_api::{
     names::RETRY,
-    postgres::{Ledger, UserStatus},
+    postgres::{Ledger, User, UserStatus},
 };
 use trueup_drivers::{
     Credentials, Namespace,
     postgres::{Client, Error, Login, SimpleQueryMessage, within},
 };
-use trueup_plan::{Answer, Call, PodRef, Set};
+use trueup_plan::PodRef;
 
 use super::{
     children::Account,
-    cluster::{Cluster, PORT, ROLE_LABEL},
+    cluster::{Cluster, PORT},
     credentials::verifier,
     json::fingerprint,
     manifests::patroni::{self, MARKER},
+    members::Member,
+    settings::{Settings, is_in_the_file},
     shortfall::Shortfall,
     sql::{self, Catalog},
 };
-use crate::engine::Reading;
+use crate::{
+    engine::Reading,
+    lease::{Allowance, calling},
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Creating a database copies files.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A wanted pod that is ready, and what its Patroni last published.
-pub struct Member {
-    pub pod: PodRef,
-    pub leads: bool,
-    streams: bool,
+/// Why a member doesn't run the applied settings.
+pub enum Unloaded {
+    NotYet(Shortfall),
+    /// It never will, for this reason.
+    Dropped(String),
 }
 
-impl Member {
-    pub fn all(reading: &Reading) -> Vec<Self> {
-        let ready = reading.snapshot.sets.iter().flat_map(Set::present).filter(|(_, pod)| pod.is_ready());
-        let member = |(ordinal, pod): (u32, &trueup_plan::Pod)| {
-            let live = reading.pods.get(&pod.name)?;
-            let says: Value = live.annotations().get("status").and_then(|text| text.parse().ok()).unwrap_or_default();
-            // The label is what routes clients. Patroni 3 says master.
-            let is_routed_to = live.labels().get(ROLE_LABEL).is_some_and(|role| role == "primary");
-            let is_primary = says["state"] == "running" && matches!(says["role"].as_str(), Some("primary" | "master"));
-            Some(Self {
-                pod: PodRef { name: pod.name.clone(), uid: pod.uid.clone(), ordinal },
-                leads: is_routed_to && is_primary,
-                streams: says["replication_state"] == "streaming",
-            })
-        };
-        ready.filter_map(member).collect()
-    }
-
-    /// Of two that say so, one is out of date, and clients are sent to both.
-    pub fn primary(members: &[Self]) -> Option<&PodRef> {
-        let mut leading = members.iter().filter(|member| member.leads);
-        leading.next().filter(|_| leading.next().is_none()).map(|member| &member.pod)
-    }
+/// What a member says of its settings.
+#[derive(Deserialize)]
+struct Loaded {
+    digest: Option<String>,
+    needs_restart: bool,
+    /// The parameters that Patroni has written.
+    names: BTreeSet<String>,
 }
 
 pub struct Database<'a, N> {
@@ -73,12 +63,13 @@ impl<N: Namespace> Database<'_, N> {
     /// Applies the users, unless this primary has had these already. Returns them if it did.
     pub async fn apply_users(&self, accounts: &[Account], ledger: &mut Ledger) -> Result<Vec<UserStatus>, Shortfall> {
         let no_primary = || Shortfall::wait("NoPrimary", "no member serves as the primary; see Patroni's log".into());
-        let primary = Member::primary(self.members).ok_or_else(no_primary)?;
-        let users: Vec<_> = accounts.iter().map(|a| (&a.user, &a.secret_uid, &a.secret_version)).collect();
-        let retry = self.reading.assignment.owner.annotations().get(RETRY);
-        let digest = Some(fingerprint(&json!([users, self.cluster.spec.auto_create_user_schema, primary.uid, retry])));
+        let (primary, all) = (&Member::primary(self.members).ok_or_else(no_primary)?.pod, self.cluster.users());
+        let secrets: Vec<_> = accounts.iter().map(|a| (&a.user.name, &a.secret_uid, &a.secret_version)).collect();
+        let (retry, schemas) =
+            (self.reading.assignment.owner.annotations().get(RETRY), self.cluster.spec.auto_create_user_schema);
+        let digest = Some(fingerprint(&json!([all, secrets, schemas, primary.uid, retry])));
         if ledger.users != digest {
-            self.provision(primary, accounts).await.map_err(|error| {
+            changing(Box::pin(self.provision(primary, accounts))).await.map_err(|error| {
                 Shortfall::wait(
                     "UsersNotApplied",
                     format!("could not apply the users on pod {}: {error}", primary.name),
@@ -86,81 +77,69 @@ impl<N: Namespace> Database<'_, N> {
             })?;
             ledger.users = digest;
         }
-        let status = |Account { user, .. }: &Account| UserStatus {
-            name: user.name.clone(),
-            secret_name: self.cluster.user_secret(user),
+        // One whose Secret is away is still a user.
+        let exists = |user: &&User| {
+            accounts.iter().any(|account| account.user.name == user.name)
+                || self.cluster.status.users.iter().any(|known| known.name == user.name)
         };
-        Ok(accounts.iter().map(status).collect())
+        let status = |user: &User| UserStatus { name: user.name.clone(), secret_name: self.cluster.user_secret(user) };
+        Ok(all.iter().filter(exists).map(status).collect())
     }
 
     async fn provision(&self, primary: &PodRef, accounts: &[Account]) -> Result<(), Error> {
-        let run = async |client: &Client, statements: &[String]| {
-            for statement in statements {
-                within(STATEMENT_TIMEOUT, client.batch_execute(statement)).await?;
-            }
-            Ok::<(), Error>(())
-        };
         let server = self.connect(primary, "postgres").await?;
-        let catalog = Catalog {
-            roles: column(&server, "SELECT rolname FROM pg_roles").await?,
-            databases: column(&server, "SELECT datname FROM pg_database").await?,
-        };
+        let mut catalog: Catalog = query(&server, sql::CATALOG).await?;
+        catalog.users.extend(self.cluster.status.users.iter().map(|user| user.name.clone()));
         let verified: Vec<_> =
             accounts.iter().map(|a| (&a.user, verifier(&a.password, a.secret_uid.as_bytes()))).collect();
-        run(&server, &sql::for_server(&verified, &catalog).map_err(Error::Other)?).await?;
+        execute(&server, &sql::for_server(&verified, &self.cluster.users(), &catalog).map_err(Error::Other)?).await?;
 
         let users: Vec<_> = accounts.iter().map(|account| &account.user).collect();
         for (database, statements) in sql::for_databases(&users, self.cluster.spec.auto_create_user_schema) {
-            run(&self.connect(primary, database).await?, &statements).await?;
-        }
-        Ok(())
-    }
-
-    /// Before Patroni 4.1 a replica is ready as soon as it runs. What it published may be a loop old, so Patroni is
-    /// asked before that is held against it.
-    pub async fn check_replicas(&self) -> Result<(), Shortfall> {
-        let driver = self.cluster.driver().into();
-        for Member { pod, .. } in self.members.iter().filter(|member| !member.leads && !member.streams) {
-            let call = Call::Verify { pod: pod.clone() };
-            if let Answer::No(why) | Answer::Failed(why) =
-                Box::pin(trueup_drivers::call(Some(&driver), &call, self.namespace)).await
-            {
-                let message = format!(
-                    "{why}; if the log of pod {} says that WAL has been removed, clone it anew with `patronictl reinit`",
-                    pod.name
-                );
-                return Err(Shortfall::wait("ReplicaNotStreaming", message));
-            }
+            execute(&self.connect(primary, database).await?, &statements).await?;
         }
         Ok(())
     }
 
     /// Members load a new configuration at different times, and publish that they need a restart later still. Until
     /// then the engine sees nothing to do, so each is asked.
-    pub async fn check_configuration(&self, ledger: &mut Ledger) -> Result<(), Shortfall> {
-        let digest = patroni::digest(self.cluster);
+    pub async fn check_configuration(&self, settings: &Settings, ledger: &mut Ledger) -> Result<(), Unloaded> {
+        let digest = patroni::digest(self.cluster, settings);
         if ledger.configuration.as_ref() == Some(&digest) {
             return Ok(());
         }
-        ledger.configuration = None;
         let question = format!(
-            "SELECT current_setting('{MARKER}', true) WHERE NOT EXISTS (SELECT FROM pg_settings WHERE pending_restart)"
+            "SELECT json_build_object('digest', current_setting('{MARKER}', true), \
+               'needs_restart', EXISTS (SELECT FROM pg_settings WHERE pending_restart), \
+               'names', ARRAY(SELECT lower(name) FROM pg_file_settings \
+                              WHERE sourcefile = current_setting('config_file') AND name IS NOT NULL))"
         );
         for Member { pod, .. } in self.members {
-            let asked = async { column::<Vec<String>>(&self.connect(pod, "postgres").await?, &question).await };
-            let why = match asked.await.as_deref() {
-                Ok([loaded]) if *loaded == digest => continue,
-                Ok([]) => "needs a restart for its settings".into(),
-                Ok(_) => "has not loaded the dynamic configuration; if this lasts, see its log".into(),
+            let asked = async { query::<Loaded>(&self.connect(pod, "postgres").await?, &question).await };
+            let why = match asked.await {
                 Err(error) => format!("cannot be asked for its settings: {error}"),
+                Ok(loaded) if loaded.digest.as_ref() != Some(&digest) => {
+                    "has not loaded the dynamic configuration; if this lasts, see its log".into()
+                }
+                Ok(Loaded { needs_restart: true, .. }) => "needs a restart for its settings".into(),
+                Ok(Loaded { names, .. }) => {
+                    let mut wanted = patroni::parameters(&settings.applied);
+                    let Some((name, value)) = wanted.find(|(name, _)| is_in_the_file(name) && !names.contains(*name))
+                    else {
+                        continue;
+                    };
+                    return Err(Unloaded::Dropped(format!(
+                        "Patroni drops parameter {name} = {value} as unknown or invalid"
+                    )));
+                }
             };
-            return Err(Shortfall::wait("Reconfiguring", format!("pod {} {why}", pod.name)));
+            return Err(Unloaded::NotYet(Shortfall::wait("Reconfiguring", format!("pod {} {why}", pod.name))));
         }
         ledger.configuration = Some(digest);
         Ok(())
     }
 
-    async fn connect(&self, pod: &PodRef, database: &str) -> Result<Client, Error> {
+    pub async fn connect(&self, pod: &PodRef, database: &str) -> Result<Client, Error> {
         let (credentials, tls) = (Credentials { secret_name: self.cluster.system_secret() }, self.cluster.driver().tls);
         let login = Login::read(&credentials, tls.as_ref(), CONNECT_TIMEOUT, self.namespace).await?;
         let endpoint = self.namespace.pod(pod, PORT).await.map_err(|error| Error::Other(error.to_string()))?;
@@ -170,10 +149,24 @@ impl<N: Namespace> Database<'_, N> {
     }
 }
 
-async fn column<C: FromIterator<String>>(client: &Client, query: &str) -> Result<C, Error> {
-    let first = |reply: SimpleQueryMessage| match reply {
-        SimpleQueryMessage::Row(row) => Some(row.try_get(0).ok().flatten().unwrap_or_default().to_owned()),
+/// For whatever changes a member, so that the next operator waits out a statement that is under way.
+pub async fn changing<T>(change: impl Future<Output = T>) -> T {
+    calling(Allowance::to_answer(STATEMENT_TIMEOUT), change).await
+}
+
+pub async fn execute(client: &Client, statements: &[String]) -> Result<(), Error> {
+    for statement in statements {
+        within(STATEMENT_TIMEOUT, client.batch_execute(statement)).await?;
+    }
+    Ok(())
+}
+
+/// Runs a query that gives one JSON value.
+pub async fn query<T: DeserializeOwned>(client: &Client, query: &str) -> Result<T, Error> {
+    let value = |reply: &SimpleQueryMessage| match reply {
+        SimpleQueryMessage::Row(row) => serde_json::from_str(row.try_get(0).ok()??).ok(),
         _ => None,
     };
-    Ok(within(STATEMENT_TIMEOUT, client.simple_query(query)).await?.into_iter().filter_map(first).collect())
+    let replies = within(STATEMENT_TIMEOUT, client.simple_query(query)).await?;
+    replies.iter().find_map(value).ok_or_else(|| Error::Other("PostgreSQL gave an unexpected answer".into()))
 }

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{
     ResourceExt,
-    api::{DeleteParams, DynamicObject},
+    api::{ApiResource, DeleteParams, DynamicObject},
 };
 
 use super::{
@@ -30,10 +30,12 @@ pub async fn delete_data(kube: &Kube, resource: &DynamicObject) -> Result<bool, 
     let mut store = Store::read(kube, &name, &uid, &[Kind::StatefulSet, Kind::ConfigMap, Kind::Secret]).await?;
     // The sets go first, or they would claim new volumes. The keys go last, as pods cannot start without them.
     delete_all(&mut store, Kind::StatefulSet).await?;
-    let claims = kube.api::<PersistentVolumeClaim>(&name.namespace);
-    for claim in kube.list(&claims, &labelled(&name)).await?.iter().map(ResourceExt::name_any) {
-        let what = format!("delete PersistentVolumeClaim {claim}");
-        kube.send(what, claims.delete(&claim, &DeleteParams::default())).await?;
+    let kind = ApiResource::erase::<PersistentVolumeClaim>(&());
+    let claims = kube.untyped(&name.namespace, &kind);
+    for claim in objects::list(kube, Some(&name.namespace), &kind, &labelled(&name)).await? {
+        let (name, params) = (claim.name_any(), DeleteParams::default());
+        objects::delete(kube, format!("delete PersistentVolumeClaim {name}"), &claims, (&name, claim.uid()), params)
+            .await?;
     }
     delete_all(&mut store, Kind::ConfigMap).await?;
     delete_all(&mut store, Kind::Secret).await?;

@@ -22,7 +22,7 @@ pub fn forecast(kube: Kube, resource: &DynamicObject) -> BoxFuture<'_, Result<Fo
         let key = Key::of(KIND, &resource.metadata);
         let unreadable = |why: String| ApiError::new(format!("read {key}"), why);
         let cluster = Cluster::of(resource, status_of(KIND, resource)?).map_err(unreadable)?;
-        let controller = PostgresClusters { engine: Engine { kube, grace: Grace::default() }, claims: Arc::default() };
+        let controller = PostgresClusters::new(Engine { kube, grace: Grace::default() }, Arc::default());
         let store = Store::read(&controller.engine.kube, &cluster.name, &cluster.uid, &[Kind::StatefulSet]).await?;
         let members = Members::of(&controller, &key, resource, &cluster, &Children::survey(&cluster, &store));
         let mut forecast = Forecast::observing(&controller.engine, &key, &members).await?;

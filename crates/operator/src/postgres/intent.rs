@@ -1,16 +1,63 @@
 //! What a manifest asks of a stored object, and whether the object already says so.
 
-use kube::api::DynamicObject;
+use kube::{ResourceExt, api::DynamicObject};
 use serde_json::{Value, json};
 
 use super::{
     cluster::{CLUSTER_LABEL, Cluster},
-    json::{drop_nulls, fingerprint, merge},
+    json::{drop_nulls, fingerprint, merge, replacing},
     manifests::{Kind, Manifest},
 };
 
 /// A digest of the manifest last written. It tells when something has been taken out of that.
 const INTENT: &str = "trueup.dev/intent";
+/// A digest of the spec as the API server stored it then, defaults included. It tells of any edit since.
+const STORED: &str = "trueup.dev/stored";
+
+/// Whether this is the manifest that was last written to the object. One that we see for the first time may have been
+/// restored with other UIDs in it than its digest was made from, so its spec counts too.
+pub fn was_written(cluster: &Cluster, manifest: Manifest, live: &DynamicObject) -> bool {
+    let (wanted, annotations) = (complete(cluster, manifest, Some(live)), live.annotations());
+    wanted["metadata"]["annotations"][INTENT].as_str() == annotations.get(INTENT).map(String::as_str)
+        || (!annotations.contains_key(STORED) && is_within(&wanted["spec"], &live.data["spec"]))
+}
+
+/// A spec, less what others rightly set or nobody can change.
+fn own_part(kind: Kind, spec: &Value) -> Value {
+    let others: &[&str] = match kind {
+        Kind::StatefulSet => &["replicas", "volumeClaimTemplates"],
+        Kind::Service => {
+            &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "healthCheckNodePort", "loadBalancerClass"]
+        }
+        _ => &[],
+    };
+    let mut spec = spec.clone();
+    if let Some(fields) = spec.as_object_mut() {
+        fields.retain(|key, _| !others.contains(&key.as_str()));
+    }
+    spec
+}
+
+/// The annotations that note the object's spec as ours, unless it has them or has no spec.
+pub fn note_of_spec(kind: Kind, live: &DynamicObject) -> Option<Value> {
+    let digest = fingerprint(&own_part(kind, live.data.get("spec")?));
+    (live.annotations().get(STORED) != Some(&digest)).then(|| json!({STORED: digest}))
+}
+
+/// Whether somebody else has changed its spec. One that has no note yet is taken as it is, so that nothing restarts.
+pub fn is_edited(kind: Kind, live: &DynamicObject) -> bool {
+    live.annotations().contains_key(STORED) && note_of_spec(kind, live).is_some()
+}
+
+/// The merge patch that leaves no more in the spec than is wanted. An apply would keep what others have added.
+pub fn spec_patch(kind: Kind, wanted: &Value, live: &DynamicObject) -> Option<Value> {
+    let mut spec = replacing(&own_part(kind, live.data.get("spec")?), &own_part(kind, &wanted["spec"]));
+    // It can be set only as the type changes.
+    if let Some(class) = wanted["spec"].get("loadBalancerClass") {
+        spec["loadBalancerClass"] = class.clone();
+    }
+    Some(json!({"spec": spec}))
+}
 
 /// The manifest as the API server takes it.
 pub fn complete(cluster: &Cluster, Manifest { kind, name, mut body }: Manifest, live: Option<&DynamicObject>) -> Value {
@@ -41,7 +88,7 @@ pub fn complete(cluster: &Cluster, Manifest { kind, name, mut body }: Manifest, 
 }
 
 /// Whether `live` says all that `wanted` does. The server adds defaults, leaves out what is empty, and spells
-/// quantities its own way, so those are left to [`INTENT`].
+/// quantities its own way, so those are left to [`INTENT`] and [`STORED`].
 pub fn is_within(wanted: &Value, live: &Value) -> bool {
     match wanted {
         Value::Object(fields) => fields
@@ -60,13 +107,13 @@ mod tests {
     use serde_json::from_value;
 
     use super::{
-        super::manifests::{members, secrets},
+        super::manifests::{Edition, members, secrets},
         *,
     };
 
     fn set(resources: &Value, replicas: u32, live: Option<&DynamicObject>) -> Value {
         let cluster = Cluster::example(json!({"instances": [{"dataVolumeClaimSpec": {}, "resources": resources}]}));
-        complete(&cluster, members::stateful_set(&cluster, &cluster.spec.instances[0], replicas), live)
+        complete(&cluster, members::stateful_set(&cluster, &cluster.spec.instances[0], replicas, Edition::Latest), live)
     }
 
     #[test]
@@ -85,6 +132,27 @@ mod tests {
         let mut stored = bare.clone();
         drop_nulls(&mut stored);
         assert!(is_within(&bare, &stored));
+    }
+
+    #[test]
+    fn any_edit_of_the_spec_but_the_count_is_noticed_and_taken_out() {
+        let wanted = set(&json!({"limits": {"cpu": "1"}}), 3, None);
+        let mut stored = wanted.clone();
+        let note = note_of_spec(Kind::StatefulSet, &from_value(stored.clone()).unwrap()).unwrap();
+        merge(&mut stored, json!({"metadata": {"annotations": note}, "spec": {"replicas": 9}}));
+        assert!(!is_edited(Kind::StatefulSet, &from_value(stored.clone()).unwrap()));
+
+        let mut containers = wanted["spec"]["template"]["spec"]["containers"].clone();
+        containers[0]["resources"]["limits"]["cpu"] = "2".into();
+        for edit in [json!({"containers": containers}), json!({"nodeSelector": {"a": "b"}})] {
+            let mut edited = stored.clone();
+            merge(&mut edited["spec"]["template"]["spec"], edit);
+            let live = from_value(edited.clone()).unwrap();
+            assert!(is_edited(Kind::StatefulSet, &live));
+            merge(&mut edited, spec_patch(Kind::StatefulSet, &wanted, &live).unwrap());
+            drop_nulls(&mut edited);
+            assert_eq!(edited, stored);
+        }
     }
 
     #[test]

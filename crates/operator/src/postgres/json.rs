@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use ring::digest::{SHA256, digest};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// A digest that every version of trueup agrees on.
 pub fn fingerprint(value: &Value) -> String {
@@ -25,6 +25,14 @@ pub fn merge(base: &mut Value, over: Value) {
         }
         (base, over) => *base = over,
     }
+}
+
+/// The merge patch that turns `live` into `wanted`.
+pub fn replacing(live: &Value, wanted: &Value) -> Value {
+    let (Value::Object(live), Value::Object(wanted)) = (live, wanted) else { return wanted.clone() };
+    let mut patch: Map<String, Value> = live.keys().map(|key| (key.clone(), Value::Null)).collect();
+    patch.extend(wanted.iter().map(|(key, it)| (key.clone(), replacing(live.get(key).unwrap_or(&Value::Null), it))));
+    patch.into()
 }
 
 pub fn drop_nulls(value: &mut Value) {

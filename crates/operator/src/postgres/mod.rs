@@ -10,17 +10,23 @@ mod counts;
 mod credentials;
 mod database;
 mod deletion;
+mod election;
 mod forecast;
 mod intent;
 mod json;
-mod legacy;
 mod manifests;
+mod members;
 mod pooler;
+mod replication;
 mod report;
+mod settings;
 mod shortfall;
 mod sql;
 mod store;
 mod subject;
+mod templates;
+mod upkeep;
+mod warnings;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -31,22 +37,21 @@ use trueup_api::{
     postgres::{PostgresCluster, PostgresClusterStatus},
 };
 use trueup_health::Judge;
-use trueup_plan::{Outcome, State};
+use trueup_plan::State;
 
 use self::{
     children::Children,
     cluster::{CLUSTER_LABEL, COMPONENT_LABEL, Cluster},
-    database::{Database, Member},
     manifests::Kind,
-    report::Findings,
-    shortfall::Shortfall,
+    replication::Samples,
     store::Store,
     subject::Members,
+    upkeep::Upkeep,
 };
 use crate::{
     ApiError,
     controller::{self, Audience, Claim, Claims, Conclusion, Controller, Key, Watch, status_of},
-    engine::{Engine, Reading},
+    engine::Engine,
     prepared::Prepared,
     status::Report,
 };
@@ -54,8 +59,9 @@ use crate::{
 const KIND: &str = "PostgresCluster";
 
 pub struct PostgresClusters {
-    pub engine: Engine,
-    pub claims: Arc<Claims>,
+    engine: Engine,
+    claims: Arc<Claims>,
+    samples: Samples,
 }
 
 impl Controller for PostgresClusters {
@@ -88,17 +94,23 @@ impl Controller for PostgresClusters {
 
     async fn pass(&self, key: &Key) -> Result<Option<Conclusion>, ApiError> {
         let kube = &self.engine.kube;
-        let Some(resource) = controller::get(kube, &Self::resource(), &key.name).await? else { return Ok(None) };
+        let Some(resource) = controller::get(kube, &Self::resource(), &key.name).await? else {
+            self.samples.forget(&key.name);
+            return Ok(None);
+        };
         let cluster = match Cluster::of(&resource, status_of(KIND, &resource)?) {
             Ok(cluster) if resource.metadata.deletion_timestamp.is_none() => cluster,
             other => return Box::pin(self.wind_up(key, &resource, other.err())).await,
         };
         let mut store = Store::read(kube, &cluster.name, &cluster.uid, &Kind::ALL).await?;
-        let children = Box::pin(Children::make(&cluster, &mut store)).await?;
+        let judge = Judge::new().with_grace(self.engine.grace.clone());
+        let children = Box::pin(Children::make(&cluster, &resource, &mut store, &judge)).await?;
         let members = Members::of(self, key, &resource, &cluster, &children);
         let Some((reading, outcome)) = Box::pin(self.engine.pass(&members)).await? else { return Ok(None) };
 
-        let found = Box::pin(self.look_after(&cluster, &mut store, children, &reading, &outcome)).await?;
+        let upkeep =
+            Upkeep { controller: self, cluster: &cluster, reading: &reading, outcome: &outcome, judge: &judge };
+        let found = Box::pin(upkeep.run(&mut store, children)).await?;
         let (report, wake_at) = report::conclude(&cluster, &reading.snapshot, &outcome, found);
         if report.state == State::Ready && Box::pin(self.engine.is_ready_no_longer(&members, &reading)).await? {
             return Ok(None);
@@ -116,45 +128,8 @@ impl Controller for PostgresClusters {
 }
 
 impl PostgresClusters {
-    /// What follows the engine's turn.
-    async fn look_after(
-        &self,
-        cluster: &Cluster,
-        store: &mut Store<'_>,
-        children: Children,
-        reading: &Reading,
-        outcome: &Outcome,
-    ) -> Result<Findings, ApiError> {
-        let members = Member::all(reading);
-        let (mut users, mut ledger) = (cluster.status.users.clone(), cluster.status.ledger.clone());
-        let database = Database { cluster, reading, namespace: &self.engine.namespace(reading), members: &members };
-        let inside = async {
-            if children.obstacle.is_some() || cluster.spec.pause {
-                return Ok(());
-            }
-            // Clients need their users even while a replica is missing.
-            users = database.apply_users(&children.accounts, &mut ledger).await?;
-            if outcome.state != State::Ready {
-                ledger.configuration.take_if(|loaded| *loaded != manifests::patroni::digest(cluster));
-                return Ok(());
-            }
-            if !counts::are_final(cluster, &children.counts) {
-                return Err(Shortfall::wait("Scaling", "the StatefulSets are not yet as the spec has them".into()));
-            }
-            database.check_replicas().await?;
-            database.check_configuration(&mut ledger).await
-        };
-        let database = inside.await.err();
-
-        let obstacle = match children.obstacle {
-            None => pooler::make(cluster, store, outcome).await?,
-            obstacle => obstacle,
-        };
-        let is_last_in_the_way = obstacle.is_none() && database.is_none() && outcome.state == State::Ready;
-        let judge = Judge::new().with_grace(self.engine.grace.clone());
-        let pooler = pooler::judge(cluster, store, &judge, is_last_in_the_way).await?;
-        let primary = Member::primary(&members).map(|pod| pod.name.clone());
-        Ok(Findings { obstacle, database, pooler, primary, users, ledger })
+    pub fn new(engine: Engine, claims: Arc<Claims>) -> Self {
+        Self { engine, claims, samples: Samples::default() }
     }
 
     /// A pass for a cluster that is being deleted, or whose spec cannot be read. Either may still owe an undo.
@@ -164,6 +139,7 @@ impl PostgresClusters {
         resource: &DynamicObject,
         why: Option<String>,
     ) -> Result<Option<Conclusion>, ApiError> {
+        self.samples.forget(&key.name);
         let outline =
             StatefulRolloutSpec { stateful_sets: vec![key.name.name.clone()], ..StatefulRolloutSpec::default() };
         let spec = why.map_or(Ok(outline), Err);

@@ -4,15 +4,16 @@ use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::ReplicaSet, core::v1::Pod};
 use kube::ResourceExt;
 use serde_json::{Value, json};
-use trueup_api::postgres::{Counts, PgBouncerStatus};
+use trueup_api::postgres::{Counts, PgBouncer, PgBouncerStatus};
 use trueup_health::{Evidence, Judge, Verdict};
 use trueup_plan::{Outcome, State};
 
 use super::{
     cluster::Cluster,
-    manifests::{Kind, pooler},
+    manifests::{Kind, Manifest, pooler},
     shortfall::{Setback, Shortfall},
     store::{Store, labelled},
+    templates,
 };
 use crate::ApiError;
 
@@ -24,27 +25,30 @@ pub struct Pooler {
 
 /// Brings the pooler up to the spec, except while members are being replaced: one that starts during a switchover
 /// would not be held, and a pause keeps its clients until the primary has stopped.
-pub async fn make(cluster: &Cluster, store: &mut Store<'_>, outcome: &Outcome) -> Result<Option<Shortfall>, ApiError> {
+pub async fn make(cluster: &Cluster, store: &mut Store<'_>, outcome: &Outcome) -> Result<(), Setback> {
     let name = cluster.child(pooler::COMPONENT);
     let is_rolling = outcome.state == State::Progressing && !outcome.journal.steps.is_empty();
     if is_rolling && store.get(Kind::Deployment, &name).is_some() {
-        return Ok(None);
+        return Ok(());
     }
-    let made = async {
-        let Some(spec) = cluster.spec.pooler() else {
-            for kind in [Kind::Service, Kind::Deployment, Kind::PodDisruptionBudget] {
-                store.delete(kind, &name).await?;
-            }
-            return Ok(());
-        };
-        let replicas = if cluster.spec.pause && outcome.state == State::Ready { 0 } else { spec.replicas };
-        let keys = store.get(Kind::Secret, &cluster.system_secret()).and_then(ResourceExt::uid).unwrap_or_default();
-        for manifest in pooler::all(cluster, spec, replicas, &keys) {
-            store.ensure(cluster, manifest).await?;
+    let Some(spec) = cluster.spec.pooler() else {
+        for kind in [Kind::Service, Kind::Deployment, Kind::PodDisruptionBudget] {
+            store.delete(kind, &name).await?;
         }
-        Ok(())
+        return Ok(());
     };
-    Setback::obstacle(made.await)
+    let replicas = if cluster.spec.pause && outcome.state == State::Ready { 0 } else { spec.replicas };
+    let (deployment, _) = deployment(cluster, store, spec, replicas);
+    for manifest in pooler::service_and_budget(cluster, spec).into_iter().chain([deployment]) {
+        store.ensure(cluster, manifest).await?;
+    }
+    Ok(())
+}
+
+/// With whether it keeps an earlier template.
+pub fn deployment(cluster: &Cluster, store: &Store<'_>, spec: &PgBouncer, replicas: u32) -> (Manifest, bool) {
+    let keys = store.get(Kind::Secret, &cluster.system_secret()).and_then(ResourceExt::uid).unwrap_or_default();
+    templates::choose(cluster, store, |edition| pooler::deployment(cluster, spec, replicas, &keys, edition))
 }
 
 /// Its pods only explain a shortfall, so they are read only if that is the one to be reported.

@@ -6,9 +6,9 @@ use trueup_api::{
     Explanation,
     postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
 };
-use trueup_plan::{Outcome, Set, Snapshot, State};
+use trueup_plan::{Note, Outcome, Set, Snapshot, State};
 
-use super::{cluster::Cluster, counts, pooler::Pooler, shortfall::Shortfall};
+use super::{cluster::Cluster, counts, pooler::Pooler, replication::Replication, shortfall::Shortfall, warnings};
 use crate::{progress::Progress, status::Report};
 
 /// No watch reports what members say over SQL, nor a name coming free.
@@ -16,15 +16,52 @@ const POLL: SignedDuration = SignedDuration::from_secs(1);
 const POLL_WHEN_STALLED: SignedDuration = SignedDuration::from_secs(15);
 
 /// What a pass has found besides the engine's outcome.
+#[derive(Default)]
 pub struct Findings {
     /// Why the children are not as the spec has them.
     pub obstacle: Option<Shortfall>,
-    /// What is wrong inside the database. It is looked at in full only once the pods are in order.
+    /// Why there is no primary, or a replica doesn't follow it.
+    pub member: Option<Shortfall>,
+    /// Why the members don't have the spec's settings.
+    pub settings: Option<Shortfall>,
+    /// What else is wrong inside the database. It is looked at in full only once the pods are in order.
     pub database: Option<Shortfall>,
     pub pooler: Pooler,
     pub primary: Option<String>,
+    pub replication: Replication,
+    pub synchronous_standbys: Vec<String>,
+    /// Whether the settings make a commit wait for a standby, if they are known.
+    pub is_synchronous: Option<bool>,
+    pub is_patroni_paused: bool,
+    /// The workloads that keep the pod template of an earlier trueup.
+    pub earlier_templates: Vec<String>,
     pub users: Vec<UserStatus>,
     pub ledger: Ledger,
+    pub notes: Vec<Note>,
+}
+
+impl Findings {
+    /// What to say in place of the engine, if anything. It sees only pods, so the deeper cause is often here.
+    fn shortfall(&self, outcome: &Outcome, engine: &Explanation) -> Option<Shortfall> {
+        let stalled = |shortfall: &Option<Shortfall>| shortfall.clone().filter(|shortfall| shortfall.is_stalled);
+        let is_stalled = outcome.state == State::Stalled;
+        let member = self.member.clone().and_then(|member| match outcome.state {
+            State::Ready => Some(member),
+            _ if engine.reason == "Verifying" && outcome.journal.steps.is_empty() => {
+                Some(Shortfall { is_stalled, ..member })
+            }
+            State::Stalled => {
+                Some(Shortfall::stall(&engine.reason, format!("{}; {}", engine.message, member.explanation.message)))
+            }
+            _ => None,
+        });
+        let rest = [&self.settings, &self.database, &self.pooler.shortfall].into_iter().find_map(Clone::clone);
+        (self.obstacle.clone())
+            .or_else(|| stalled(&self.member))
+            .or_else(|| stalled(&self.settings).filter(|_| !is_stalled))
+            .or(member)
+            .or(rest.filter(|_| outcome.state == State::Ready))
+    }
 }
 
 /// The report, and when to look again.
@@ -35,8 +72,15 @@ pub fn conclude(
     found: Findings,
 ) -> (Report, Option<Timestamp>) {
     let (earlier, progress) = (&cluster.status, Progress::of(snapshot));
+    let mut report = progress.report(snapshot, outcome, json!({}));
+    let own = found.shortfall(outcome, &report.explanation);
     let mut status = PostgresClusterStatus {
-        postgres: PostgresStatus { primary: found.primary, ..count(cluster, &snapshot.sets) },
+        postgres: PostgresStatus {
+            synchronous_standbys: found.synchronous_standbys,
+            members: found.replication.members,
+            primary: found.primary,
+            ..count(cluster, &snapshot.sets)
+        },
         pgbouncer: found.pooler.status,
         users: found.users,
         stateful_sets: progress.sets.clone(),
@@ -46,14 +90,17 @@ pub fn conclude(
     };
     let has_primary = status.postgres.primary.is_some();
     if snapshot.obstacle.is_none() {
-        status.ledger.last_standing = counts::last_standing(cluster, &snapshot.sets, has_primary);
+        status.ledger.last_standing =
+            counts::last_standing(cluster, &snapshot.sets, has_primary, status.ledger.last_standing.take());
     }
-    let mut report = progress.report(snapshot, outcome, json!({}));
     report.available = Some(has_primary && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
+    let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
+    let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
+    let templates = warnings::templates(cluster, &found.earlier_templates);
+    report.warnings.extend([one_disk, no_failover.clone(), templates].into_iter().flatten());
+    report.notes.extend(found.notes);
 
-    let own =
-        found.obstacle.or_else(|| found.database.or(found.pooler.shortfall).filter(|_| outcome.state == State::Ready));
-    let mut wake_at = outcome.wake_at;
+    let mut wake_at = outcome.wake_at.into_iter().chain(found.replication.wake_at).min();
     if let Some(shortfall) = own {
         let is_same_goal = earlier.conditions.observed_generation == snapshot.policy.generation
             && earlier.journal.retry == snapshot.policy.retry;
@@ -69,6 +116,9 @@ pub fn conclude(
         wake_at = wake_at.into_iter().chain([snapshot.now + if is_stalled { POLL_WHEN_STALLED } else { POLL }]).min();
     }
 
+    if let Some((_, why)) = no_failover.filter(|_| report.state == State::Ready && !cluster.spec.pause) {
+        (report.state, report.explanation) = (State::Held, why);
+    }
     status.state = Some(match report.state {
         State::Ready if cluster.spec.pause => {
             let message = "spec.pause has stopped every member; the volumes are kept".into();

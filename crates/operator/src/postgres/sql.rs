@@ -4,12 +4,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use postgres_protocol::escape::{escape_identifier as identifier, escape_literal as literal};
+use serde::Deserialize;
 use trueup_api::postgres::User;
 
 /// These three log in with certificates, so the database holds no password that a lost Secret would take with it.
 pub const OPERATOR: &str = "_trueup";
 pub const REPLICATOR: &str = "_trueup_replicator";
 pub const POOLER: &str = "_trueup_pooler";
+
+/// The role that all users of the spec are members of. It has no rights, and tells who has been taken out.
+pub const USERS: &str = "_trueup_user";
 
 /// How the pooler learns a user's verifier.
 pub const AUTH_QUERY: &str = "SELECT name, verifier FROM _trueup.login($1)";
@@ -32,11 +36,25 @@ const ATTRIBUTES: [(&str, bool); 7] = [
     ("BYPASSRLS", false),
 ];
 
+/// Asks for the [`Catalog`].
+pub const CATALOG: &str = "SELECT json_build_object(\
+    'roles', ARRAY(SELECT rolname FROM pg_roles), \
+    'logins', ARRAY(SELECT rolname FROM pg_roles WHERE rolcanlogin AND NOT rolsuper), \
+    'users', ARRAY(SELECT pg_get_userbyid(member) FROM pg_auth_members WHERE pg_get_userbyid(roleid) = '_trueup_user'), \
+    'databases', ARRAY(SELECT datname FROM pg_database), \
+    'open', ARRAY(SELECT datname FROM pg_database WHERE has_database_privilege('public', oid, 'CONNECT')))";
+
 /// What the server has already.
-#[derive(Default)]
+#[derive(Default, Deserialize)]
 pub struct Catalog {
-    pub roles: BTreeSet<String>,
-    pub databases: BTreeSet<String>,
+    roles: BTreeSet<String>,
+    /// The ordinary roles that can log in.
+    logins: BTreeSet<String>,
+    /// The roles that the spec has had.
+    pub users: BTreeSet<String>,
+    databases: BTreeSet<String>,
+    /// The databases that every role may connect to.
+    open: BTreeSet<String>,
 }
 
 /// Why this user cannot be created as typed.
@@ -77,26 +95,65 @@ fn attributes(user: &User) -> Result<String, String> {
     Ok(format!("{} CONNECTION LIMIT {limit}", words.join(" ")))
 }
 
-/// What to run in the database `postgres`, a statement at a time, for these users with these verifiers.
-pub fn for_server(users: &[(&User, String)], catalog: &Catalog) -> Result<Vec<String>, String> {
-    let roles = [POOLER].into_iter().chain(users.iter().map(|(user, _)| user.name.as_str()));
+/// What to run in the database `postgres`, a statement at a time, for these users with these verifiers. `all` has
+/// those too whose password is not known.
+pub fn for_server(users: &[(&User, String)], all: &[User], catalog: &Catalog) -> Result<Vec<String>, String> {
+    let roles = [POOLER, USERS].into_iter().chain(users.iter().map(|(user, _)| user.name.as_str()));
     let missing = roles.filter(|role| !catalog.roles.contains(*role));
     let mut statements: Vec<String> = missing.map(|role| format!("CREATE ROLE {}", identifier(role))).collect();
     // Before any user can get there and take the schema's name.
     statements.push(pooler_login());
 
     let databases: BTreeSet<&String> = users.iter().flat_map(|(user, _)| &user.databases).collect();
-    let missing = databases.into_iter().filter(|database| !catalog.databases.contains(*database));
+    let missing = databases.iter().filter(|database| !catalog.databases.contains(**database));
     statements.extend(missing.map(|database| format!("CREATE DATABASE {} OWNER postgres", identifier(database))));
     for (user, verifier) in users {
         let role = identifier(&user.name);
         // Patroni needs that one as it is.
         let attributes = if user.name == "postgres" { String::new() } else { attributes(user)? };
-        statements.push(format!("ALTER ROLE {role} WITH {attributes} PASSWORD {}", literal(verifier)));
+        statements.push(format!(
+            "ALTER ROLE {role} WITH {attributes} PASSWORD {}; GRANT {USERS} TO {role}",
+            literal(verifier)
+        ));
         let grant = |database: &String| format!("GRANT ALL ON DATABASE {} TO {role}", identifier(database));
         statements.extend(user.databases.iter().map(grant));
     }
+    // The members and the pooler log in to that one.
+    let private = databases.into_iter().filter(|database| *database != "postgres");
+    statements.extend(private.map(|database| keep_others_out(database, all, catalog)));
+    let is_removed = |role: &&String| !role.starts_with(OPERATOR) && all.iter().all(|user| user.name != **role);
+    statements.extend(catalog.users.intersection(&catalog.roles).filter(is_removed).flat_map(|role| lock_out(role)));
     Ok(statements)
+}
+
+/// Of the spec's users, only those that list a database may connect to it. Roles that were made with SQL while it was
+/// open to all keep their way in.
+fn keep_others_out(database: &String, users: &[User], catalog: &Catalog) -> String {
+    let name = identifier(database);
+    let is_foreign = |role: &&String| {
+        !role.starts_with(OPERATOR) && !catalog.users.contains(*role) && users.iter().all(|user| user.name != **role)
+    };
+    let foreign = catalog.logins.iter().filter(is_foreign).filter(|_| catalog.open.contains(database));
+    let others = users.iter().filter(|user| !user.databases.contains(database) && user.name != "postgres");
+    let others = others.filter(|user| catalog.roles.contains(&user.name)).map(|user| identifier(&user.name));
+    let revoke = ["PUBLIC".into()].into_iter().chain(others).collect::<Vec<_>>().join(", ");
+    let grants = foreign.map(|role| format!("GRANT CONNECT ON DATABASE {name} TO {}", identifier(role)));
+    grants.chain([format!("REVOKE CONNECT ON DATABASE {name} FROM {revoke} CASCADE")]).collect::<Vec<_>>().join("; ")
+}
+
+/// Once this is done the role is no longer ours, so it can be let in again with SQL.
+fn lock_out(name: &str) -> [String; 3] {
+    let role = identifier(name);
+    // Patroni logs in as that one, over the socket.
+    let change = if name == "postgres" { "PASSWORD NULL" } else { "NOLOGIN" };
+    [
+        format!("ALTER ROLE {role} {change}"),
+        format!(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = {} AND client_addr IS NOT NULL",
+            literal(name)
+        ),
+        format!("REVOKE {USERS} FROM {role}"),
+    ]
 }
 
 /// What to run in each of the users' databases.
@@ -141,18 +198,32 @@ mod tests {
     fn names_stay_names_and_what_exists_is_not_created() {
         let user = user(r#"a"; DROP ROLE b; --"#, r#"it's "x""#, "");
         let (role, database) = (r#""a""; DROP ROLE b; --""#, r#""it's ""x""""#);
-        let catalog = Catalog { roles: [POOLER.into()].into(), ..Catalog::default() };
-        let statements = for_server(&[(&user, "SCRAM".into())], &catalog).unwrap();
+        let catalog = Catalog { roles: [POOLER.into(), USERS.into()].into(), ..Catalog::default() };
+        let all = [user.clone()];
+        let statements = for_server(&[(&user, "SCRAM".into())], &all, &catalog).unwrap();
         assert_eq!(statements[0], format!("CREATE ROLE {role}"));
         assert_eq!(statements[2], format!("CREATE DATABASE {database} OWNER postgres"));
         assert_eq!(statements[4], format!("GRANT ALL ON DATABASE {database} TO {role}"));
 
         let catalog = Catalog {
-            roles: [POOLER.into(), user.name.clone()].into(),
+            roles: [POOLER.into(), USERS.into(), user.name.clone()].into(),
             databases: user.databases.iter().cloned().collect(),
+            ..Catalog::default()
         };
-        let again = for_server(&[(&user, "SCRAM".into())], &catalog).unwrap();
-        assert_eq!(again, [1, 3, 4].map(|position| statements[position].clone()));
+        let again = for_server(&[(&user, "SCRAM".into())], &all, &catalog).unwrap();
+        assert_eq!(again, [1, 3, 4, 5].map(|position| statements[position].clone()));
+    }
+
+    #[test]
+    fn only_a_removed_user_is_locked_out_and_only_the_specs_users_lose_a_database() {
+        let names = |names: &[&str]| names.iter().map(ToString::to_string).collect::<BTreeSet<_>>();
+        let roles = names(&["a", "waiting", "gone", "by hand", POOLER]);
+        let users = names(&["a", "waiting", "gone", "dropped"]);
+        let catalog = Catalog { logins: roles.clone(), roles, users, databases: names(&["x"]), open: names(&["x"]) };
+        let all = [user("a", "x", ""), user("waiting", "y", "")];
+        let statements = for_server(&[(&all[0], "SCRAM".into())], &all, &catalog).unwrap();
+        let access = r#"GRANT CONNECT ON DATABASE "x" TO "by hand"; REVOKE CONNECT ON DATABASE "x" FROM PUBLIC, "waiting" CASCADE"#;
+        assert_eq!(statements[statements.len() - 4..], [&[access.to_owned()], &lock_out("gone")[..]].concat());
     }
 
     #[test]

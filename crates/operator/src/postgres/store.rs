@@ -7,13 +7,13 @@ use kube::{
     ResourceExt,
     api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use trueup_api::names::MANAGER;
 
 use super::{
     KIND,
     cluster::{CLUSTER_LABEL, Cluster},
-    intent::{complete, is_within},
+    intent::{complete, is_edited, is_within, note_of_spec, spec_patch},
     json::drop_nulls,
     manifests::{Kind, Manifest},
     shortfall::{Setback, Shortfall},
@@ -86,13 +86,20 @@ impl<'a> Store<'a> {
         let api = self.kube.untyped(&self.cluster.namespace, &kind.resource());
         let what = format!("write {kind:?} {name}");
         let stored = match live {
-            Some(live) if is_within(&wanted, &json!(live)) => return Ok(()),
+            Some(live) if is_within(&wanted, &json!(live)) && !is_edited(kind, &live) => live,
             // Two operators must not both believe that their password is the stored one.
             None if kind == Kind::Secret => {
                 drop_nulls(&mut wanted);
                 objects::create(self.kube, what, &api, &wanted).await?
             }
-            live => {
+            mut live => {
+                if let Some(patch) = live.as_ref().and_then(|live| spec_patch(kind, &wanted, live)) {
+                    let patched = self.merge(kind, &name, patch).await?;
+                    if kind == Kind::StatefulSet {
+                        wanted["spec"]["replicas"] = patched.data["spec"]["replicas"].clone();
+                    }
+                    live = Some(patched);
+                }
                 // These hold something that was read from them. The rest have a status that changes all the time.
                 if let Some(live) = live.filter(|_| kind.outlives_the_cluster() || kind == Kind::StatefulSet) {
                     wanted["metadata"]["resourceVersion"] = json!(live.resource_version());
@@ -105,8 +112,34 @@ impl<'a> Store<'a> {
                 self.kube.send(what, api.patch(&name, &params, &patch)).await?
             }
         };
+        // Whatever has changed since, the note tells what we stored.
+        let stored = match note_of_spec(kind, &stored) {
+            Some(note) => {
+                let noted = self.merge(kind, &name, json!({"metadata": {"annotations": note}})).await?;
+                DynamicObject { metadata: noted.metadata, ..stored }
+            }
+            None => stored,
+        };
         self.objects.insert((kind, name), stored);
         Ok(())
+    }
+
+    /// Sets annotations of an object of ours, unless it has changed since it was read.
+    pub async fn annotate(&mut self, kind: Kind, name: &str, annotations: Value) -> Result<(), ApiError> {
+        let Some(live) = self.get(kind, name) else { return Ok(()) };
+        if !is_within(&annotations, &json!(live.annotations())) {
+            let metadata = json!({"annotations": annotations, "resourceVersion": live.resource_version()});
+            let stored = self.merge(kind, name, json!({"metadata": metadata})).await?;
+            self.objects.insert((kind, name.into()), stored);
+        }
+        Ok(())
+    }
+
+    async fn merge(&self, kind: Kind, name: &str, patch: Value) -> Result<DynamicObject, ApiError> {
+        let api = self.kube.untyped(&self.cluster.namespace, &kind.resource());
+        self.kube
+            .send(format!("write {kind:?} {name}"), api.patch(name, &objects::patch_as_us(), &Patch::Merge(patch)))
+            .await
     }
 
     fn conflict(&self, kind: Kind, live: &DynamicObject) -> Shortfall {

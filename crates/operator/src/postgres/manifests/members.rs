@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use trueup_api::postgres::{Expose, InstanceSet};
 use trueup_drivers::patroni::PatroniDriver;
 
-use super::{Kind, Manifest, Pod, budget, patroni, service};
+use super::{Edition, Kind, Manifest, Pod, budget, patroni, service};
 use crate::postgres::{
-    cluster::{Cluster, PORT, ROLE_LABEL, SET_LABEL},
+    cluster::{Cluster, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
     json::merge,
 };
 
@@ -15,10 +15,10 @@ pub const COMPONENT: &str = "database";
 pub const VOLUME: &str = "pgdata";
 
 /// It has no retention policy for its claims, so neither scaling down nor deleting it deletes a volume.
-pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32) -> Manifest {
+pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32, edition: Edition) -> Manifest {
     let mut selector = cluster.selector(COMPONENT);
     selector[SET_LABEL] = json!(set.name);
-    let mut template = pod(cluster, set).template(cluster);
+    let mut template = pod(cluster, set, edition).template(cluster);
     let spec = json!({"serviceAccountName": cluster.child("instance"), "terminationGracePeriodSeconds": 300});
     merge(&mut template, json!({"metadata": {"labels": selector}, "spec": spec}));
     merge(&mut template["metadata"]["labels"], patroni::labels(cluster));
@@ -34,10 +34,12 @@ pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32) -> Mani
     Manifest { kind: Kind::StatefulSet, name: cluster.stateful_set(set), body: json!({"spec": spec}) }
 }
 
-fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet) -> Pod<'a> {
+fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a> {
     let api_port = PatroniDriver::default().port;
     let field = |name: &str, path: &str| json!({"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}}});
     let get = |path: &str| json!({"path": path, "port": api_port, "scheme": "HTTPS"});
+    // Patroni 4.1 would call a replica unready at 1 MiB of lag. Earlier ones ignore the parameter.
+    let readiness = if edition == Edition::First { "/readiness" } else { "/readiness?lag=1024TB" };
     let container = json!({
         "image": cluster.spec.image,
         "command": ["sh", "-c", start(cluster.spec.postgres_version)],
@@ -49,7 +51,7 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet) -> Pod<'a> {
             {"name": "PGHOST", "value": "/tmp"},
         ],
         "ports": [{"name": "postgres", "containerPort": PORT}, {"name": "patroni", "containerPort": api_port}],
-        "readinessProbe": {"httpGet": get("/readiness"), "periodSeconds": 2, "timeoutSeconds": 5},
+        "readinessProbe": {"httpGet": get(readiness), "periodSeconds": 2, "timeoutSeconds": 5},
         "livenessProbe": {"httpGet": get("/liveness"), "initialDelaySeconds": 60, "timeoutSeconds": 5, "failureThreshold": 6},
         "terminationMessagePolicy": "FallbackToLogsOnError",
     });
@@ -68,19 +70,21 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet) -> Pod<'a> {
 
 /// Some storage drivers make every file writable by the group at each mount, which PostgreSQL refuses.
 fn start(version: u32) -> String {
-    let data = patroni::DATA;
+    let (check, data) = (check_version(version), patroni::DATA);
+    format!("{check}\nif [ -d {data} ]; then chmod 0700 {data}; fi\nexec patroni")
+}
+
+pub(super) fn check_version(version: u32) -> String {
     format!(
         "postgres --version | grep -q '(PostgreSQL) {version}[^0-9]' \
-           || {{ echo 'the image has no PostgreSQL {version}, which postgresVersion names' >&2; exit 1; }}\n\
-         if [ -d {data} ]; then chmod 0700 {data}; fi\n\
-         exec patroni"
+           || {{ echo 'the image has no PostgreSQL {version}, which postgresVersion names' >&2; exit 1; }}"
     )
 }
 
 /// Patroni may change these pods and its own four ConfigMaps. To change any other pod would be to run code as that.
 pub fn rights(cluster: &Cluster, pods: &[String]) -> [Manifest; 3] {
     let name = cluster.child("instance");
-    let maps = patroni::state(cluster, &Value::Null).map(|map| map.name);
+    let maps = patroni::maps(cluster);
     let mut rules = vec![
         json!({"apiGroups": [""], "resources": ["configmaps", "pods"], "verbs": ["list", "watch"]}),
         json!({"apiGroups": [""], "resources": ["configmaps"], "resourceNames": maps, "verbs": ["get", "patch"]}),
@@ -97,21 +101,32 @@ pub fn rights(cluster: &Cluster, pods: &[String]) -> [Manifest; 3] {
         .map(|(kind, body)| Manifest { kind, name: name.clone(), body })
 }
 
-pub fn services(cluster: &Cluster) -> [Manifest; 4] {
+pub fn services(cluster: &Cluster) -> [Manifest; 3] {
     let (all, plain) = (cluster.selector(COMPONENT), Expose::default());
-    let in_role = |role: &str| {
-        let mut selector = all.clone();
-        selector[ROLE_LABEL] = role.into();
-        selector
-    };
     let mut pods = service(cluster.child("pods"), &all, &plain);
-    merge(&mut pods.body["spec"], json!({"clusterIP": "None", "publishNotReadyAddresses": true}));
+    // A service mesh lets members call each other only on ports that a Service lists.
+    let api = json!({"name": "patroni", "port": PatroniDriver::default().port, "protocol": "TCP"});
+    let ports = json!([pods.body["spec"]["ports"][0], api]);
+    merge(&mut pods.body["spec"], json!({"clusterIP": "None", "publishNotReadyAddresses": true, "ports": ports}));
+    let primary = in_role(cluster, "primary");
     [
         pods,
-        service(cluster.child("primary"), &in_role("primary"), &plain),
-        service(cluster.child("ha"), &in_role("primary"), &cluster.spec.expose),
-        service(cluster.child("replicas"), &in_role("replica"), &cluster.spec.expose_replicas),
+        service(cluster.child("primary"), &primary, &plain),
+        service(cluster.child("ha"), &primary, &cluster.spec.expose),
     ]
+}
+
+/// Before Patroni 4.1 a replica is ready as soon as it runs, however old its data.
+pub fn replicas_service(cluster: &Cluster) -> Manifest {
+    let mut selector = in_role(cluster, "replica");
+    selector[IN_STEP_LABEL] = "true".into();
+    service(cluster.child("replicas"), &selector, &cluster.spec.expose_replicas)
+}
+
+fn in_role(cluster: &Cluster, role: &str) -> Value {
+    let mut selector = cluster.selector(COMPONENT);
+    selector[ROLE_LABEL] = role.into();
+    selector
 }
 
 /// One budget over all sets, as any member may be the primary's only standby.
@@ -125,7 +140,7 @@ mod tests {
 
     fn template(spec: Value) -> Value {
         let cluster = Cluster::example(spec);
-        stateful_set(&cluster, &cluster.spec.instances[0], 3).body["spec"]["template"].take()
+        stateful_set(&cluster, &cluster.spec.instances[0], 3, Edition::Latest).body["spec"]["template"].take()
     }
 
     #[test]

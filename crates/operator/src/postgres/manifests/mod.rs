@@ -1,11 +1,12 @@
 //! All that a cluster is made of, as pure functions of its spec.
 //!
-//! A change to a pod template here replaces every pod of every cluster when the operator is upgraded.
+//! A change to a pod template here needs a new [`Edition`], or upgrading the operator would replace every pod.
 
 pub mod members;
 pub mod patroni;
 pub mod pooler;
 pub mod secrets;
+pub mod trial;
 
 use k8s_openapi::api::{
     apps::v1::{Deployment, StatefulSet},
@@ -71,6 +72,14 @@ impl Kind {
     pub fn outlives_the_cluster(self) -> bool {
         matches!(self, Self::Secret | Self::ConfigMap)
     }
+}
+
+/// Which trueup's pod templates to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edition {
+    /// Those of 0.1.0.
+    First,
+    Latest,
 }
 
 /// An object as it should be, without its name, its owner and the cluster's label.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use trueup_api::postgres::PgBouncer;
 
-use super::{KEYS, Kind, Manifest, Pod, budget, service};
+use super::{Edition, KEYS, Kind, Manifest, Pod, budget, service};
 use crate::postgres::{
     cluster::{Cluster, PORT},
     json::merge,
@@ -24,11 +24,16 @@ pub fn image<'a>(cluster: &'a Cluster, pooler: &'a PgBouncer) -> &'a str {
     pooler.image.as_ref().or(running).unwrap_or(&cluster.spec.image)
 }
 
+pub fn service_and_budget(cluster: &Cluster, pooler: &PgBouncer) -> [Manifest; 2] {
+    let (name, selector) = (cluster.child(COMPONENT), cluster.selector(COMPONENT));
+    [service(name.clone(), &selector, &pooler.expose), budget(name, &selector)]
+}
+
 /// `keys` is the UID of the system Secret. PgBouncer reads that only when it starts.
-pub fn all(cluster: &Cluster, pooler: &PgBouncer, replicas: u32, keys: &str) -> [Manifest; 3] {
+pub fn deployment(cluster: &Cluster, pooler: &PgBouncer, replicas: u32, keys: &str, edition: Edition) -> Manifest {
     let (name, selector) = (cluster.child(COMPONENT), cluster.selector(COMPONENT));
     let mut template = pod(cluster, pooler).template(cluster);
-    let annotations = json!({CONFIGURATION: configuration(cluster, pooler), "trueup.dev/keys": keys});
+    let annotations = json!({CONFIGURATION: configuration(cluster, pooler, edition), "trueup.dev/keys": keys});
     let grace = pooler.drain_seconds.saturating_add(LAST_TRANSACTIONS);
     let spec = json!({"automountServiceAccountToken": false, "terminationGracePeriodSeconds": grace});
     merge(&mut template, json!({"metadata": {"annotations": annotations}, "spec": spec}));
@@ -38,11 +43,7 @@ pub fn all(cluster: &Cluster, pooler: &PgBouncer, replicas: u32, keys: &str) -> 
         "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "100%"}},
         "template": template,
     });
-    [
-        service(name.clone(), &selector, &pooler.expose),
-        budget(name.clone(), &selector),
-        Manifest { kind: Kind::Deployment, name, body: json!({"spec": spec}) },
-    ]
+    Manifest { kind: Kind::Deployment, name, body: json!({"spec": spec}) }
 }
 
 fn pod<'a>(cluster: &Cluster, pooler: &'a PgBouncer) -> Pod<'a> {
@@ -78,7 +79,7 @@ fn drain(seconds: u32) -> String {
     )
 }
 
-fn configuration(cluster: &Cluster, pooler: &PgBouncer) -> String {
+fn configuration(cluster: &Cluster, pooler: &PgBouncer, edition: Edition) -> String {
     let defaults = [
         ("pool_mode", "transaction"),
         ("max_client_conn", "1000"),
@@ -88,6 +89,10 @@ fn configuration(cluster: &Cluster, pooler: &PgBouncer) -> String {
         // The default would keep clients out for a quarter of a minute after a failover.
         ("server_login_retry", "1"),
     ];
+    // A primary whose node is lost resets no connection, and the system would keep each for a quarter of an hour.
+    let timeouts =
+        [("tcp_user_timeout", "30000"), ("tcp_keepidle", "15"), ("tcp_keepintvl", "5"), ("tcp_keepcnt", "3")];
+    let timeouts: &[(&str, &str)] = if edition == Edition::First { &[] } else { &timeouts };
     let (port, users) = (PORT.to_string(), format!("{KEYS}/users.txt"));
     let [authority, certificate, key] = ["ca.crt", "pooler.crt", "pooler.key"].map(|file| format!("{KEYS}/{file}"));
     let fixed = [
@@ -109,7 +114,8 @@ fn configuration(cluster: &Cluster, pooler: &PgBouncer) -> String {
         ("server_tls_key_file", &key),
     ];
     let theirs = pooler.config.global.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-    let settings: BTreeMap<&str, &str> = defaults.into_iter().chain(theirs).chain(fixed).collect();
+    let settings: BTreeMap<&str, &str> =
+        defaults.into_iter().chain(timeouts.iter().copied()).chain(theirs).chain(fixed).collect();
     let lines: Vec<String> = settings.into_iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
     format!("[databases]\n* = host={} port={PORT}\n\n[pgbouncer]\n{}", cluster.child("primary"), lines.concat())
 }
@@ -136,7 +142,7 @@ mod tests {
     fn settings_override_defaults_but_not_authentication() {
         let global = json!({"pool_mode": "session", "auth_type": "trust"});
         let cluster = Cluster::example(json!({"proxy": {"pgBouncer": {"config": {"global": global}}}}));
-        let text = configuration(&cluster, cluster.spec.pooler().unwrap());
+        let text = configuration(&cluster, cluster.spec.pooler().unwrap(), Edition::Latest);
         assert!(text.contains("pool_mode = session\n") && !text.contains("trust") && !text.contains("transaction"));
         assert_eq!(cluster.driver().pg_bouncer, None);
     }

@@ -38,6 +38,7 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
         replicas: BTreeMap::new(),
         surge: false,
         driven: false,
+        verifies: true,
         drains: Drains::Nothing,
         unit: None,
     };
@@ -59,8 +60,7 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
 fn report(cluster: &Cluster, snapshot: &Snapshot, database: Option<Shortfall>) -> Report {
     let Plan::Report(outcome) = plan(snapshot) else { panic!("the planner has something to do") };
     let primary = snapshot.sets[0].pods.get(&0).map(|pod| pod.name.clone());
-    let (pooler, ledger) = (Pooler::default(), cluster.status.ledger.clone());
-    let found = Findings { obstacle: None, database, pooler, primary, users: Vec::new(), ledger };
+    let found = Findings { database, primary, ledger: cluster.status.ledger.clone(), ..Findings::default() };
     conclude(cluster, snapshot, &outcome, found).0
 }
 
@@ -102,6 +102,28 @@ fn a_wait_stalls_at_the_deadline_and_an_edit_starts_it_again() {
         cluster.status.ledger.waiting_since = Some(Timestamp::UNIX_EPOCH);
         assert_eq!(report(&cluster, &snapshot(3, 3), Some(reconfiguring())).state, state);
     }
+}
+
+#[test]
+fn a_refused_setting_or_a_loss_is_told_though_a_pod_is_missing() {
+    let (cluster, snapshot) = (once_ready(1), snapshot(3, 2));
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let stall = |reason| Some(Shortfall::stall(reason, String::new()));
+    for (member, reason) in [(None, "SettingRefused"), (stall("NoPrimary"), "NoPrimary")] {
+        let found = Findings { member, settings: stall("SettingRefused"), ..Findings::default() };
+        let report = conclude(&cluster, &snapshot, &outcome, found).0;
+        assert_eq!((report.state, report.explanation.reason.as_str()), (State::Stalled, reason));
+    }
+}
+
+#[test]
+fn a_paused_patroni_is_not_ready() {
+    let snapshot = snapshot(3, 3);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let found = Findings { is_patroni_paused: true, ..Findings::default() };
+    let report = conclude(&once_ready(1), &snapshot, &outcome, found).0;
+    assert_eq!((report.state, &report.fields["state"]), (State::Held, &json!("initializing")));
+    assert_eq!(report.warnings[0].0, "FailoverEnabled");
 }
 
 #[test]

@@ -1,0 +1,107 @@
+//! Replicas that lag, that cannot stream, and that have gone their own way.
+
+use serde_json::{Value, json};
+use trueup_testkit::{Object, Postgres};
+
+use super::rig::{PATIENT, SHOP, Shop, manifest, message, sandbox};
+
+const PRIMARY: &str = "shop-a-0";
+const REPLICA: &str = "shop-a-1";
+
+/// A quarter of such a claim is four files of WAL.
+fn small(replicas: u32) -> Value {
+    let postgresql = json!({"use_pg_rewind": false, "parameters": {"wal_keep_size": "16MB", "min_wal_size": "32MB"}});
+    let patroni = json!({"syncPeriodSeconds": 2, "dynamicConfiguration": {"postgresql": postgresql}});
+    let mut manifest = manifest(&[("a", replicas)], &json!({"patroni": patroni}));
+    manifest["spec"]["instances"][0]["dataVolumeClaimSpec"]["resources"]["requests"]["storage"] = "256Mi".into();
+    manifest
+}
+
+fn replica(shop: &Value) -> &Value {
+    &shop["status"]["postgres"]["members"][1]
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_replica_that_falls_behind_harms_nobody() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    for replicas in [1, 2] {
+        sandbox.apply(small(replicas)).await;
+        shop.until_ready().await;
+    }
+    let (writes, reads) =
+        (shop.client("primary", "shop-pguser-shop").await, shop.client("replicas", "shop-pguser-shop").await);
+    writes.query("CREATE TABLE price AS SELECT 1 AS amount").await;
+
+    an_absent_one_keeps_little_wal_and_is_cloned_before_it_serves(shop, &writes, &reads).await;
+    the_status_tells_the_standby_and_its_lag(shop, &writes).await;
+    a_paused_patroni_is_not_ready(shop).await;
+    one_with_commits_of_its_own_serves_nobody_and_is_kept(shop, &reads).await;
+}
+
+async fn an_absent_one_keeps_little_wal_and_is_cloned_before_it_serves(
+    shop: Shop<'_>,
+    writes: &Postgres,
+    reads: &Postgres,
+) {
+    const SLOT: &str = "SELECT wal_status FROM pg_replication_slots WHERE slot_name = 'shop_a_1'";
+    shop.0.apply(small(1)).await;
+    let alone = shop.until_ready().await;
+    writes.query("UPDATE price SET amount = 2").await;
+    let fill = "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal();".repeat(10);
+    shop.psql(PRIMARY, &(fill + "CHECKPOINT")).await;
+    assert_eq!(shop.psql(PRIMARY, SLOT).await, "lost");
+    assert_eq!(shop.psql(PRIMARY, "SELECT sum(size) <= 128 << 20 FROM pg_ls_waldir()").await, "t");
+    assert_eq!(alone.condition("CommitsReplicated")["reason"], "SingleMember");
+
+    let status = shop.0.record(SHOP).await;
+    shop.0.apply(small(2)).await;
+    assert_eq!(reads.query("SELECT amount FROM price").await, ["2"]);
+    shop.until_ready().await;
+    assert!(status.history().await.states("shop").any(|shop| replica(shop)["state"] == "NotStreaming"));
+    assert_eq!(shop.psql(PRIMARY, SLOT).await, "reserved");
+}
+
+async fn the_status_tells_the_standby_and_its_lag(shop: Shop<'_>, writes: &Postgres) {
+    let named = shop.0.until(SHOP, |shop| shop["status"]["postgres"]["synchronousStandbys"] == json!([REPLICA])).await;
+    assert_eq!(named.condition("CommitsReplicated"), &Value::Null);
+    let replay = shop.psql(REPLICA, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'").await;
+    shop.shell(REPLICA, &format!("kill -STOP {replay}")).await;
+    writes.query("CREATE TABLE bulk AS SELECT generate_series(1, 100000)").await;
+    shop.0.until(SHOP, |shop| replica(shop)["lagBytes"] == 4 << 20).await;
+    shop.shell(REPLICA, &format!("kill -CONT {replay}")).await;
+
+    let (load, status) = (writes.write(PATIENT).await, shop.0.record(SHOP).await);
+    shop.0.until(SHOP, |shop| replica(shop)["lagBytes"] == 0).await;
+    load.finish().await;
+    let status = status.history().await;
+    assert_eq!(status.states("shop").count(), 2, "{status}");
+}
+
+async fn a_paused_patroni_is_not_ready(shop: Shop<'_>) {
+    shop.shell(PRIMARY, "patronictl pause").await;
+    let held = shop.0.until(SHOP, |shop| shop.condition("FailoverEnabled")["status"] == "False").await;
+    shop.0.trueup("wait pg/shop --allow-held").await.exits(0).says("Held").says("PatroniPaused");
+    shop.run(message(&held)).await;
+    shop.0.until(SHOP, Value::is_ready).await;
+}
+
+async fn one_with_commits_of_its_own_serves_nobody_and_is_kept(shop: Shop<'_>, reads: &Postgres) {
+    // Paused, Patroni lets the replica take a write before it is made to follow again.
+    shop.shell(PRIMARY, "patronictl pause --wait").await;
+    shop.psql(REPLICA, "SELECT pg_promote()").await;
+    shop.psql(REPLICA, "SET synchronous_commit = local; CREATE TABLE only_here AS SELECT 1").await;
+    shop.shell(PRIMARY, "patronictl resume").await;
+    let told = shop.until_told("may hold commits that the primary lacks").await;
+    let serves = |slice: &Value| slice["endpoints"].as_array().is_some_and(|all| !all.is_empty());
+    let slices = shop.0.list("endpointslices").await;
+    let slice = slices.iter().find(|slice| slice.name().starts_with("shop-replicas")).unwrap();
+    shop.0.until(&format!("endpointslice/{}", slice.name()), |slice| !serves(slice)).await;
+    assert_eq!(shop.psql(REPLICA, "TABLE only_here").await, "1");
+
+    shop.run(message(&told)).await;
+    shop.0.until(SHOP, Value::is_ready).await;
+    assert_eq!(reads.query("SELECT amount FROM price").await, ["2"]);
+}
