@@ -2,22 +2,21 @@
 
 use std::{error::Error as _, io, time::Duration};
 
-use rustls::{
-    ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier,
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-};
+use rustls::ClientConfig;
 pub use tokio_postgres::{Client, SimpleQueryMessage};
 use tokio_postgres::{Config, config::SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::{Credentials, Endpoint, Namespace, SecretData, Tls, transport::root_cause};
+use crate::{Credentials, Endpoint, Namespace, Tls, tls::client_config, transport::root_cause};
 
 /// Why a connection or a statement failed. It holds neither the statement nor the server's details.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("nothing listens there")]
     Refused,
+    /// It did not answer in time, or the network failed.
+    #[error("{0}")]
+    Unreachable(String),
     #[error("{0}")]
     Other(String),
 }
@@ -28,6 +27,9 @@ impl From<tokio_postgres::Error> for Error {
         match error.as_db_error() {
             Some(refusal) => Self::Other(refusal.message().into()),
             None if system.is_some_and(|system| system.kind() == io::ErrorKind::ConnectionRefused) => Self::Refused,
+            None if system.is_some_and(|system| system.raw_os_error().is_some()) => {
+                Self::Unreachable(root_cause(&error))
+            }
             None => Self::Other(root_cause(&error)),
         }
     }
@@ -56,15 +58,7 @@ impl Login {
         config.user(user.ok_or_else(|| unusable(name, "username"))?);
         config.password(login.get("password").ok_or_else(|| unusable(name, "password"))?);
         config.application_name("trueup").ssl_mode(if tls.is_some() { SslMode::Require } else { SslMode::Disable });
-        let client = CryptoProvider::get_default().cloned().map(ClientConfig::builder_with_provider);
-        let client = client.and_then(|client| client.with_safe_default_protocol_versions().ok());
-        let client = client.ok_or_else(|| Error::Other("TLS is not set up in this program".into()))?;
-        let trust = match tls {
-            None => client.with_root_certificates(RootCertStore::empty()).with_no_client_auth(),
-            Some(Tls { secret_name, .. }) => {
-                trust(client, &secret(secret_name).await?).ok_or_else(|| unusable(secret_name, "ca.crt or key pair"))?
-            }
-        };
+        let trust = client_config(tls, namespace).await.map_err(Error::Other)?;
         Ok(Self { config, tls: trust, server_name: tls.and_then(|tls| tls.server_name.clone()), timeout })
     }
 
@@ -88,16 +82,5 @@ pub async fn within<T>(
     request: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, Error> {
     let reply = tokio::time::timeout(timeout, request).await;
-    Ok(reply.map_err(|_| Error::Other(format!("no answer within {timeout:?}")))??)
-}
-
-fn trust(client: ConfigBuilder<ClientConfig, WantsVerifier>, secret: &SecretData) -> Option<ClientConfig> {
-    let chain = |key: &str| CertificateDer::pem_slice_iter(secret.get(key)?).collect::<Result<Vec<_>, _>>().ok();
-    let mut authorities = RootCertStore::empty();
-    authorities.add_parsable_certificates(chain("ca.crt")?);
-    let config = client.with_root_certificates(Some(authorities).filter(|all| !all.is_empty())?);
-    match secret.get("tls.key") {
-        Some(key) => config.with_client_auth_cert(chain("tls.crt")?, PrivateKeyDer::from_pem_slice(key).ok()?).ok(),
-        None => Some(config.with_no_client_auth()),
-    }
+    Ok(reply.map_err(|_| Error::Unreachable(format!("no answer within {timeout:?}")))??)
 }

@@ -2,10 +2,10 @@
 
 use std::{error::Error, time::Duration};
 
-use reqwest::{Certificate, Client, Identity, Method, RequestBuilder, StatusCode, Url, header::HeaderValue, redirect};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, header::HeaderValue, redirect};
 use serde_json::Value;
 
-use crate::{Credentials, Endpoint, Namespace, SecretData, Tls};
+use crate::{Credentials, Endpoint, Namespace, SecretData, Tls, tls::client_config};
 
 pub(crate) struct Request<'a> {
     pub method: Method,
@@ -44,19 +44,9 @@ impl Request<'_> {
                 url.filter(|url| url.domain() == Some(host)).ok_or_else(|| format!("{host} is not a DNS name"))?
             }
         };
-        let mut authorities: Vec<Certificate> = Vec::new();
-        if let Some(Tls { secret_name, .. }) = self.tls {
-            let secret = namespace.secret(secret_name).await.map_err(|error| error.to_string())?;
-            authorities =
-                authorities_in(&secret).ok_or_else(|| format!("Secret {secret_name} has no usable ca.crt"))?;
-            if let (Some(certificate), Some(key)) = (secret.get("tls.crt"), secret.get("tls.key")) {
-                let identity = Identity::from_pem(&[certificate.as_slice(), key].join(&b'\n'));
-                client = client.identity(identity.map_err(|_| format!("Secret {secret_name} has no usable key pair"))?);
-            }
-        }
         // Only the operator's own https endpoint is left to the system's authorities.
         if self.tls.is_some() || url.scheme() != "https" {
-            client = client.tls_certs_only(authorities);
+            client = client.tls_backend_preconfigured(client_config(self.tls, namespace).await?);
         }
         let client = client.build().map_err(|_| "the TLS Secret cannot be used")?;
 
@@ -78,10 +68,6 @@ impl Request<'_> {
         }
         exchange(request, self.max_body).await.map_err(|error| describe(&error, self.timeout))
     }
-}
-
-fn authorities_in(secret: &SecretData) -> Option<Vec<Certificate>> {
-    Certificate::from_pem_bundle(secret.get("ca.crt")?).ok().filter(|authorities| !authorities.is_empty())
 }
 
 fn authenticate(request: RequestBuilder, secret: &SecretData) -> Option<RequestBuilder> {

@@ -34,6 +34,8 @@ pub(super) struct Cluster {
 pub(super) struct Node {
     pub name: String,
     pub prospect: Option<Prospect>,
+    /// Whether it mounts a claim, which is then taken to hold its data. Patroni doesn't tell where that is.
+    pub has_claim: bool,
     /// What it says right now, or why it says nothing.
     pub status: Result<Status, String>,
 }
@@ -67,8 +69,11 @@ impl Listing {
     }
 
     pub fn may_lead(&self) -> bool {
-        !self.tags.get("nofailover").is_some_and(is_on)
-            && self.tags.get("failover_priority").and_then(number) != Some(0)
+        !self.has_tag("nofailover") && self.tags.get("failover_priority").and_then(number).is_none_or(|it| it > 0)
+    }
+
+    pub fn has_tag(&self, name: &str) -> bool {
+        self.tags.get(name).is_some_and(is_on)
     }
 }
 
@@ -90,7 +95,7 @@ pub(super) struct Status {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub(super) struct Wal {
     location: Option<u64>,
-    received_location: Option<u64>,
+    pub received_location: Option<u64>,
     pub replayed_location: Option<u64>,
     pub paused: Option<bool>,
 }
@@ -121,6 +126,10 @@ impl Status {
         let is_to_us = |sender: &&Sender| sender.application_name.as_deref() == Some(name);
         let as_sent = || leader.replication.iter().find(is_to_us)?.state.as_deref();
         self.replication_state.as_deref().or_else(as_sent) == Some("streaming")
+    }
+
+    pub fn sends_to(&self, name: &str) -> bool {
+        self.replication.iter().any(|sender| sender.application_name.as_deref() == Some(name))
     }
 
     /// Whether a restart would move one of the shared limits this way. Patroni tells from 3.3.
@@ -154,20 +163,30 @@ impl<'a, N: Namespace> Members<'a, N> {
     pub fn of(&self, pod: &str) -> Result<&Rest<'a, N>, String> {
         self.0.get(pod).ok_or_else(|| format!("pod {pod} is not running"))
     }
+
+    pub fn but(&self, pod: &str) -> impl Iterator<Item = &Rest<'a, N>> {
+        self.0.iter().filter(move |(name, _)| *name != pod).map(|(_, member)| member)
+    }
+}
+
+pub(super) fn has_claim(member: &Member) -> bool {
+    member.mounts.iter().any(|mount| mount.persistent)
 }
 
 pub(super) async fn read<'a, N: Namespace>(
     spec: &'a PatroniDriver,
     namespace: &'a N,
 ) -> Result<(Cluster, Members<'a, N>), String> {
-    let ask = async |Member { name, uid, prospect, .. }: Member| {
+    let ask = async |member: Member| {
+        let has_claim = has_claim(&member);
+        let Member { name, uid, prospect, .. } = member;
         let endpoint = namespace.pod(&PodRef { name: name.clone(), uid, ordinal: 0 }, spec.port).await;
         let rest = endpoint.map(|endpoint| Rest { spec, namespace, endpoint }).map_err(|error| error.to_string());
         let status = match &rest {
             Ok(rest) => rest.get::<Status>("/patroni").await,
             Err(why) => Err(why.clone()),
         };
-        (Node { name, prospect, status }, rest.ok())
+        (Node { name, prospect, has_claim, status }, rest.ok())
     };
     let (nodes, apis): (Vec<Node>, Vec<_>) =
         join_all(namespace.members().into_iter().map(ask)).await.into_iter().unzip();
@@ -196,6 +215,6 @@ fn is_on(value: &Value) -> bool {
     matches!(word.as_str(), "true" | "on" | "yes" | "1" | "quorum")
 }
 
-fn number(value: &Value) -> Option<u64> {
-    value.as_u64().or_else(|| value.as_str()?.parse().ok())
+fn number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }

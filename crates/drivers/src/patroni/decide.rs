@@ -11,6 +11,7 @@ use trueup_plan::{Answer, Prospect, Purpose};
 use super::cluster::{Cluster, Node, Status};
 
 const CLONING: [&str; 3] = ["creating replica", "running custom bootstrap script", "initializing new cluster"];
+pub(super) const NO_CLAIM: &str = "it has no claim, so its data would go with it, and may be the only copy";
 
 /// What it takes for a pod to go.
 #[derive(Debug, PartialEq)]
@@ -66,24 +67,48 @@ impl Cluster {
         self.nodes.iter().filter(move |node| node.prospect.is_some() && !but.contains(&node.name.as_str()))
     }
 
-    /// A replica's replay lag, if it is fit to take over. The lag itself stays out of the reason, as it never stands still.
+    /// How far a replica is behind, if it keeps up as well as its tags say that it should. The lag itself stays out of
+    /// the reason, as it never stands still.
     fn lag(&self, node: &Node, leader: Leader<'_>, max_lag: Bytes) -> Result<u64, String> {
         let name = &node.name;
         let status = node.status.as_ref().map_err(|why| format!("replica {name} doesn't answer: {why}"))?;
-        let lag = leader.status.position().zip(status.xlog.replayed_location).map(|(end, at)| end.saturating_sub(at));
-        if self.listing(name).is_none() {
-            Err(format!("pod {name} is not a member of the cluster"))
-        } else if !status.is_running() {
+        let listing = self.listing(name).ok_or_else(|| format!("pod {name} is not a member of the cluster"))?;
+        let within_limit = |kind: &str, position: Option<u64>| {
+            let lag = leader.status.position().zip(position).map(|(end, at)| end.saturating_sub(at));
+            lag.filter(|lag| *lag <= max_lag.0)
+                .ok_or_else(|| format!("replica {name} has a {kind} lag above {max_lag}"))
+        };
+        if !status.is_running() {
             Err(format!("replica {name} is in the state `{}`", status.state))
-        } else if status.xlog.paused == Some(true) {
-            Err(format!("replica {name} has paused replay, so its lag can only grow; run pg_wal_replay_resume() there"))
+        } else if listing.has_tag("nostream") {
+            // It replays the archive, so nothing bounds its lag.
+            Ok(u64::MAX)
         } else if !status.streams_from(name, leader.status) {
             Err(format!("replica {name} is not streaming"))
+        } else if !listing.may_lead() {
+            // It never takes over, and its replay may be delayed on purpose.
+            within_limit("receive", status.xlog.received_location)
+        } else if status.xlog.paused == Some(true) {
+            Err(format!("replica {name} has paused replay, so its lag can only grow; run pg_wal_replay_resume() there"))
         } else if status.timeline.is_none() || status.timeline != leader.status.timeline {
             Err(format!("replica {name} is not on the leader's timeline yet"))
         } else {
-            lag.filter(|lag| *lag <= max_lag.0)
-                .ok_or_else(|| format!("replica {name} has a replay lag above {max_lag}"))
+            within_limit("replay", status.xlog.replayed_location)
+        }
+    }
+
+    /// Whether WAL reaches it, by its own word or by the leader's. Commits may then be waiting for it.
+    fn receives_wal(&self, pod: &str, leader: Leader<'_>) -> bool {
+        self.status(pod).is_some_and(|status| status.streams_from(pod, leader.status)) || leader.status.sends_to(pod)
+    }
+
+    /// With no leader, nobody knows which member has the newest commits.
+    fn why_indispensable(&self, pod: &str) -> Option<String> {
+        let why = self.leader().err()?;
+        if self.status(pod).is_some_and(Status::is_running) {
+            Some(format!("{why}, and this member may be the one to take over"))
+        } else {
+            self.node(pod).is_some_and(|node| !node.has_claim).then(|| format!("{why}; {NO_CLAIM}"))
         }
     }
 
@@ -99,20 +124,37 @@ impl Cluster {
             && self.status(replica).is_some_and(|own| own.would_move_a_limit(Less) && !own.would_move_a_limit(Greater))
     }
 
-    /// Whether a pod is in service. No lets the engine take an unready pod unasked, so it is never said of a leader or
-    /// a clone.
+    /// Whether a pod is in service. No lets the engine take an unready pod unasked, so it is said only of one that has no
+    /// role and whose loss costs nothing.
     pub fn verify(&self, pod: &str, max_lag: Bytes) -> Answer {
         if self.is_cloning(pod) {
             return Answer::Failed("it is still cloning".into());
         }
-        let follows = |leader: Leader<'_>| match self.node(pod) {
-            Some(node) if pod != leader.name => self.lag(node, leader, max_lag).map(drop),
-            _ => Ok(()),
+        let leader = match (self.leader(), self.why_indispensable(pod)) {
+            (Ok(leader), _) => leader,
+            (Err(_), Some(why)) => return Answer::Indispensable(why),
+            (Err(why), None) if self.may_be_leading(pod) => return Answer::Failed(why),
+            (Err(why), None) => return Answer::No(why),
         };
-        match self.leader().and_then(follows) {
-            Ok(()) => Answer::Yes,
-            Err(why) if self.status(pod).is_some_and(Status::leads) => Answer::Failed(why),
+        let Some(replica) = self.node(pod).filter(|_| pod != leader.name) else { return Answer::Yes };
+        match self.lag(replica, leader, max_lag) {
+            Ok(_) => Answer::Yes,
+            Err(_) if self.receives_wal(pod, leader) => Answer::NotYet { remaining: None },
             Err(why) => Answer::No(why),
+        }
+    }
+
+    /// As [`Self::way`], but the others' faults don't keep a member that has nothing to hand over. If it serves, the
+    /// gate still has its say.
+    pub fn way_to_drain(&self, pod: &str, purpose: Purpose, max_lag: Bytes) -> Result<Way, String> {
+        if let Some(why) = self.why_indispensable(pod) {
+            return Err(why);
+        }
+        // A member that leaves for good takes its volume out of the election.
+        let may_strand_commits = purpose == Purpose::Remove && self.leader().is_err();
+        match self.way(pod, purpose, max_lag) {
+            Err(_) if !self.may_be_leading(pod) && !self.is_cloning(pod) && !may_strand_commits => Ok(Way::Go(None)),
+            way => way,
         }
     }
 
@@ -176,8 +218,9 @@ impl Cluster {
         let is_fit = |node: &Node| {
             let is_due =
                 node.prospect == Some(Prospect::IsDue) || self.status(&node.name).is_some_and(|s| s.pending_restart);
-            let may_lead =
-                self.listing(&node.name).is_some_and(|l| l.may_lead() && (l.is_synchronous() || !is_synchronous));
+            let may_lead = self.listing(&node.name).is_some_and(|listing| {
+                listing.may_lead() && !listing.has_tag("nostream") && (listing.is_synchronous() || !is_synchronous)
+            });
             may_lead && (!is_due || purpose == Purpose::Remove)
         };
         let best =

@@ -2,24 +2,29 @@
 
 use std::time::Duration;
 
-use futures::future::{join_all, try_join_all};
+use futures::future::{join_all, try_join, try_join_all};
 use tokio::time::{Instant, timeout_at};
+use trueup_plan::PodRef;
 
-use super::PgBouncerHold;
+use super::{Checkpoint, PgBouncerHold};
 use crate::{
-    LookupError, Namespace,
+    Backend, LookupError, Namespace,
     postgres::{Client, Error, Login, SimpleQueryMessage, within},
 };
+
+/// PostgreSQL's default for the time between two checkpoints.
+const CHECKPOINT_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// The consoles of the poolers that run. They are opened first, so that ending a hold needs nothing but them.
 pub(super) struct Poolers<'a> {
     spec: &'a PgBouncerHold,
-    timeout: Duration,
     consoles: Vec<Console>,
 }
 
 /// PAUSE keeps its connection busy until every transaction has ended, so RESUME has another.
 struct Console {
+    pod: String,
+    timeout: Duration,
     pausing: Client,
     resuming: Client,
 }
@@ -31,67 +36,118 @@ pub(super) struct Held<T> {
     pub shortfall: Option<&'static str>,
 }
 
-impl<'a> Poolers<'a> {
-    pub async fn connect(
-        spec: &'a PgBouncerHold,
-        timeout: Duration,
-        namespace: &impl Namespace,
-    ) -> Result<Self, String> {
-        let endpoints = match namespace.backends(&spec.service, spec.port).await {
-            Err(LookupError::Gone(_)) => Vec::new(),
-            endpoints => endpoints.map_err(|error| error.to_string())?,
-        };
-        let mut consoles: Vec<Console> = Vec::new();
-        if !endpoints.is_empty() {
-            let login =
-                Login::read(&spec.credentials, spec.tls.as_ref(), timeout, namespace).await.map_err(describe)?;
-            let open = async |endpoint| {
-                let connect = || login.connect(endpoint, "pgbouncer");
-                Ok(Console { pausing: connect().await?, resuming: connect().await? })
-            };
-            // One that is not running holds nobody.
-            let opened = join_all(endpoints.iter().map(open)).await.into_iter();
-            let running = opened.filter(|console| !matches!(console, Err(Error::Refused)));
-            consoles = running.collect::<Result<_, Error>>().map_err(describe)?;
-        }
-        Ok(Self { spec, timeout, consoles })
-    }
+/// Writes out the primary's dirty pages while clients are still served, which leaves little to Patroni's checkpoint.
+pub(super) async fn checkpoint(
+    spec: &Checkpoint,
+    primary: &PodRef,
+    timeout: Duration,
+    namespace: &impl Namespace,
+) -> Result<(), String> {
+    let endpoint = namespace.pod(primary, spec.port).await?;
+    let run = async {
+        let login = Login::read(&spec.credentials, spec.tls.as_ref(), timeout, namespace).await?;
+        let server = login.connect(&endpoint, "postgres").await?;
+        // One that takes longer still makes the hold longer, and is no reason to keep the primary for good.
+        let done = tokio::time::timeout(CHECKPOINT_TIMEOUT, server.batch_execute("CHECKPOINT")).await;
+        done.unwrap_or(Ok(())).map_err(Error::from)
+    };
+    run.await.map_err(|error| format!("CHECKPOINT failed: {error}"))
+}
 
-    async fn is_paused(&self, console: &Console) -> Result<bool, Error> {
-        let rows = within(self.timeout, console.resuming.simple_query("SHOW STATE")).await?;
+/// Ends a hold whose consoles are lost. No pooler waits for another, which may never answer.
+pub(super) async fn release(spec: &PgBouncerHold, timeout: Duration, namespace: &impl Namespace) -> Result<(), String> {
+    with_each_console(spec, timeout, namespace, async |console| console.resume().await).await.map(drop)
+}
+
+/// Each pooler gets its whole turn, whatever becomes of the others.
+async fn with_each_console<T, F: Future<Output = Result<T, String>>>(
+    spec: &PgBouncerHold,
+    timeout: Duration,
+    namespace: &impl Namespace,
+    then: impl Fn(Console) -> F,
+) -> Result<Vec<T>, String> {
+    let poolers = match namespace.backends(&spec.service, spec.port).await {
+        Err(LookupError::Gone(_)) => Vec::new(),
+        poolers => poolers?,
+    };
+    if poolers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let login = Login::read(&spec.credentials, spec.tls.as_ref(), timeout, namespace).await;
+    let login = login.map_err(|error| format!("PgBouncer's console: {error}"))?;
+    let visit = async |pooler: &Backend| {
+        let connect = || login.connect(&pooler.endpoint, "pgbouncer");
+        match Box::pin(try_join(connect(), connect())).await {
+            Ok((pausing, resuming)) => {
+                Some(then(Console { pod: pooler.pod.clone(), timeout, pausing, resuming }).await)
+            }
+            Err(error) if has_no_clients(pooler, &error) => None,
+            Err(error) => Some(Err(describe(&pooler.pod, &error))),
+        }
+    };
+    join_all(poolers.iter().map(visit)).await.into_iter().flatten().collect()
+}
+
+/// A refusal alone doesn't show that PgBouncer is down, as some network policies refuse too.
+fn has_no_clients(pooler: &Backend, error: &Error) -> bool {
+    match error {
+        Error::Refused => !pooler.is_ready,
+        Error::Unreachable(_) => !pooler.is_ready && pooler.is_terminating,
+        Error::Other(_) => false,
+    }
+}
+
+impl Console {
+    async fn is_paused(&self) -> Result<bool, String> {
+        let rows = within(self.timeout, self.resuming.simple_query("SHOW STATE")).await;
         let says_paused = |row: &SimpleQueryMessage| match row {
             SimpleQueryMessage::Row(row) => {
                 [0, 1].map(|i| row.try_get(i).ok().flatten()) == [Some("paused"), Some("yes")]
             }
             _ => false,
         };
-        Ok(rows.iter().any(says_paused))
+        Ok(rows.map_err(|error| describe(&self.pod, &error))?.iter().any(says_paused))
     }
 
-    /// Somebody else's pause would end with ours.
-    pub async fn check_running(&self) -> Result<(), String> {
-        let paused =
-            try_join_all(self.consoles.iter().map(|console| self.is_paused(console))).await.map_err(describe)?;
-        if paused.contains(&true) { Err("somebody else has paused PgBouncer; RESUME it".into()) } else { Ok(()) }
+    async fn pause(&self) -> Result<(), String> {
+        self.pausing.batch_execute("PAUSE").await.map_err(|error| describe(&self.pod, &error.into()))
     }
 
-    pub async fn resume(&self) -> Result<(), String> {
-        let resume = async |console: &Console| {
-            if self.is_paused(console).await? {
-                within(self.timeout, console.resuming.batch_execute("RESUME")).await?;
+    async fn resume(&self) -> Result<(), String> {
+        if !self.is_paused().await? {
+            return Ok(());
+        }
+        within(self.timeout, self.resuming.batch_execute("RESUME")).await.map_err(|error| describe(&self.pod, &error))
+    }
+}
+
+impl<'a> Poolers<'a> {
+    /// Fails if somebody else has paused one, as their pause would end with ours.
+    pub async fn connect(
+        spec: &'a PgBouncerHold,
+        timeout: Duration,
+        namespace: &impl Namespace,
+    ) -> Result<Self, String> {
+        let check = async |console: Console| {
+            if console.is_paused().await? {
+                return Err(format!("somebody else has paused PgBouncer in pod {}; RESUME it", console.pod));
             }
-            Ok(())
+            Ok(console)
         };
-        join_all(self.consoles.iter().map(resume)).await.into_iter().collect::<Result<(), Error>>().map_err(describe)
+        Ok(Self { spec, consoles: with_each_console(spec, timeout, namespace, check).await? })
+    }
+
+    async fn resume(&self) -> Result<(), String> {
+        join_all(self.consoles.iter().map(Console::resume)).await.into_iter().collect()
     }
 
     /// Does the work with clients held. If that takes too long they are let go, and the work goes on.
     pub async fn hold<T>(&self, work: impl Future<Output = T>) -> Result<Held<T>, String> {
         let (start, max_hold) = (Instant::now(), self.spec.max_hold.0.unsigned_abs());
-        let pauses = try_join_all(self.consoles.iter().map(|console| console.pausing.batch_execute("PAUSE")));
+        let pauses = try_join_all(self.consoles.iter().map(Console::pause));
         let mut shortfall = match timeout_at(start + max_hold / 3, pauses).await {
             Ok(Ok(_)) => None,
-            Ok(Err(error)) => return self.resume().await.and(Err(describe(error.into()))),
+            Ok(Err(why)) => return self.resume().await.and(Err(why)),
             Err(_) => Some("some transactions did not end within a third of maxHold, and were cut off"),
         };
         let mut work = Box::pin(work);
@@ -107,7 +163,10 @@ impl<'a> Poolers<'a> {
     }
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "it is for map_err")]
-fn describe(error: Error) -> String {
-    format!("PgBouncer's console: {error}")
+fn describe(pod: &str, error: &Error) -> String {
+    let advice = match error {
+        Error::Refused | Error::Unreachable(_) => "; let the operator reach that pod, or delete it",
+        Error::Other(_) => "",
+    };
+    format!("PgBouncer's console in pod {pod}: {error}{advice}")
 }

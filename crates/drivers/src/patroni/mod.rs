@@ -11,21 +11,22 @@ mod settings;
 
 use std::{collections::BTreeMap, time::Duration};
 
+use futures::future::select_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-pub use settings::{PatroniDriver, PgBouncerHold};
+pub use settings::{Checkpoint, PatroniDriver, PgBouncerHold};
 use tokio::time::{sleep, timeout};
 use trueup_api::{Bytes, Undo};
 use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
-    cluster::{Cluster, Members, Status},
+    cluster::{Cluster, Members, Status, has_claim},
     decide::Way,
     hold::{Held, Poolers},
     rest::{ORDER_TIMEOUT, Rest},
 };
 use crate::{
-    Flag, Namespace, Traits,
+    Contact, Flag, Member, Namespace, Probe, Traits,
     driver::{Driver, Reply},
 };
 
@@ -61,6 +62,24 @@ impl Driver for PatroniDriver {
         Traits::DATABASE
     }
 
+    fn contacts(&self) -> Vec<Contact> {
+        let (tls, credentials) = (self.tls.clone(), self.credentials.clone());
+        let probe = Probe::PostNothing("/switchover");
+        let mut contacts = vec![Contact { service: None, port: self.port, tls, credentials, probe }];
+        if let Some(PgBouncerHold { service, port, credentials, tls, checkpoint, .. }) = self.pg_bouncer.clone() {
+            let login = |service, port, tls, credentials, database| Contact {
+                service,
+                port,
+                tls,
+                credentials: Some(credentials),
+                probe: Probe::Login(database),
+            };
+            contacts.push(login(Some(service), port, tls, credentials, "pgbouncer"));
+            contacts.extend(checkpoint.map(|it| login(None, it.port, it.tls, it.credentials, "postgres")));
+        }
+        contacts
+    }
+
     /// With Kubernetes as its store, each member publishes this on its own pod.
     fn is_restart_pending(annotations: &BTreeMap<String, String>) -> bool {
         let published = annotations.get("status").and_then(|status| serde_json::from_str::<Value>(status).ok());
@@ -79,13 +98,19 @@ impl Driver for PatroniDriver {
 
     async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Record>, namespace: &impl Namespace) -> Reply {
         let (cluster, members) = cluster::read(self, namespace).await?;
-        let drain = Drain { spec: self, namespace, cluster: &cluster, members: &members, pod: &pod.name };
+        let drain = Drain { spec: self, namespace, cluster: &cluster, members: &members, pod };
         Ok(drain.advance(purpose, &recorded).await.unwrap_or_else(Answer::No))
     }
 
     async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
-        let (cluster, _) = cluster::read(self, namespace).await?;
-        Ok(cluster.verify(&pod.name, self.max_lag))
+        let has_no_claim = |member: &Member| member.name == pod.name && !has_claim(member);
+        match cluster::read(self, namespace).await {
+            Ok((cluster, _)) => Ok(cluster.verify(&pod.name, self.max_lag)),
+            Err(why) if namespace.members().iter().any(has_no_claim) => {
+                Ok(Answer::Indispensable(format!("{why}; {}", decide::NO_CLAIM)))
+            }
+            Err(why) => Err(why),
+        }
     }
 
     async fn undo(current: Option<&Self>, record: Record, _: &PodRef, _: Ending, namespace: &impl Namespace) -> Reply {
@@ -93,8 +118,16 @@ impl Driver for PatroniDriver {
         // The spec may have mended a Secret since. It cannot move the debt to other poolers.
         let mended = current.and_then(|spec| spec.pg_bouncer.as_ref()).filter(|hold| hold.service == recorded.service);
         let timeout = current.cloned().unwrap_or_default().timeout.0.unsigned_abs();
-        Poolers::connect(mended.unwrap_or(recorded), timeout, namespace).await?.resume().await?;
+        hold::release(mended.unwrap_or(recorded), timeout, namespace).await?;
         Ok(Answer::Yes)
+    }
+}
+
+impl PatroniDriver {
+    /// Has a replica throw its data away, and clone the leader again. Patroni refuses this on a leader, and with none.
+    pub async fn reinitialize(&self, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
+        let endpoint = namespace.pod(pod, self.port).await?;
+        Rest { spec: self, namespace, endpoint }.order("/reinitialize", &json!({})).await
     }
 }
 
@@ -103,17 +136,13 @@ struct Drain<'a, N> {
     namespace: &'a N,
     cluster: &'a Cluster,
     members: &'a Members<'a, N>,
-    pod: &'a str,
+    pod: &'a PodRef,
 }
 
 impl<N: Namespace> Drain<'_, N> {
     async fn advance(&self, purpose: Purpose, records: &[Record]) -> Result<Answer, String> {
-        let Self { spec, cluster, pod, .. } = *self;
-        let way = match cluster.way(pod, purpose, spec.max_lag) {
-            // It has nothing to hand over. If it serves, the gate still has its say.
-            Err(_) if !cluster.may_be_leading(pod) && !cluster.is_cloning(pod) => Way::Go(None),
-            way => way?,
-        };
+        let Self { spec, namespace, cluster, pod, .. } = *self;
+        let way = cluster.way_to_drain(&pod.name, purpose, spec.max_lag)?;
         if let Way::Go(cost) = way {
             return Ok(cost.map_or(Answer::Yes, |cost| Answer::Caution(cost.into())));
         }
@@ -122,14 +151,18 @@ impl<N: Namespace> Drain<'_, N> {
             return Err("it is the primary again after its switchover, which is not repeated; see Patroni's log".into());
         }
         // Whatever can be refused is tried before any client is held.
-        self.members.of(pod)?.check_authority().await?;
+        self.members.of(&pod.name)?.check_authority().await?;
+        let timeout = spec.timeout.0.unsigned_abs();
         let mut poolers: Option<Poolers<'_>> = None;
         if let Some(hold) = &spec.pg_bouncer {
-            let connected = Poolers::connect(hold, spec.timeout.0.unsigned_abs(), self.namespace).await?;
-            poolers.insert(connected).check_running().await?;
+            poolers = Some(Poolers::connect(hold, timeout, namespace).await?);
         }
         let record = Record { timeline, pg_bouncer: spec.pg_bouncer.clone() };
         if !records.contains(&record) {
+            // It can take minutes, so it comes before the record, after which everything is checked again.
+            if let Some(checkpoint) = spec.pg_bouncer.as_ref().and_then(|hold| hold.checkpoint.as_ref()) {
+                hold::checkpoint(checkpoint, pod, timeout, namespace).await?;
+            }
             let undo = if record.pg_bouncer.is_some() { Undo::AtOnce } else { Undo::Needless };
             return Ok(PatroniDriver::owe(undo, &record));
         }
@@ -147,19 +180,20 @@ impl<N: Namespace> Drain<'_, N> {
 
     /// Returns once there is a primary again that clients can reach.
     async fn take(&self, way: &Way) -> Result<(), String> {
-        let primary = self.members.of(self.pod)?;
+        let primary = self.members.of(&self.pod.name)?;
         let Way::SwitchOver { to } = way else {
             return primary.order("/restart", &json!({"restart_pending": true})).await;
         };
-        // Patroni's own answer comes late, and is a yes whichever member has taken over.
+        // Patroni's own answer comes late, and says nothing of whether the new primary runs yet.
         let refusal = async {
-            primary.order("/switchover", &json!({"leader": self.pod, "candidate": to})).await?;
+            primary.ask_for_switchover(&self.pod.name, to).await?;
             std::future::pending().await
         };
-        let candidate = self.members.of(to)?;
+        // If the candidate fails meanwhile, another takes over.
+        let others = self.members.but(&self.pod.name).map(|member| Box::pin(until_it_leads(member)));
         tokio::select! {
             refusal = refusal => return refusal,
-            seen = timeout(ORDER_TIMEOUT, until_it_leads(candidate)) => {
+            seen = timeout(ORDER_TIMEOUT, select_all(others)) => {
                 seen.map_err(|_| format!("{to} did not take over within {ORDER_TIMEOUT:?}"))?;
             }
         }

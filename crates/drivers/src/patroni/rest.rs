@@ -13,8 +13,8 @@ use crate::{
 };
 
 const MAX_BODY: usize = 1 << 20;
-/// Patroni answers an order once it is carried out, and a checkpoint comes first.
-pub(super) const ORDER_TIMEOUT: Duration = Duration::from_mins(1);
+/// How long an order may take, with the checkpoint that comes first. It is more than any `maxHold`.
+pub(super) const ORDER_TIMEOUT: Duration = Duration::from_mins(3);
 
 pub(super) struct Rest<'a, N> {
     pub spec: &'a PatroniDriver,
@@ -37,6 +37,18 @@ impl<N: Namespace> Rest<'_, N> {
         match self.send(path, Some(order), ORDER_TIMEOUT).await? {
             Response { status: StatusCode::OK, .. } => Ok(()),
             response => Err(refusal(path, &response)),
+        }
+    }
+
+    /// Fails only if the switchover is known not to happen. Patroni stops waiting for one after 20 s by default, and
+    /// goes on with it. Only its words tell that from a failure.
+    pub async fn ask_for_switchover(&self, leader: &str, candidate: &str) -> Result<(), String> {
+        let order = json!({"leader": leader, "candidate": candidate});
+        match self.send("/switchover", Some(&order), ORDER_TIMEOUT).await {
+            Ok(response) if response.status != StatusCode::OK && !response.body.ends_with(b"status unknown") => {
+                Err(refusal("/switchover", &response))
+            }
+            _ => Ok(()),
         }
     }
 

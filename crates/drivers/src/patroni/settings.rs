@@ -59,7 +59,7 @@ pub struct PgBouncerHold {
     pub service: String,
 
     /// The Service's port.
-    #[serde(default = "default_pooler_port")]
+    #[serde(default = "default_postgres_port")]
     #[schemars(range(min = 1))]
     pub port: u16,
 
@@ -77,22 +77,43 @@ pub struct PgBouncerHold {
     /// How long after a promotion the poolers' route may still lead to the old primary.
     #[serde(default = "default_routing_delay")]
     pub routing_delay: Duration,
+
+    /// Run a checkpoint before clients are held. Without it, they are held through the one that Patroni begins with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Checkpoint {
+    /// PostgreSQL's port on each pod.
+    #[serde(default = "default_postgres_port")]
+    #[schemars(range(min = 1))]
+    pub port: u16,
+
+    /// The username and password of a superuser or a member of pg_checkpoint. It logs in to the database postgres.
+    pub credentials: Credentials,
+
+    /// Use TLS.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tls: Option<Tls>,
 }
 
 impl PgBouncerHold {
     pub fn new(service: impl Into<String>, credentials: Credentials) -> Self {
         Self {
             service: service.into(),
-            port: default_pooler_port(),
+            port: default_postgres_port(),
             credentials,
             tls: None,
             max_hold: default_max_hold(),
             routing_delay: default_routing_delay(),
+            checkpoint: None,
         }
     }
 }
 
-fn default_pooler_port() -> u16 {
+fn default_postgres_port() -> u16 {
     5432
 }
 

@@ -28,6 +28,7 @@ fn cluster(edit: impl FnOnce(&mut Value)) -> Cluster {
     let node = |name: &str| Node {
         name: name.into(),
         prospect: Some(Prospect::Stays),
+        has_claim: true,
         status: from_value(said[name].clone()).map_err(|_| "connection refused".into()),
     };
     Cluster {
@@ -103,7 +104,63 @@ fn a_pause_or_a_scheduled_switchover_holds() {
 fn a_replicas_own_lag_does_not_keep_it() {
     let cluster = cluster(|said| said["pg-2"]["xlog"]["replayed_location"] = 0.into());
     assert_eq!(way(&cluster, "pg-2"), Ok(Way::Go(None)));
-    assert!(matches!(cluster.verify("pg-2", MAX_LAG), Answer::No(why) if why.contains("lag")));
+}
+
+#[test]
+fn a_replica_that_receives_wal_is_never_taken_as_down() {
+    let edits: [fn(&mut Value); 4] = [
+        |said| said["pg-2"]["xlog"]["replayed_location"] = 0.into(),
+        |said| said["pg-2"]["xlog"]["paused"] = true.into(),
+        |said| said["pg-2"]["timeline"] = 2.into(),
+        |said| {
+            said["pg-2"] = Value::Null;
+            said["pg-0"]["replication"] = json!([{"application_name": "pg-2", "state": "catchup"}]);
+        },
+    ];
+    for edit in edits {
+        assert_eq!(cluster(edit).verify("pg-2", MAX_LAG), Answer::NotYet { remaining: None });
+    }
+    assert!(matches!(cluster(|said| said["pg-2"] = Value::Null).verify("pg-2", MAX_LAG), Answer::No(_)));
+}
+
+#[test]
+fn with_no_leader_only_a_member_that_is_down_and_keeps_its_data_may_be_replaced() {
+    let mut cluster = cluster(|said| (said["pg-0"], said["pg-2"]) = (Value::Null, Value::Null));
+    let drain = |cluster: &Cluster, pod, purpose| cluster.way_to_drain(pod, purpose, MAX_LAG);
+    assert!(matches!(cluster.verify("pg-0", MAX_LAG), Answer::Failed(_)), "it still holds the lock");
+    assert!(drain(&cluster, "pg-0", Purpose::Replace).is_err());
+
+    assert!(matches!(cluster.verify("pg-1", MAX_LAG), Answer::Indispensable(why) if why.contains("take over")));
+    assert!(drain(&cluster, "pg-1", Purpose::Replace).is_err());
+
+    assert!(matches!(cluster.verify("pg-2", MAX_LAG), Answer::No(_)));
+    assert_eq!(drain(&cluster, "pg-2", Purpose::Replace), Ok(Way::Go(None)));
+    assert!(drain(&cluster, "pg-2", Purpose::Remove).is_err());
+
+    cluster.nodes[2].has_claim = false;
+    assert!(matches!(cluster.verify("pg-2", MAX_LAG), Answer::Indispensable(why) if why.contains("no claim")));
+    assert!(drain(&cluster, "pg-2", Purpose::Replace).is_err());
+}
+
+#[test]
+fn a_replica_that_is_behind_by_design_holds_nobody_and_never_takes_over() {
+    let delayed = |received: u64| {
+        cluster(|said| {
+            said["roster"]["members"][2]["tags"] = json!({"nofailover": true});
+            said["pg-2"]["xlog"] = json!({"received_location": received, "replayed_location": 0});
+            said["pg-2"]["timeline"] = 2.into();
+        })
+    };
+    let from_the_archive = cluster(|said| {
+        said["roster"]["members"][2]["tags"] = json!({"nostream": true});
+        said["pg-2"]["replication_state"] = "in archive recovery".into();
+    });
+    for mut cluster in [delayed(9000), from_the_archive] {
+        assert_eq!((way(&cluster, "pg-0"), cluster.verify("pg-2", MAX_LAG)), (Ok(to("pg-1")), Answer::Yes));
+        cluster.nodes[1].prospect = Some(Prospect::IsDue);
+        assert!(way(&cluster, "pg-0").unwrap_err().contains("no replica is up to date"));
+    }
+    assert!(way(&delayed(0), "pg-0").unwrap_err().contains("receive lag"));
 }
 
 #[test]
@@ -111,7 +168,7 @@ fn the_successor_is_updated_allowed_and_in_synchronous_mode_synchronous() {
     for mode in [json!(true), json!("on"), json!("quorum")] {
         assert_eq!(way(&cluster(|said| said["config"]["synchronous_mode"] = mode), "pg-0"), Ok(to("pg-1")));
     }
-    for tags in [json!({"nofailover": true}), json!({"failover_priority": 0})] {
+    for tags in [json!({"nofailover": true}), json!({"failover_priority": 0}), json!({"failover_priority": -1})] {
         assert_eq!(way(&cluster(|said| said["roster"]["members"][2]["tags"] = tags), "pg-0"), Ok(to("pg-1")));
     }
     let mut cluster = cluster(|_| {});
