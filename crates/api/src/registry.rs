@@ -58,6 +58,11 @@ pub struct DockerRegistrySpec {
     /// What the registry logs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub logging: RegistryLogging,
+
+    /// Restart the registry when a new version of trueup has a better pod template. Otherwise that waits for the next
+    /// change.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub update_templates: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +71,13 @@ pub struct RegistryStorage {
     /// Let clients delete manifests and blobs by digest.
     #[serde(default, skip_serializing_if = "is_default")]
     pub delete_enabled: bool,
+    /// Serve pulls and refuse pushes. The store is then checked only by reading it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub read_only: bool,
+    /// Go on without images that a change or a lost claim leaves out of reach. The status gives the value, which names
+    /// one loss and accepts no later one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accept_missing_images: String,
     /// Azure Blob Storage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub azure: Option<AzureStorage>,
@@ -109,6 +121,10 @@ pub struct S3Storage {
     /// Use HTTPS, unless regionEndpoint names a scheme. The default is true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secure: Option<bool>,
+    /// With a regionEndpoint, name the bucket in the path and not in the host. The default is true, and distribution 2.8
+    /// knows no other way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub force_path_style: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +240,14 @@ pub struct DockerRegistryStatus {
     /// A change that failed and was undone. It is not tried again until it differs, or trueup.dev/retry does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollback: Option<Rollback>,
+
+    /// The pod that has passed the storage check, for as long as it stays ready.
+    #[serde(rename = "checkedPodUID", skip_serializing_if = "Option::is_none")]
+    pub checked_pod_uid: Option<String>,
+
+    /// The claim that holds the images. Another claim of the same name doesn't have them.
+    #[serde(rename = "claimUID", skip_serializing_if = "Option::is_none")]
+    pub claim_uid: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

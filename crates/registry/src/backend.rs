@@ -46,7 +46,8 @@ pub fn references(storage: &RegistryStorage) -> Vec<Id<'_>> {
 
 /// The back end, or why the spec cannot work.
 pub fn resolve(observation: &Observation) -> Result<Backend, String> {
-    let RegistryStorage { delete_enabled, azure, s3, gcs, btp_object_store, pvc } = &observation.resource.spec.storage;
+    let RegistryStorage { delete_enabled, azure, s3, gcs, btp_object_store, pvc, .. } =
+        &observation.resource.spec.storage;
     let keys = |field, name| Keys::find(observation, field, name);
     let mut chosen: Vec<_> = [
         azure.as_ref().map(|azure| ("azure", keys("azure", &azure.secret_name).and_then(on_azure))),
@@ -154,7 +155,7 @@ fn on_s3(s3: &S3Storage, keys: Keys) -> Result<Backend, String> {
         backend.endpoint = Some(host_and_port(&s3.region_endpoint, secure).ok_or(malformed)?);
         backend.parameters["regionendpoint"] = s3.region_endpoint.as_str().into();
         // Version 2.8 does this by itself, and version 3 only when told.
-        backend.parameters["forcepathstyle"] = true.into();
+        backend.parameters["forcepathstyle"] = s3.force_path_style.unwrap_or(true).into();
     }
     Ok(backend.called("s3"))
 }

@@ -16,9 +16,6 @@ pub const PASSWORD_FILE: &str = "htpasswd";
 
 const CHECK_INTERVAL_SECONDS: u32 = 5;
 const CHECK_THRESHOLD: u32 = 2;
-/// A new registry calls itself healthy until its checks have failed often enough, which takes less than this. Any
-/// earlier answer would let a wrong key pass.
-pub const SECONDS_TO_PROVE_STORAGE: u32 = CHECK_INTERVAL_SECONDS * CHECK_THRESHOLD + 3;
 
 /// The file without its secrets.
 pub fn public(spec: &DockerRegistrySpec, backend: &Backend) -> Value {
@@ -49,6 +46,9 @@ pub fn public(spec: &DockerRegistrySpec, backend: &Backend) -> Value {
             "threshold": CHECK_THRESHOLD,
         }},
     });
+    if spec.storage.read_only {
+        config["storage"]["maintenance"] = json!({"readonly": {"enabled": true}, "uploadpurging": {"enabled": false}});
+    }
     if let Some(endpoint) = &backend.endpoint {
         // The storage check has no timeout, so it takes minutes to notice an address that never answers.
         config["health"]["tcp"] =
@@ -57,6 +57,17 @@ pub fn public(spec: &DockerRegistrySpec, backend: &Backend) -> Value {
         config["storage"]["redirect"] = json!({"disable": true});
     }
     config
+}
+
+pub fn is_read_only(config: &Value) -> bool {
+    config["storage"]["maintenance"]["readonly"]["enabled"] == true
+}
+
+/// The settings that say which object store holds the images, as opposed to how it is reached.
+pub fn location(config: &Value) -> Value {
+    let settings =
+        ["s3/bucket", "s3/regionendpoint", "azure/accountname", "azure/container", "gcs/bucket", "gcs/rootdirectory"];
+    json!(settings.map(|setting| config.pointer(&format!("/storage/{setting}"))))
 }
 
 pub fn with_secrets(mut config: Value, backend: &Backend, http_secret: &str) -> Value {

@@ -4,12 +4,28 @@ use serde_json::{Value, json};
 
 use crate::{
     backend::{Backend, CONFIG_FOLDER, DATA_FOLDER},
-    config::{CONFIG_FILE, SECONDS_TO_PROVE_STORAGE},
+    config::CONFIG_FILE,
     names::{METRICS_PORT, PORT, PRIORITY_CLASS},
 };
 
 /// Where in the spec the revision's Secret is named. That name is the spec's own digest, so it is filled in last.
 pub const SECRET_NAME: &str = "/template/spec/volumes/0/secret/secretName";
+
+const IMAGE: &str = "/template/spec/containers/0/image";
+
+pub fn image(spec: &Value) -> Option<&Value> {
+    spec.pointer(IMAGE)
+}
+
+/// The parts of a spec that users decide. The rest changes only with trueup's version.
+pub fn choices(spec: &Value) -> [Option<&Value>; 3] {
+    [IMAGE, "/strategy/type", "/template/spec/priorityClassName"].map(|part| spec.pointer(part))
+}
+
+/// Whether its pod has to stop before another can start.
+pub fn is_exclusive(spec: &Value) -> bool {
+    spec["strategy"]["type"] == "Recreate"
+}
 
 pub fn selector() -> Value {
     json!({"app": "docker-registry", "release": "dockerregistry"})
@@ -75,10 +91,10 @@ fn container(image: &str, backend: &Backend) -> Value {
         "env": [{"name": "OTEL_TRACES_EXPORTER", "value": "none"}],
         "envFrom": null,
         "ports": [{"name": "registry", "containerPort": PORT}, {"name": "metrics", "containerPort": METRICS_PORT}],
-        // It answers 503 while its storage check fails.
+        // It answers 503 once its own look at the store has failed twice. Before that, it says 200 without knowing.
         "readinessProbe": {
             "httpGet": {"path": "/", "port": PORT},
-            "initialDelaySeconds": backend.claim.is_none().then_some(SECONDS_TO_PROVE_STORAGE),
+            "initialDelaySeconds": null,
             "periodSeconds": 2,
             "timeoutSeconds": 3,
         },

@@ -4,9 +4,13 @@
 //! depends on is frozen into a *revision*, kept in a Secret and named by its digest. The status names the last revision
 //! that served, so a spec that cannot work, or a change that fails, always has something to fall back on.
 //!
+//! A revision has served only once its pod has passed a [`Check`]. A plan may ask for one, and is then made again with
+//! the [`Finding`].
+//!
 //! This crate is internal to trueup, and has no stable API. It may not depend on a client or a runtime.
 
 mod backend;
+mod check;
 mod config;
 pub mod copies;
 mod deployment;
@@ -24,6 +28,7 @@ mod verdict;
 mod write;
 
 pub use backend::references;
+pub use check::{Check, Comparison, Finding, Scope, Server};
 pub use observation::{Gateway, Observation, Settings};
 pub use outcome::Outcome;
 pub use route::gateways;
@@ -31,6 +36,8 @@ use serde_json::Value;
 pub use write::Write;
 
 pub struct Plan {
+    /// If there is one, make it, and plan again with its finding. Nothing else in this plan counts then.
+    pub check: Option<Check>,
     /// To be made in order, and no further than the first that fails.
     pub writes: Vec<Write>,
     /// The Secrets that other namespaces should have copies of. With `None`, the copies stay as they are.

@@ -1,6 +1,7 @@
 //! The objects of an installation.
 
 use serde_json::{Value, json};
+use trueup_api::names::RETRY;
 
 use crate::{
     Observation, Write,
@@ -9,14 +10,18 @@ use crate::{
     names::{
         self, ALLOW_API, ALLOW_DNS, ALLOW_EGRESS, ALLOW_METRICS, CLAIM, CONFIG, COPIED_FROM, CREDENTIALS,
         CREDENTIALS_LABEL, DEPLOYMENT, EXTERNAL_CREDENTIALS, Id, METRICS, METRICS_PORT, PORT, REVISION, ROUTE, SERVICE,
+        TRIAL,
     },
     observation::{encode, items, secret_key, text},
     revision::Revision,
     route::Route,
-    write::exclude_extras,
+    write::{exclude_extras, merge},
 };
 
 const USUAL_NODE_PORT: u16 = 32137;
+/// A label that tells the trial's pod from the registry's, and a readiness gate on that pod.
+const ON_TRIAL: &str = "trueup.dev/registry-trial";
+const MAY_SCRAPE: (&str, &str) = ("networking.kyma-project.io/metrics-scraping", "allowed");
 /// Kyma's operator puts this on the credentials, and nothing else would take it off.
 const KYMAS_FINALIZER: &str = "dockerregistry.kyma-project.io/finalizer-registry-config";
 
@@ -91,6 +96,29 @@ impl Manifests<'_> {
         if revision.is_inherited() { self.exact(DEPLOYMENT, "/spec", object) } else { self.object(DEPLOYMENT, object) }
     }
 
+    /// A Deployment whose pod is the one that the registry would get, with the fields that users have added. It has the
+    /// registry's labels, so the same network policies hold, and a gate that nobody opens keeps it out of the Services.
+    pub fn trial(self, revision: &Revision) -> Value {
+        let mut template = self.0.find(DEPLOYMENT).map_or(Value::Null, |live| live["spec"]["template"].clone());
+        merge(&mut template, revision.deployment_spec()["template"].take());
+        let gate = json!({"readinessGates": [{"conditionType": ON_TRIAL}]});
+        merge(&mut template, json!({"metadata": {"labels": {ON_TRIAL: "true"}}, "spec": gate}));
+        // No client is waiting for it, and its claim may be.
+        template["spec"]["containers"][0]["lifecycle"] = Value::Null;
+        let annotations = json!({REVISION: revision.name, RETRY: self.0.annotation(RETRY)});
+        let spec = json!({"replicas": 1, "selector": {"matchLabels": {ON_TRIAL: "true"}}, "template": template});
+        self.object(TRIAL, json!({"metadata": {"annotations": annotations}, "spec": spec}))
+    }
+
+    /// Whether there is a trial of this revision, made since the last retry.
+    pub fn has_trial_of(self, revision: &Revision) -> bool {
+        self.0.find(TRIAL).map(|live| &live["metadata"]).is_some_and(|metadata| {
+            metadata["annotations"][REVISION] == revision.name
+                && text(&metadata["annotations"][RETRY]) == self.0.annotation(RETRY)
+                && metadata["deletionTimestamp"].is_null()
+        })
+    }
+
     pub fn claim(self) -> Value {
         let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "20Gi"}}});
         self.object(CLAIM, json!({"spec": spec}))
@@ -139,9 +167,17 @@ impl Manifests<'_> {
 
     /// The network policies that every back end needs.
     pub fn policies(self) -> [Value; 3] {
-        let scrapers =
-            [("app.kubernetes.io/instance", "rma"), ("networking.kyma-project.io/metrics-scraping", "allowed")]
-                .map(|(label, value)| json!({"namespaceSelector": {}, "podSelector": {"matchLabels": {label: value}}}));
+        // That port serves profiles and the store's errors too, and anybody can label a pod of their own.
+        let trusted = [
+            ("kubernetes.io/metadata.name", self.0.namespace()),
+            ("kubernetes.io/metadata.name", "kyma-system"),
+            MAY_SCRAPE,
+        ];
+        let matching = |(label, value): (&str, &str)| json!({"matchLabels": {label: value}});
+        let scrapers = [("app.kubernetes.io/instance", "rma"), MAY_SCRAPE].into_iter().flat_map(|pods| {
+            trusted.map(|namespace| json!({"namespaceSelector": matching(namespace), "podSelector": matching(pods)}))
+        });
+        let scrapers: Vec<Value> = scrapers.collect();
         // On Gardener, which runs Kyma, CoreDNS listens on 8053.
         let dns = [(53, "UDP"), (53, "TCP"), (8053, "UDP"), (8053, "TCP")]
             .map(|(port, protocol)| json!({"port": port, "protocol": protocol}));
@@ -206,7 +242,8 @@ impl Manifests<'_> {
 
     /// Why nothing may be installed, if another application's Deployment or Service has our name.
     pub fn name_conflict(self) -> Option<String> {
-        [(DEPLOYMENT, "/spec/selector/matchLabels"), (SERVICE, "/spec/selector")].into_iter().find_map(|(id, pods)| {
+        let pods = "/spec/selector/matchLabels";
+        [(DEPLOYMENT, pods), (TRIAL, pods), (SERVICE, "/spec/selector")].into_iter().find_map(|(id, pods)| {
             let live = self.0.find(id)?;
             let is_foreign = !self.0.owns(live) && live.pointer(pods) != Some(&selector());
             let way_out = "remove it, or use another namespace";

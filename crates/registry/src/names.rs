@@ -29,6 +29,7 @@ pub struct Id<'a> {
 }
 
 pub(crate) const DEPLOYMENT: Id = Id { api_version: "apps/v1", kind: "Deployment", name: "dockerregistry" };
+pub(crate) const TRIAL: Id = Id { name: "dockerregistry-trial", ..DEPLOYMENT };
 pub(crate) const SERVICE: Id = core("Service", "dockerregistry");
 pub(crate) const METRICS: Id = core("Service", "docker-registry-metrics-service");
 pub(crate) const CONFIG: Id = core("ConfigMap", "dockerregistry-config");
@@ -42,9 +43,10 @@ pub(crate) const ALLOW_DNS: Id = policy("kyma-project.io--dockerregistry-allow-t
 pub(crate) const ALLOW_EGRESS: Id = policy("kyma-project.io--dockerregistry-allow-to-all");
 
 /// Everything with a fixed name.
-pub const CHILDREN: [Id; 12] = [
+pub const CHILDREN: [Id; 13] = [
     ROUTE,
     DEPLOYMENT,
+    TRIAL,
     SERVICE,
     METRICS,
     CONFIG,

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use trueup_api::{DockerRegistry, DockerRegistryStatus};
 use trueup_health::Grace;
 
-use crate::{identity::Entropy, names::Id};
+use crate::{Finding, identity::Entropy, names::Id};
 
 /// What the operator's flags say.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub struct Observation {
     /// Each of [`gateways`](crate::gateways), by `NAMESPACE/NAME`.
     pub gateways: BTreeMap<String, Gateway>,
     pub has_priority_class: bool,
+    /// What came of the [check](crate::Plan::check) that a plan for this same observation asked for.
+    pub finding: Option<Finding>,
     /// Used only for what has never been generated.
     pub entropy: Entropy,
     pub now: Timestamp,
@@ -55,6 +57,12 @@ impl Observation {
 
     pub(crate) fn annotation(&self, key: &str) -> &str {
         self.resource.metadata.annotations.as_ref().and_then(|all| all.get(key)).map_or("", String::as_str)
+    }
+
+    /// The command that merges this into the spec.
+    pub(crate) fn command_to_set(&self, spec: &Value) -> String {
+        let (name, patch) = (self.resource.metadata.name.as_deref().unwrap_or_default(), json!({"spec": spec}));
+        format!("`kubectl patch -n {} dockerregistry/{name} --type merge -p '{patch}'`", self.namespace())
     }
 
     pub(crate) fn owns(&self, object: &Value) -> bool {

@@ -17,6 +17,8 @@ pub struct Outcome {
     pub wake_at: Option<Timestamp>,
     /// Events for repairs that the plan's writes make, due whether or not the status changes.
     pub repairs: Vec<Note>,
+    /// Conditions that are False but leave it Ready, by type.
+    pub warnings: Vec<(&'static str, Explanation)>,
 }
 
 impl Outcome {
@@ -29,6 +31,7 @@ impl Outcome {
             available: None,
             wake_at: None,
             repairs: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -80,7 +83,8 @@ impl Outcome {
         };
         let conditions = self.conditions.iter().filter(is_news).map(|condition| {
             let is_trouble = matches!(condition.kind, "DeploymentFailure" | "CopyWarning");
-            let warning = is_trouble || condition.holds == Some(false) || condition.message.starts_with("Warning");
+            let tells_of_warning = condition.kind == "Installed" && self.status.state == Some(RegistryState::Warning);
+            let warning = is_trouble || tells_of_warning || condition.holds == Some(false);
             Note { reason: condition.reason, message: condition.message.clone(), warning }
         });
         let changed = fields(&stored).into_iter().zip(fields(&self.status)).filter(|(was, now)| was != now);

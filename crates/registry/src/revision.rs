@@ -86,6 +86,46 @@ impl Revision {
         self.content.public_config.is_none()
     }
 
+    /// Whether the two differ in nothing but the pod templates of two versions of trueup.
+    pub fn asks_the_same_as(&self, other: &Self) -> bool {
+        let (one, other) = (&self.content, &other.content);
+        (&one.storage, &one.claim, &one.files) == (&other.storage, &other.claim, &other.files)
+            && deployment::choices(&one.deployment) == deployment::choices(&other.deployment)
+    }
+
+    fn config(&self) -> Option<Value> {
+        serde_saphyr::from_str(self.content.public_config.as_ref()?).ok()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.config().is_some_and(|config| config::is_read_only(&config))
+    }
+
+    /// Whether the two are known to name one claim, bucket or container.
+    pub fn has_the_store_of(&self, other: &Self) -> bool {
+        match (&self.content.claim, &other.content.claim) {
+            (None, None) => self
+                .config()
+                .zip(other.config())
+                .is_some_and(|(one, other)| config::location(&one) == config::location(&other)),
+            (one, other) => one == other,
+        }
+    }
+
+    /// On Azure, distribution 2 and 3 give blobs different names, and an image's own name doesn't tell its version.
+    pub fn may_differ_in_layout_from(&self, other: &Self) -> bool {
+        self.content.storage.storage == "azure"
+            && deployment::image(&self.content.deployment) != deployment::image(&other.content.deployment)
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        deployment::is_exclusive(&self.content.deployment)
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        is_volatile(&self.content.deployment)
+    }
+
     pub fn has_managed_claim(&self) -> bool {
         self.content.claim.as_deref() == Some(CLAIM.name) && self.content.storage.pvc.is_empty()
     }
@@ -104,9 +144,9 @@ impl Revision {
     }
 }
 
-/// Whether this Deployment keeps its images in an emptyDir, which Kyma's operator falls back on.
-pub fn is_volatile(live: &Value) -> bool {
-    let pod = &live["spec"]["template"]["spec"];
+/// Whether a Deployment with this spec keeps its images in an emptyDir, which Kyma's operator falls back on.
+pub fn is_volatile(spec: &Value) -> bool {
+    let pod = &spec["template"]["spec"];
     let is_scratch = |volume: &Value| volume["name"] == "data" && volume["emptyDir"].is_object();
     items(&pod["volumes"]).iter().any(is_scratch) && !uses_store(pod)
 }
@@ -128,5 +168,9 @@ pub fn secrets(observation: &Observation) -> impl Iterator<Item = &Value> {
 
 /// The record holds random secrets, so its digest gives away none of the others.
 fn name_for(record: &str) -> String {
-    format!("dockerregistry-{}", hex(&digest(&SHA256, record.as_bytes()).as_ref()[..10]))
+    format!("dockerregistry-{}", short_digest(record))
+}
+
+pub fn short_digest(text: &str) -> String {
+    hex(&digest(&SHA256, text.as_bytes()).as_ref()[..10])
 }

@@ -76,7 +76,10 @@ impl Route {
         } else if route.fits(gateway, namespace) {
             Ok(Some(route))
         } else {
-            Err(format!("no server of Gateway {name} takes the host {} from namespace {namespace}", route.host))
+            Err(format!(
+                "no server of Gateway {name} takes HTTP routes for the host {} from namespace {namespace}",
+                route.host
+            ))
         }
     }
 
@@ -117,8 +120,18 @@ impl Route {
     }
 }
 
-/// Each host of each server, after the namespace whose routes it admits.
+/// Each host of each server that takes HTTP routes, after the namespace whose routes it admits.
 fn hosts(gateway: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let hosts = items(&gateway["spec"]["servers"]).iter().flat_map(|server| items(&server["hosts"])).map(text);
+    let servers = items(&gateway["spec"]["servers"]).iter().filter(|server| routes_http(server));
+    let hosts = servers.flat_map(|server| items(&server["hosts"])).map(text);
     hosts.map(|host| host.split_once('/').unwrap_or(("*", host)))
+}
+
+/// Istio binds HTTP routes only to servers that see the requests. PASSTHROUGH is the mode that it takes for none.
+fn routes_http(server: &Value) -> bool {
+    match text(&server["port"]["protocol"]).to_ascii_uppercase().as_str() {
+        "HTTP" | "HTTP2" | "GRPC" | "GRPC-WEB" => server["tls"]["httpsRedirect"] != true,
+        "HTTPS" => !matches!(text(&server["tls"]["mode"]), "" | "PASSTHROUGH" | "AUTO_PASSTHROUGH"),
+        _ => false,
+    }
 }

@@ -1,52 +1,72 @@
-//! How the registry's Deployment is doing, in the verdict engine's judgement.
+//! How a Deployment of the registry is doing, in the verdict engine's judgement, and which pod it runs.
+
+use std::net::SocketAddr;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use trueup_health::{Cause, Evidence, Judge, Judgement, Related, Verdict};
+use trueup_health::{Evidence, Judge, Judgement, Related, Verdict};
 
 use crate::{
-    Observation, Settings,
-    names::{DEPLOYMENT, Id},
-    observation::{items, text},
+    Observation, Server, Settings,
+    identity::Identity,
+    names::{DEPLOYMENT, Id, PORT, TRIAL},
+    observation::{items, name_of, text},
 };
 
-pub fn judge(observation: &Observation, settings: &Settings) -> Judgement {
-    let Some(deployment) = observation.find(DEPLOYMENT) else {
+pub fn judge(observation: &Observation, deployment: Id, settings: &Settings) -> Judgement {
+    let Some(deployment) = observation.find(deployment) else {
         return Judgement::new(Verdict::Missing, "Missing", "it does not exist yet");
     };
     let mut evidence: Evidence = observation.objects.iter().collect();
     for kind in [Related::Pod, Related::ReplicaSet] {
         evidence.mark_complete(kind, Some(observation.namespace()));
     }
-    let mut judgement = Judge::new().with_grace(settings.grace.clone()).judge(deployment, &evidence, observation.now);
+    Judge::new().with_grace(settings.grace.clone()).judge(deployment, &evidence, observation.now)
+}
 
-    // To the engine this is a pod that is slow to get ready. We know what this program means by a 503.
-    if let Some(pod) = pod_without_storage(&judgement) {
-        let fatal_at = started(observation, &pod).and_then(|at| at.checked_add(settings.grace.start_error).ok());
-        if fatal_at.is_some_and(|fatal_at| fatal_at <= observation.now) {
-            judgement.verdict = Verdict::Failed;
-        }
-        judgement.reason = "StorageCheckFailed".into();
-        judgement.message = format!(
-            "pod {pod} cannot use its storage; check the keys, the bucket and the endpoint. \
-             The store's answer is at /debug/health on the pod's port 5001"
-        );
+/// A pod whose registry runs.
+pub struct Pod<'a> {
+    pub name: &'a str,
+    pub uid: &'a str,
+    /// Whether its probe passes, whatever its gates say.
+    pub is_ready: bool,
+    /// Since when it has run, and been as ready as it is.
+    pub since: Timestamp,
+    address: SocketAddr,
+}
+
+impl<'a> Pod<'a> {
+    /// Among the pods that the judged Deployment owns, one with its latest template.
+    pub fn of(observation: &'a Observation, judgement: &Judgement) -> Option<Self> {
+        let mut updated = judgement.pods.iter().filter(|pod| pod.updated);
+        updated.find_map(|pod| Self::read(observation.find(Id { api_version: "v1", kind: "Pod", name: &pod.name })?))
     }
-    judgement
+
+    fn read(pod: &'a Value) -> Option<Self> {
+        // A pod that has ended still shows its address, which may be another's by now.
+        let status = Some(&pod["status"])
+            .filter(|status| status["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null())?;
+        let name = &pod["spec"]["containers"][0]["name"];
+        let container = items(&status["containerStatuses"]).iter().find(|container| container["name"] == *name)?;
+        let started: Timestamp = text(&container["state"]["running"]["startedAt"]).parse().ok()?;
+        let ready = items(&status["conditions"]).iter().find(|condition| condition["type"] == "ContainersReady")?;
+        Some(Self {
+            name: name_of(pod),
+            uid: text(&pod["metadata"]["uid"]),
+            is_ready: ready["status"] == "True",
+            since: text(&ready["lastTransitionTime"]).parse().map_or(started, |changed| started.max(changed)),
+            address: SocketAddr::new(text(&status["podIP"]).parse().ok()?, PORT),
+        })
+    }
+
+    pub fn server(&self, Identity { username, password, .. }: &Identity) -> Server {
+        Server { pod: self.name.into(), address: self.address, username: username.clone(), password: password.clone() }
+    }
 }
 
-fn pod_without_storage(judgement: &Judgement) -> Option<String> {
-    let is_updated = |cause: &&Cause| judgement.pods.iter().any(|pod| pod.name == cause.name && pod.updated);
-    let is_refusal = |cause: &&Cause| cause.reason == "Unhealthy" && cause.message.ends_with("statuscode: 503");
-    judgement.causes.iter().filter(is_updated).find(is_refusal).map(|cause| cause.name.clone())
-}
-
-fn started(observation: &Observation, pod: &str) -> Option<Timestamp> {
-    observation.find(Id { api_version: "v1", kind: "Pod", name: pod })?["status"]["startTime"].as_str()?.parse().ok()
-}
-
-/// Why the Deployment's pods are refused, if they are.
+/// Why the pods of the registry or of its trial are refused, if they are.
 pub fn replica_failure(observation: &Observation) -> Option<&str> {
     let is_failure = |condition: &&Value| condition["type"] == "ReplicaFailure" && condition["status"] == "True";
-    Some(text(&items(&observation.find(DEPLOYMENT)?["status"]["conditions"]).iter().find(is_failure)?["message"]))
+    let conditions = |id| items(observation.find(id).map_or(&Value::Null, |live| &live["status"]["conditions"]));
+    Some(text(&conditions(DEPLOYMENT).iter().chain(conditions(TRIAL)).find(is_failure)?["message"]))
 }

@@ -53,6 +53,18 @@ fn satisfies(live: &Value, wanted: &Value) -> bool {
     }
 }
 
+/// What a merge patch makes of `target`.
+pub(crate) fn merge(target: &mut Value, patch: Value) {
+    match (target, patch) {
+        (Value::Object(target), Value::Object(patch)) => {
+            for (key, value) in patch {
+                merge(target.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (target, patch) => *target = patch,
+    }
+}
+
 /// Makes `wanted` remove the fields that only `live` has.
 pub(crate) fn exclude_extras(wanted: &mut Value, live: &Value) {
     if let (Value::Object(wanted), Value::Object(live)) = (wanted, live) {

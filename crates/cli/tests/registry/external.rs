@@ -47,7 +47,8 @@ async fn a_registry_advertises_its_route_last_and_shares_credentials_with_those_
     edit(&sandbox, json!({"externalAccess": {"enabled": false}}), "Ready").await;
 
     install_istio(&sandbox).await;
-    let (api_version, spec) = ("networking.istio.io/v1beta1", json!({"servers": [{"hosts": ["*.example.com"]}]}));
+    let server = json!({"hosts": ["*.example.com"], "port": {"protocol": "HTTPS"}, "tls": {"mode": "SIMPLE"}});
+    let (api_version, spec) = ("networking.istio.io/v1beta1", json!({"servers": [server]}));
     sandbox
         .apply(json!({"apiVersion": api_version, "kind": "Gateway", "metadata": {"name": "edge"}, "spec": spec}))
         .await;

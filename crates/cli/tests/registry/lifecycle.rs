@@ -36,6 +36,7 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
     );
 
     let client = Client::of(&sandbox, &ready.object).await;
+    assert_eq!(client.catalog().await, [""; 0], "the storage check shows nowhere");
     client.push("app").await;
     client.assert_pulls("app").await;
     client.push_as("stranger", "app").await.exits(1).says("401 Unauthorized");
@@ -50,7 +51,9 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
 
     // A pass begins by reading the resource, and one resource's passes never overlap: the third read ends the second.
     let (credentials, pod) = (sandbox.get(CREDENTIALS).await, rig::pod(&sandbox).await);
-    let before = sandbox.requests().len();
+    let (before, logs) = (sandbox.requests().len(), format!("logs {}", pod.name()));
+    let checks = async || sandbox.kubectl(&logs).await.stdout.matches("trueup-storage-check").count();
+    let checks_before = checks().await;
     operator.restart();
     let is_pass = |request: &&Request| request.verb == "get" && request.resource == "dockerregistries";
     let passes = |requests: &[Request]| requests[before..].iter().filter(is_pass).count();
@@ -61,6 +64,7 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
     }
     let writes: Vec<_> = sandbox.requests().split_off(before).into_iter().filter(Request::is_write).collect();
     assert_eq!(writes, []);
+    assert!(checks_before > 0 && checks().await == checks_before, "a pod is checked once");
     assert_eq!(sandbox.get(CREDENTIALS).await, credentials);
     assert_eq!(rig::pod(&sandbox).await["status"], pod["status"]);
     trace.assert_clean().await;
@@ -161,13 +165,16 @@ async fn the_registry_schema_takes_every_field_and_no_other() {
     let everything = json!({
         "storage": {
             "deleteEnabled": true,
+            "readOnly": true,
+            "acceptMissingImages": "a",
             "azure": {"secretName": "a"},
-            "s3": {"bucket": "b", "region": "r", "regionEndpoint": "e", "secretName": "s", "encrypt": true, "secure": false},
+            "s3": {"bucket": "b", "region": "r", "regionEndpoint": "e", "secretName": "s", "encrypt": true, "secure": false, "forcePathStyle": false},
             "gcs": {"bucket": "b", "secretName": "s", "rootdirectory": "r", "chunksize": 1},
             "btpObjectStore": {"secretName": "s"},
             "pvc": {"name": "n"},
         },
         "externalAccess": {"enabled": true, "gateway": "a/b", "host": "h"},
+        "updateTemplates": true,
         "logging": {"level": "warn", "format": "console", "accessLogEnabled": true},
     });
     for spec in [json!({}), json!({"storage": {"btpObjectStore": {}}, "externalAccess": {}}), everything] {

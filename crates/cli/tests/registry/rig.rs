@@ -1,5 +1,7 @@
 //! What the tests of DockerRegistry share.
 
+use std::fs;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use trueup_testkit::{Command, History, Object, Operator, Output, Sandbox};
@@ -30,6 +32,21 @@ pub async fn edit(sandbox: &Sandbox, spec: Value, state: &str) -> Value {
 pub async fn until_state(sandbox: &Sandbox, state: &str) -> Value {
     let is_current = |registry: &Value| registry["status"]["observedGeneration"] == registry["metadata"]["generation"];
     sandbox.until(REGISTRY, |registry| is_current(registry) && registry["status"]["state"] == state).await
+}
+
+/// Waits for the spec that is there now to be Ready, or to be refused, and expects this state.
+pub async fn settles_in(sandbox: &Sandbox, state: &str) -> Value {
+    let is_current = |registry: &Value| registry["status"]["observedGeneration"] == registry["metadata"]["generation"];
+    let settled = sandbox.until(REGISTRY, |it| is_current(it) && it["status"]["state"] != "Processing").await;
+    assert_eq!(settled["status"]["state"], state, "{settled:#}");
+    settled
+}
+
+/// Runs the `kubectl patch` that the status prints.
+pub async fn obey(sandbox: &Sandbox, registry: &Value) {
+    let command = message(registry).split('`').find_map(|part| part.strip_prefix("kubectl ")).unwrap();
+    let (words, patch) = command.split_once(" '").unwrap();
+    sandbox.kubectl(words).arg(patch.trim_end_matches('\'')).await;
 }
 
 /// Each new state that a watcher saw.
@@ -76,6 +93,23 @@ impl<'a> Client<'a> {
         self.sandbox.until_reachable(self.access["pushAddress"].as_str().unwrap()).await;
         let crane = Command::new("crane", words).arg(self.image("pushAddress", name)).arg("--insecure");
         crane.env("DOCKER_CONFIG", self.sandbox.path(user)).await
+    }
+
+    pub async fn catalog(&self) -> Vec<String> {
+        let address = self.access["pushAddress"].as_str().unwrap();
+        self.sandbox.until_reachable(address).await;
+        let crane = Command::new("crane", &format!("catalog {address} --insecure"));
+        crane.env("DOCKER_CONFIG", self.sandbox.path("member")).await.exits(0).stdout.lines().map(Into::into).collect()
+    }
+
+    /// Copies an image to the registry at another address, which takes the same password.
+    pub async fn copy(&self, name: &str, address: &str) {
+        let mut config: Value = fs::read_to_string(self.sandbox.path("member/config.json")).unwrap().parse().unwrap();
+        config["auths"][address] = config["auths"][self.access["pushAddress"].as_str().unwrap()].clone();
+        self.sandbox.write("copier/config.json", config.to_string());
+        let crane =
+            Command::new("crane", &format!("copy {} {address}/{name}:1 --insecure", self.image("pushAddress", name)));
+        crane.env("DOCKER_CONFIG", self.sandbox.path("copier")).await.exits(0);
     }
 
     pub async fn push_as(&self, user: &str, name: &str) -> Output {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use trueup_testkit::{Object, Sandbox};
 
-use super::rig::{self, Client, IMAGE, REGISTRY, TRUEUP, edit, message, states, until_state};
+use super::rig::{self, Client, IMAGE, REGISTRY, TRUEUP, edit, message, settles_in, states, until_state};
 
 /// It would be something else as YAML, or in a pod's environment.
 const KEY: &str = r#"0123: "a" #{b}, \é"#;
@@ -35,6 +35,24 @@ async fn set_key(sandbox: &Sandbox, key: &str) {
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": keys})).await;
 }
 
+async fn address_on_trial(sandbox: &Sandbox) -> String {
+    let is_on_trial =
+        |pod: &Value| pod["metadata"]["labels"]["trueup.dev/registry-trial"] == "true" && !pod.is_terminating();
+    let pod = sandbox.list("pods").await.into_iter().find(is_on_trial).expect("a pod on trial");
+    format!("{}:5000", pod["status"]["podIP"].as_str().unwrap())
+}
+
+/// A store that lists an empty bucket and refuses every write, as one does to a key that may only read.
+async fn start_store_that_only_lists(sandbox: &Sandbox) {
+    let serve = "echo '<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>' >/tmp/images && exec httpd -f -p 9000 -h /tmp";
+    let container = json!({
+        "name": "store", "image": "lab.local/busybox:1", "command": ["sh", "-c", serve],
+        "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}],
+    });
+    let pod = json!({"containers": [container], "volumes": [{"name": "tmp", "emptyDir": {}}], "terminationGracePeriodSeconds": 1});
+    sandbox.apply(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "store"}, "spec": pod})).await;
+}
+
 fn s3_at(endpoint: &str) -> Value {
     let s3 = json!({"bucket": "images", "region": "us-east-1", "regionEndpoint": endpoint, "secure": false, "secretName": "s3"});
     json!({"storage": {"s3": s3}})
@@ -61,26 +79,41 @@ async fn a_registry_says_s3_only_once_minio_takes_its_key() {
     sandbox.until("pod/minio", Value::is_ready).await;
     set_key(&sandbox, "not-the-key").await;
     let failed = until_state(&sandbox, "Error").await;
-    assert!(
-        message(&failed).contains("rolled back") && message(&failed).contains("cannot use its storage"),
-        "{failed:#}"
-    );
-    sandbox.until("deploy/dockerregistry", |deployment| deployment["spec"]["strategy"]["type"] == "Recreate").await;
+    assert!(message(&failed).contains("rolled back") && message(&failed).contains("its storage"), "{failed:#}");
     client.crane("member", "validate --remote", "old").await.exits(0);
     assert_eq!(rig::pod(&sandbox).await.uid(), first_pod.uid());
     assert!(recorded.history().await.states("default").all(|seen| seen["status"]["storage"] != "s3"));
 
     set_key(&sandbox, KEY).await;
-    assert_eq!(until_state(&sandbox, "Ready").await["status"]["storage"], "s3");
+    let refused =
+        sandbox.until(REGISTRY, |it| it["status"]["state"] == "Ready" || it["status"]["state"] == "Warning").await;
+    assert!(message(&refused).contains("2 of the 2 images"), "{refused:#}");
+    client.assert_pulls("old").await;
+
+    // A copy that is half done is not enough.
+    for (name, outcome) in [("base", "1 of the 2 images"), ("old", "Ready")] {
+        client.copy(name, &address_on_trial(&sandbox).await).await;
+        sandbox.trueup("retry dockerregistry/default").await.exits(0);
+        sandbox.trueup("wait dockerregistry/default").await.exits(i32::from(outcome != "Ready")).says(outcome);
+    }
+    assert_eq!(sandbox.get(REGISTRY).await["status"]["storage"], "s3");
+    client.assert_pulls("old").await;
     client.push("new").await;
     client.assert_pulls("new").await;
+    assert_eq!(client.catalog().await, ["base", "new", "old"]);
     sandbox.kubectl("exec minio -- ls /tmp/data/images/docker/registry/v2/repositories").await.says("new");
     let history = recorded.history().await;
-    assert_eq!(states(&history), ["Processing", "Ready", "Warning", "Processing", "Error", "Processing", "Ready"]);
+    let changes: Vec<&str> = states(&history).into_iter().filter(|state| *state != "Processing").collect();
+    assert_eq!(changes, ["Ready", "Warning", "Error", "Warning", "Warning", "Ready"]);
     let available: Vec<_> = history.transitions("Available").into_iter().map(|step| step.status).collect();
     assert_eq!(available, ["False", "True"], "there was no outage");
 
-    assert_eq!(edit(&sandbox, json!({"storage": null}), "Ready").await["status"]["storage"], "filesystem");
+    sandbox.patch(REGISTRY, json!({"spec": {"storage": null}})).await;
+    let refused = settles_in(&sandbox, "Warning").await;
+    assert!(message(&refused).contains("such as new:1"), "{refused:#}");
+    rig::obey(&sandbox, &refused).await;
+    assert_eq!(settles_in(&sandbox, "Ready").await["status"]["storage"], "filesystem");
+    sandbox.until("deploy/dockerregistry-trial", Value::is_null).await;
     client.crane("member", "validate --remote", "old").await.exits(0);
     let told = operator.log() + &sandbox.kubectl("get events,cm,deploy,dockerregistries -o yaml").await.stdout;
     assert!(!told.contains("not-the-key") && !told.contains("#{b}"));
@@ -107,5 +140,75 @@ async fn a_registry_whose_store_never_answers_is_never_ready_and_your_own_claim_
     assert_eq!(json!([ready["status"]["storage"], ready["status"]["pvc"]]), json!(["pvc", "mine"]));
     Client::of(&sandbox, &ready).await.push("app").await;
     assert!(sandbox.get("pvc/dockerregistry").await.is_null());
+    trace.assert_clean().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_store_that_takes_no_write_never_replaces_a_registry_and_serves_only_a_read_only_one() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let _operator = rig::operator(&sandbox, IMAGE).await;
+    let trace = sandbox.trace_of("dockerregistries").await;
+    start_store_that_only_lists(&sandbox).await;
+    set_key(&sandbox, KEY).await;
+    rig::create(&sandbox, "default", json!({})).await;
+    let good = until_state(&sandbox, "Ready").await;
+    let (first_pod, endpoints) = (rig::pod(&sandbox).await, sandbox.record("endpoints/dockerregistry").await);
+
+    let store = sandbox.until("pod/store", Value::is_ready).await;
+    sandbox
+        .patch(REGISTRY, json!({"spec": s3_at(&format!("{}:9000", store["status"]["podIP"].as_str().unwrap()))}))
+        .await;
+    let failed = settles_in(&sandbox, "Error").await;
+    assert!(message(&failed).contains("cannot write to its storage"), "{failed:#}");
+    assert_eq!(failed["status"]["currentRevision"], good["status"]["currentRevision"]);
+    for seen in endpoints.history().await.states("dockerregistry") {
+        let serving: Vec<&Value> =
+            seen["subsets"][0]["addresses"].as_array().unwrap().iter().map(|it| &it["targetRef"]["uid"]).collect();
+        assert_eq!(serving, [first_pod.uid()], "only the good pod ever gets a client");
+    }
+
+    // The claim holds no image, so nothing has to be accepted.
+    sandbox.patch(REGISTRY, json!({"spec": {"storage": {"readOnly": true}}})).await;
+    let ready = settles_in(&sandbox, "Ready").await;
+    assert_eq!(ready["status"]["storage"], "s3");
+    trace.assert_clean().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_registry_whose_claim_is_lost_or_takes_no_write_is_not_ready() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let mut operator = rig::operator(&sandbox, IMAGE).await;
+    let trace = sandbox.trace_of("dockerregistries").await;
+    rig::create(&sandbox, "default", json!({})).await;
+    let client = Client::of(&sandbox, &until_state(&sandbox, "Ready").await).await;
+    client.push("app").await;
+    let replace_pod = async || {
+        sandbox.kubectl(&format!("delete pod/{}", rig::pod(&sandbox).await.name())).await;
+    };
+
+    // The claim goes, and a tool that keeps it in git makes another, all while the operator is away.
+    operator.kill();
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    sandbox.delete("pvc/dockerregistry").await;
+    replace_pod().await;
+    sandbox.until("pvc/dockerregistry", Value::is_null).await;
+    sandbox.apply(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "dockerregistry"}, "spec": spec})).await;
+    sandbox.patch(REGISTRY, json!({"spec": {"logging": {"level": "warn"}}})).await;
+    operator.restart();
+    let warned = settles_in(&sandbox, "Warning").await;
+    assert_eq!(warned.condition("Stalled")["reason"], "ClaimLost");
+    rig::obey(&sandbox, &warned).await;
+    settles_in(&sandbox, "Ready").await;
+
+    let folder = "/var/lib/registry/docker/registry/v2/repositories";
+    sandbox.kubectl(&format!("exec {} -- chmod -R a-w {folder}", rig::pod(&sandbox).await.name())).await;
+    replace_pod().await;
+    let failed = until_state(&sandbox, "Error").await;
+    assert!(message(&failed).contains("cannot write to its storage"), "{failed:#}");
+    sandbox.patch(REGISTRY, json!({"spec": {"storage": {"readOnly": true}}})).await;
+    settles_in(&sandbox, "Ready").await;
+    client.push_as("member", "app").await.exits(1).says("405");
     trace.assert_clean().await;
 }

@@ -3,6 +3,8 @@
 //! It reads, and carries out what `trueup_registry` plans.
 
 mod act;
+mod check;
+mod client;
 mod observe;
 mod share;
 
@@ -103,9 +105,13 @@ impl Controller for Registries {
             return self.elect(object, &resource).await;
         }
 
-        let observation = observe::observe(&self.kube, resource).await?;
-        let (plan, resource) = (trueup_registry::plan(&observation, &self.settings), &observation.resource);
-        let mut outcome = plan.outcome;
+        let mut observation = observe::observe(&self.kube, resource).await?;
+        let mut plan = trueup_registry::plan(&observation, &self.settings);
+        if let Some(check) = &plan.check {
+            observation.finding = Some(Box::pin(check::make(check)).await);
+            plan = trueup_registry::plan(&observation, &self.settings);
+        }
+        let (mut outcome, resource) = (plan.outcome, &observation.resource);
         let retry_at = Timestamp::now().checked_add(AFTER_REFUSAL).ok();
         match act::perform_all(&self.kube, &plan.writes).await {
             Err(error) if matches!(error.code, Some(400 | 403 | 422)) => {
@@ -188,7 +194,7 @@ fn report(resource: &DockerRegistry, outcome: Outcome) -> Report {
         explanation: outcome.explanation,
         degraded: outcome.degraded,
         available: outcome.available,
-        warnings: Vec::new(),
+        warnings: outcome.warnings,
         own_conditions: outcome.conditions,
         fields: json!(outcome.status),
     }

@@ -43,6 +43,7 @@ pub async fn observe(kube: &Kube, resource: DockerRegistry) -> Result<Observatio
         objects: named.into_iter().flatten().chain(selected.into_iter().flatten()).collect(),
         gateways: gateways.into_iter().collect(),
         has_priority_class,
+        finding: None,
         entropy: generate(&SystemRandom::new()).map_err(no_entropy)?.expose(),
         now: Timestamp::now(),
     })

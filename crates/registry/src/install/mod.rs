@@ -3,20 +3,23 @@
 //! Intent comes first. A pass that finds new work only stores a status that says so, and the next pass does the work.
 //! So Ready has left before any pod is touched, and a crash at any point loses nothing.
 
+mod checks;
+mod losses;
 mod report;
 mod writes;
 
 use trueup_api::{DockerRegistryStatus, Explanation, Rollback, names::RETRY};
 use trueup_health::{Judgement, Verdict};
 
+use self::losses::IMAGES_MISSING;
 use crate::{
-    Observation, Plan, Settings, backend,
+    Check, Observation, Plan, Settings, backend,
     identity::Identity,
     manifests::Manifests,
     names::{DEPLOYMENT, REVISION},
     revision::{self, Revision},
     route::Route,
-    verdict,
+    verdict::{self, Pod},
 };
 
 struct Pass<'a> {
@@ -24,6 +27,9 @@ struct Pass<'a> {
     manifests: Manifests<'a>,
     stored: DockerRegistryStatus,
     judgement: Judgement,
+    /// The UID of the Deployment's pod, if that has passed the storage check.
+    checked_pod: Option<String>,
+    check: Option<Check>,
     /// The revision that the Deployment was last given.
     running: Option<&'a str>,
     identity: Identity,
@@ -31,7 +37,14 @@ struct Pass<'a> {
     current: Option<Revision>,
     /// The revision that should run. There is none only if the spec cannot work and nothing ever has.
     target: Option<Revision>,
+    /// How the target's trial is going, until it has passed. The Deployment keeps the last good revision meanwhile.
+    trial: Option<Judgement>,
+    /// A revision whose trial has failed. Its pod stays, for its log and for copying images to it.
+    rejected: Option<Revision>,
     rollback: Option<Rollback>,
+    /// Whether the target has the pod template of an earlier version of trueup.
+    has_earlier_template: bool,
+    is_claim_lost: bool,
     /// The route that should exist after this pass.
     route: Option<Route>,
     /// Why the spec, or a part of it, cannot work.
@@ -43,12 +56,12 @@ pub fn plan(observation: &Observation, settings: &Settings) -> Plan {
     pass.choose_target(settings);
     pass.choose_route();
     let (writes, shared) = pass.writes();
-    Plan { writes, shared, outcome: pass.outcome(), releases_finalizer: false }
+    Plan { writes, shared, outcome: pass.outcome(), check: pass.check, releases_finalizer: false }
 }
 
 impl<'a> Pass<'a> {
     fn begin(observation: &'a Observation, settings: &Settings) -> Self {
-        let (stored, judgement) = (observation.status(), verdict::judge(observation, settings));
+        let (stored, judgement) = (observation.status(), verdict::judge(observation, DEPLOYMENT, settings));
         let deployment = observation.find(DEPLOYMENT);
         let running = deployment.and_then(|deployment| deployment["metadata"]["annotations"][REVISION].as_str());
         let latest = [stored.update_revision.as_deref(), stored.current_revision.as_deref(), running];
@@ -63,19 +76,25 @@ impl<'a> Pass<'a> {
                 Some(deployment) => Some(Revision::inherited(deployment, stored.storage.clone(), identity.clone())),
                 None => stored_revision(observation, stored.current_revision.as_deref()),
             };
-        let (manifests, (target, rollback, route, problems)) = (Manifests(observation), Default::default());
+        let ready_pod = Pod::of(observation, &judgement).filter(|pod| pod.is_ready).map(|pod| pod.uid);
         Self {
             observation,
-            manifests,
+            manifests: Manifests(observation),
+            checked_pod: stored.checked_pod_uid.clone().filter(|uid| ready_pod == Some(uid)),
+            check: None,
             stored,
             judgement,
             running,
             identity,
             current,
-            target,
-            rollback,
-            route,
-            problems,
+            target: None,
+            trial: None,
+            rejected: None,
+            rollback: None,
+            has_earlier_template: false,
+            is_claim_lost: false,
+            route: None,
+            problems: Vec::new(),
         }
     }
 
@@ -85,42 +104,76 @@ impl<'a> Pass<'a> {
             self.current = None;
             return;
         }
-        match backend::resolve(self.observation) {
-            Ok(backend) => {
-                let wanted = Revision::wanted(self.observation, settings, backend, self.identity.clone());
-                self.rollback = self.rollback_of(&wanted);
-                self.target = if self.rollback.is_some() { self.current.clone() } else { Some(wanted) };
-            }
-            Err(problem) => self.hold(problem),
-        }
-        if self.observation.find(DEPLOYMENT).is_some_and(revision::is_volatile) {
-            self.hold(
+        let backend = backend::resolve(self.observation).map_err(|problem| self.problems.push(problem));
+        if self.observation.find(DEPLOYMENT).is_some_and(|live| revision::is_volatile(&live["spec"])) {
+            self.problems.push(
                 "the registry keeps its images in an emptyDir, so a new pod would lose them; \
                  copy out those that you need, then delete Deployment dockerregistry"
                     .into(),
             );
         }
-    }
-
-    /// Keeps what runs, and says why.
-    fn hold(&mut self, problem: String) {
-        self.problems.push(problem);
-        self.target = self.current.clone().or_else(|| stored_revision(self.observation, self.running));
-    }
-
-    /// Why to run the last good revision instead of this one. With none to go back to, a failing one is left to retry.
-    fn rollback_of(&self, wanted: &Revision) -> Option<Rollback> {
-        self.current.as_ref().filter(|current| current.name != wanted.name)?;
-        let retry = self.observation.annotation(RETRY);
-        if let Some(earlier) = self.stored.rollback.as_ref().filter(|earlier| earlier.revision == wanted.name) {
-            return (earlier.retry == retry).then(|| earlier.clone());
+        if let Some(loss) = self.lost_claim() {
+            self.is_claim_lost = true;
+            self.problems.push(loss);
         }
-        let Judgement { verdict, reason, message, .. } = &self.judgement;
-        (self.running == Some(&wanted.name) && *verdict == Verdict::Failed).then(|| Rollback {
-            revision: wanted.name.clone(),
-            cause: Explanation { reason: reason.clone(), message: message.clone() },
-            retry: retry.into(),
-        })
+        if let Some(backend) = backend.ok().filter(|_| self.problems.is_empty()) {
+            let wanted = Revision::wanted(self.observation, settings, backend, self.identity.clone());
+            let wanted = self.sparing_the_pod(wanted);
+            self.pursue(wanted, settings);
+        } else {
+            self.target = self.current.clone().or_else(|| stored_revision(self.observation, self.running));
+            self.check_registry(settings);
+        }
+    }
+
+    /// A newer pod template alone restarts nothing, unless the user asks for it.
+    fn sparing_the_pod(&mut self, wanted: Revision) -> Revision {
+        if self.running == Some(&wanted.name) || self.observation.resource.spec.update_templates {
+            return wanted;
+        }
+        let known = [self.last_good(), self.stored.update_revision.as_deref()];
+        let known = known.map(|name| stored_revision(self.observation, name));
+        let earlier = known.into_iter().flatten().find(|earlier| earlier.asks_the_same_as(&wanted));
+        let Some(earlier) = earlier else { return wanted };
+        self.has_earlier_template = earlier.name != wanted.name;
+        earlier
+    }
+
+    /// Aims at the revision that the spec asks for, unless that has failed and there is a last good one.
+    fn pursue(&mut self, wanted: Revision, settings: &Settings) {
+        let is_change = self.last_good().is_some_and(|name| name != wanted.name);
+        self.rollback = self.standing_rollback(&wanted).filter(|_| is_change);
+        if self.rollback.is_none() {
+            self.target = Some(wanted.clone());
+            if self.needs_trial(&wanted) {
+                self.trial = Some(self.judge_trial(&wanted, settings)).filter(|trial| trial.verdict != Verdict::Ready);
+            } else {
+                self.check_registry(settings);
+            }
+            let progress = self.trial.as_ref().or(self.runs_target().then_some(&self.judgement));
+            let failure = progress.filter(|progress| is_change && progress.verdict == Verdict::Failed);
+            self.rollback = failure.map(|Judgement { reason, message, .. }| Rollback {
+                revision: wanted.name.clone(),
+                cause: Explanation { reason: reason.clone(), message: message.clone() },
+                retry: self.observation.annotation(RETRY).into(),
+            });
+        }
+        if self.rollback.is_some() {
+            (self.target, self.trial) = (self.current.clone(), None);
+            self.rejected = Some(wanted).filter(|wanted| self.manifests.has_trial_of(wanted));
+        }
+    }
+
+    fn standing_rollback(&self, wanted: &Revision) -> Option<Rollback> {
+        let earlier = self.stored.rollback.clone().filter(|earlier| earlier.revision == wanted.name)?;
+        let is_accepted =
+            earlier.cause.reason == IMAGES_MISSING && self.is_accepted(&self.loss_by_change(&wanted.name));
+        (earlier.retry == self.observation.annotation(RETRY) && !is_accepted).then_some(earlier)
+    }
+
+    /// The name of the last revision that worked, even if its Secret is lost.
+    fn last_good(&self) -> Option<&str> {
+        self.current.as_ref().map(|current| current.name.as_str()).or(self.stored.current_revision.as_deref())
     }
 
     /// A route is opened or moved only to a registry that serves, and closed at once.

@@ -1,14 +1,15 @@
 //! The status of a pass. The fields that describe the installation change only once the new one serves.
 
 use jiff::SignedDuration;
-use trueup_api::{Access, DockerRegistryStatus, OwnCondition, RegistryState};
+use serde_json::json;
+use trueup_api::{Access, DockerRegistryStatus, Explanation, OwnCondition, RegistryState};
 use trueup_health::Verdict;
 use trueup_plan::Note;
 
-use super::Pass;
+use super::{Pass, losses::IMAGES_MISSING};
 use crate::{
     Outcome, identity,
-    names::{CREDENTIALS, DEPLOYMENT},
+    names::{CREDENTIALS, DEPLOYMENT, TRIAL},
     outcome::{flag, was_at_rest},
     route::Route,
     verdict::replica_failure,
@@ -36,8 +37,15 @@ impl Pass<'_> {
                 .chain(self.judgement.recheck_at)
                 .min(),
             repairs: self.repairs(),
+            warnings: self.has_earlier_template.then(|| self.template_warning()).into_iter().collect(),
             ..Outcome::new(status, state, reason, message)
         }
+    }
+
+    fn template_warning(&self) -> (&'static str, Explanation) {
+        let command = self.observation.command_to_set(&json!({"updateTemplates": true}));
+        let message = format!("the pod gets this version's template with its next change, or now with {command}");
+        ("TemplatesCurrent", Explanation { reason: "EarlierTemplate".into(), message })
     }
 
     fn repairs(&self) -> Vec<Note> {
@@ -65,7 +73,18 @@ impl Pass<'_> {
             .target
             .as_ref()
             .is_some_and(|target| self.current.as_ref().is_none_or(|current| current.name != target.name));
-        if let Some(rollback) = &self.rollback {
+        if self.is_claim_lost {
+            (RegistryState::Warning, "ClaimLost", self.warning())
+        } else if let Some(refusal) = self.rollback.as_ref().filter(|rollback| rollback.cause.reason == IMAGES_MISSING)
+        {
+            let message = format!(
+                "Warning: the change was not made, since {}. Copy the images and run `trueup retry`, or go on without \
+                 them: {}",
+                refusal.cause.message,
+                self.command_to_accept(&self.loss_by_change(&refusal.revision))
+            );
+            (RegistryState::Warning, IMAGES_MISSING, message)
+        } else if let Some(rollback) = &self.rollback {
             let message = format!(
                 "the change failed, and was rolled back to the last configuration that worked: {}. \
                  Mend the cause, or give the annotation trueup.dev/retry a new value to try the same again",
@@ -78,6 +97,8 @@ impl Pass<'_> {
             (RegistryState::Warning, "ConfigurationErr", self.warning())
         } else if self.is_done() {
             (RegistryState::Ready, "Installed", "DockerRegistry installed".into())
+        } else if let Some(trial) = self.trial.as_ref().filter(|_| !self.must_announce()) {
+            (RegistryState::Processing, &trial.reason, format!("{} {}: {}", TRIAL.kind, TRIAL.name, trial.message))
         } else if self.must_announce() || !self.runs_target() || self.judgement.verdict == Verdict::Ready {
             (RegistryState::Processing, "Installation", "Installing for configuration".into())
         } else {
@@ -94,6 +115,7 @@ impl Pass<'_> {
             served: flag(true),
             update_revision: self.target_name().map(Into::into).or_else(|| self.stored.update_revision.clone()),
             rollback: self.rollback.clone(),
+            checked_pod_uid: self.checked_pod.clone(),
             ..self.stored.clone()
         };
         // Without a last good revision, the stored fields can only be another operator's claims.
@@ -103,6 +125,7 @@ impl Pass<'_> {
         if let Some(serving) = if self.is_done() { &self.target } else { &self.current } {
             status.current_revision = Some(serving.name.clone());
             status.storage = serving.content.storage.clone();
+            status.claim_uid = self.claim_to_record(serving);
         }
         if let Some(port) = self.manifests.node_port().filter(|_| self.is_done()) {
             status.internal_access = Access {
@@ -140,7 +163,7 @@ impl Pass<'_> {
     }
 
     fn next_look(&self) -> Option<SignedDuration> {
-        match self.judgement.verdict {
+        match self.trial.as_ref().unwrap_or(&self.judgement).verdict {
             Verdict::Progressing => Some(WHILE_STARTING),
             Verdict::Failed => Some(OTHERWISE),
             _ => self.observation.resource.spec.external_access.enabled.then_some(OTHERWISE),

@@ -6,7 +6,7 @@ use super::Pass;
 use crate::{
     Write,
     identity::Identity,
-    names::{ALLOW_EGRESS, CLAIM, CREDENTIALS, EXTERNAL_CREDENTIALS, ROUTE},
+    names::{ALLOW_EGRESS, CLAIM, CREDENTIALS, EXTERNAL_CREDENTIALS, ROUTE, TRIAL},
     observation::{encode, name_of},
     revision::{self, Revision},
 };
@@ -15,7 +15,7 @@ impl Pass<'_> {
     /// The writes, and the Secrets to share with other namespaces.
     pub(super) fn writes(&self) -> (Vec<Write>, Option<Vec<Value>>) {
         let manifests = self.manifests;
-        let mut revisions: Vec<_> = self.target.iter().chain(&self.current).collect();
+        let mut revisions: Vec<_> = self.target.iter().chain(&self.current).chain(&self.rejected).collect();
         revisions.dedup_by_key(|revision| revision.name.clone());
         // These are stored even before the status names them: they hold what was generated, and affect nothing yet.
         let records = revisions.iter().map(|revision| manifests.apply(manifests.revision(revision)));
@@ -30,7 +30,9 @@ impl Pass<'_> {
         let Some(target) = &self.target else { return (writes.into_iter().flatten().collect(), None) };
         writes.extend(records);
         writes.extend(self.surroundings(&revisions));
-        writes.push(manifests.apply(manifests.deployment(target)));
+        let installed = if self.trial.is_some() { self.current.as_ref() } else { Some(target) };
+        writes.extend(installed.map(|revision| manifests.apply(manifests.deployment(revision))));
+        writes.push(self.trial_write(target));
 
         // Clients get a new password only once the registry takes it.
         let serving = self.current.as_ref().filter(|_| !self.target_serves()).unwrap_or(target);
@@ -41,6 +43,17 @@ impl Pass<'_> {
             writes.extend(self.tidying(target, &revisions));
         }
         (writes.into_iter().flatten().collect(), self.target_serves().then_some(credentials))
+    }
+
+    /// A trial is never changed. One for another revision goes first, so that its pod cannot pass for this one's.
+    fn trial_write(&self, target: &Revision) -> Option<Write> {
+        let manifests = self.manifests;
+        match (&self.trial, self.observation.find(TRIAL)) {
+            (Some(_), None) => manifests.apply(manifests.trial(target)),
+            (Some(_), Some(_)) if manifests.has_trial_of(target) => None,
+            _ if self.rejected.is_some() => None,
+            _ => manifests.remove(TRIAL),
+        }
     }
 
     /// What the pods need around them. Until the target serves, that includes the needs of the last good revision.
@@ -57,9 +70,12 @@ impl Pass<'_> {
         writes
     }
 
-    /// Whether the target needs the managed claim, and there is none.
+    /// Whether the target needs the managed claim, and there is none. The name of one that was lost stays free, for a
+    /// restored volume.
     pub(super) fn lacks_claim(&self) -> bool {
-        self.target.as_ref().is_some_and(Revision::has_managed_claim) && self.observation.find(CLAIM).is_none()
+        !self.is_claim_lost
+            && self.target.as_ref().is_some_and(Revision::has_managed_claim)
+            && self.observation.find(CLAIM).is_none()
     }
 
     /// These two keys of the registry's own Secret are how the user asks for a change, so they may be ahead of it.

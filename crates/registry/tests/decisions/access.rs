@@ -121,3 +121,35 @@ fn copies_go_only_where_they_are_wanted_and_replace_only_copies() {
     assert_eq!(writes(false), ["delete left", "create asks"]);
     assert_eq!(writes(true), ["create asks", "create asks-another", "create silent", "patch left", "patch has-kymas"]);
 }
+
+#[test]
+fn a_server_that_never_sees_a_request_admits_no_host() {
+    for (protocol, tls, state) in [
+        ("TCP", json!(null), "Warning"),
+        ("TLS", json!({"mode": "SIMPLE"}), "Warning"),
+        ("HTTPS", json!({"mode": "PASSTHROUGH"}), "Warning"),
+        ("HTTP", json!({"httpsRedirect": true}), "Warning"),
+        ("HTTPS", json!({"mode": "MUTUAL"}), "Ready"),
+        ("http", json!(null), "Ready"),
+    ] {
+        let mut world = exposed();
+        world.server = json!({"port": {"protocol": protocol}, "tls": tls});
+        world.run(Pod::Serves);
+        assert_eq!(
+            (world.status()["state"].as_str(), routed_host(&world).is_null()),
+            (Some(state), state == "Warning"),
+            "{protocol} {tls}"
+        );
+    }
+}
+
+#[test]
+fn a_pods_own_label_does_not_open_the_debug_port_to_it() {
+    let world = World::installed();
+    let policy = world.get("NetworkPolicy", "kyma-project.io--dockerregistry-allow-metrics-policy");
+    let peers = policy["spec"]["ingress"][0]["from"].as_array().unwrap();
+    assert!(
+        !peers.is_empty() && peers.iter().all(|peer| peer["namespaceSelector"]["matchLabels"].is_object()),
+        "{policy}"
+    );
+}

@@ -7,8 +7,8 @@ use crate::world::{Pod, World};
 const CREDENTIALS: &str = "dockerregistry-config";
 
 /// The pod of a world in which only `registry:1` and Kyma's image exist.
-fn by_image(world: &World) -> Pod {
-    let image = &world.deployment()["template"]["spec"]["containers"][0]["image"];
+fn by_image(pod: &Value) -> Pod {
+    let image = &pod["containers"][0]["image"];
     if image == "registry:1" || image == "kyma" { Pod::Serves } else { Pod::LacksImage }
 }
 
@@ -69,10 +69,12 @@ fn a_failed_change_is_undone_once_and_retried_only_when_asked() {
 }
 
 #[test]
-fn any_one_lost_object_comes_back_with_the_same_credentials_and_port() {
+fn any_one_lost_object_but_the_claim_comes_back_with_the_same_credentials_and_port() {
     let installed = World::installed();
-    for object in installed.objects.iter().filter(|object| object["metadata"]["labels"]["pod-template-hash"].is_null())
-    {
+    let is_replaceable = |object: &&Value| {
+        object["metadata"]["labels"]["pod-template-hash"].is_null() && object["kind"] != "PersistentVolumeClaim"
+    };
+    for object in installed.objects.iter().filter(is_replaceable) {
         let (kind, name) = (object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
         let mut world = World::installed();
         world.remove(kind, name);
@@ -223,6 +225,9 @@ fn a_claim_that_is_being_deleted_is_a_warning_and_keeps_its_pod() {
     assert_eq!(world.deployment(), &before);
 
     world.remove("PersistentVolumeClaim", "dockerregistry");
+    assert_eq!(world.run(Pod::Starts), ["Warning"]);
+    assert!(world.get("PersistentVolumeClaim", "dockerregistry").is_null(), "its name is free for a restored volume");
+    world.obey("Ready");
     assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
     assert_eq!(world.repairs, ["ClaimReplaced"]);
 }

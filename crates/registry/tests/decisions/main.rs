@@ -1,6 +1,7 @@
 //! The planner, against a namespace held in memory.
 
 mod access;
+mod checks;
 mod lifecycle;
 mod storage;
 mod world;

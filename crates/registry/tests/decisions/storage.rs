@@ -158,3 +158,9 @@ fn an_endpoint_is_dialled_on_the_port_that_it_implies() {
         assert_eq!(world.config()["health"]["tcp"][0]["addr"], address);
     }
 }
+
+#[test]
+fn a_store_may_take_buckets_only_as_hosts() {
+    let world = switched_to(&s3(&json!({"regionEndpoint": "store", "forcePathStyle": false})), &S3_KEYS);
+    assert_eq!(world.config()["storage"]["s3"]["forcepathstyle"], false);
+}

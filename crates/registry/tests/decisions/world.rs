@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use serde_json::{Value, from_value, json};
 use trueup_health::Grace;
 use trueup_plan::State;
-use trueup_registry::{Gateway, Observation, Settings, Write, plan};
+use trueup_registry::{Check, Finding, Gateway, Observation, Scope, Settings, Write, plan};
 
+pub const REGISTRY: &str = "dockerregistry";
+pub const TRIAL: &str = "dockerregistry-trial";
 const LONG_AGO: &str = "2026-01-01T00:00:00Z";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +18,10 @@ pub enum Pod {
     Serves,
     Starts,
     LacksImage,
+    /// It is ready, and its store takes no write.
+    CannotWrite,
+    /// It runs, and its own look at the store has made it unready.
+    LacksStore,
 }
 
 pub struct World {
@@ -32,6 +38,12 @@ pub struct World {
     pub shared: Vec<Value>,
     /// The reason of each repair that was reported.
     pub repairs: Vec<&'static str>,
+    /// What a comparison of images finds.
+    pub comparison: Finding,
+    /// Each check of a store: the pod's Deployment, whether it was to write, and which images were to be compared.
+    pub checks: Vec<(&'static str, bool, Option<Scope>)>,
+    /// The protocol and the TLS settings of every Gateway's server.
+    pub server: Value,
     passes: u8,
 }
 
@@ -41,8 +53,23 @@ impl World {
         let mut resource = json!({"apiVersion": "operator.kyma-project.io/v1alpha1", "kind": "DockerRegistry"});
         (resource["metadata"], resource["spec"]) = (metadata, spec);
         let (objects, gateways, taken_ports, statuses, is_released, shared, repairs, passes) = Default::default();
-        let image = "registry:1";
-        Self { resource, objects, gateways, image, taken_ports, statuses, is_released, shared, repairs, passes }
+        let (image, comparison, checks) = ("registry:1", Finding::Passed, Vec::new());
+        let server = json!({"port": {"protocol": "HTTPS"}, "tls": {"mode": "SIMPLE"}});
+        Self {
+            resource,
+            objects,
+            gateways,
+            image,
+            taken_ports,
+            statuses,
+            is_released,
+            shared,
+            repairs,
+            comparison,
+            checks,
+            server,
+            passes,
+        }
     }
 
     /// A Ready registry on the managed claim.
@@ -119,15 +146,28 @@ impl World {
         self.condition("Ready")["message"].as_str().unwrap()
     }
 
+    /// Runs the `kubectl patch` in a condition's message.
+    pub fn obey(&mut self, condition: &str) {
+        let message = self.condition(condition)["message"].as_str().unwrap();
+        let patch: Value = message.rsplit('\'').nth(1).expect(message).parse().unwrap();
+        self.patch(&patch["spec"]);
+    }
+
+    pub fn patch(&mut self, patch: &Value) {
+        let mut spec = self.resource["spec"].clone();
+        merge(&mut spec, patch);
+        self.edit(spec);
+    }
+
     /// Makes passes until one writes nothing, and returns the states that a watcher saw.
     pub fn run(&mut self, pod: Pod) -> Vec<String> {
         self.run_with(|_| pod)
     }
 
-    /// As [`run`](Self::run), with the pod's fate depending on the world.
-    pub fn run_with(&mut self, pod: impl Fn(&Self) -> Pod) -> Vec<String> {
+    /// As [`run`](Self::run), with each pod's fate depending on its spec.
+    pub fn run_with(&mut self, pod: impl Fn(&Value) -> Pod) -> Vec<String> {
         self.statuses.clear();
-        assert!((0..20).any(|_| !self.pass(pod(self))), "it never came to rest");
+        assert!((0..20).any(|_| !self.pass_with(&pod, |_| {})), "it never came to rest");
         let mut states: Vec<String> =
             self.statuses.iter().map(|status| status["state"].as_str().unwrap().into()).collect();
         states.dedup();
@@ -141,24 +181,39 @@ impl World {
 
     /// A pass in which somebody else acts between its reads and its writes.
     pub fn pass_during(&mut self, pod: Pod, meanwhile: impl FnOnce(&mut Self)) -> bool {
-        self.run_controllers(pod);
+        self.pass_with(&|_| pod, meanwhile)
+    }
+
+    fn pass_with(&mut self, pod: &impl Fn(&Value) -> Pod, meanwhile: impl FnOnce(&mut Self)) -> bool {
+        self.objects.retain(|object| object["metadata"]["labels"]["pod-template-hash"].is_null());
+        for deployment in [REGISTRY, TRIAL] {
+            self.run_controllers(deployment, pod(self.pod_spec(deployment)));
+        }
         self.passes += 1;
         let resource = from_value(self.resource.clone()).unwrap();
         let gateway = |name: &str| match self.gateways.get(name) {
-            Some(hosts) => Gateway::Found(json!({"spec": {"servers": [{"hosts": hosts}]}})),
+            Some(hosts) => {
+                let mut server = self.server.clone();
+                server["hosts"] = hosts.clone();
+                Gateway::Found(json!({"spec": {"servers": [server]}}))
+            }
             None if self.gateways.is_empty() => Gateway::NoIstio,
             None => Gateway::Missing,
         };
         let gateways = trueup_registry::gateways(&resource).into_iter().map(|(space, name)| format!("{space}/{name}"));
-        let observation = Observation {
+        let mut observation = Observation {
             gateways: gateways.map(|name| (name.clone(), gateway(&name))).collect(),
             resource,
             objects: self.objects.clone(),
             has_priority_class: false,
+            finding: None,
             entropy: [self.passes; 64],
             now: "2026-01-02T00:00:00Z".parse::<Timestamp>().unwrap(),
         };
-        let plan = plan(&observation, &Settings { image: self.image.into(), grace: Grace::default() });
+        let settings = Settings { image: self.image.into(), grace: Grace::default() };
+        observation.finding = plan(&observation, &settings).check.map(|check| self.make(&check, pod));
+        let plan = plan(&observation, &settings);
+        assert!(plan.check.is_none());
         meanwhile(self);
         for write in &plan.writes {
             if self.conflicts_with(write) {
@@ -181,11 +236,32 @@ impl World {
         let reason = if outcome.degraded { "Degraded" } else { &outcome.explanation.reason };
         let own = outcome.conditions.iter().map(|own| condition(own.kind, own.status(), own.reason, &own.message));
         let mut status = json!(outcome.status);
-        status["conditions"] = own.chain([condition("Ready", ready, reason, &outcome.explanation.message)]).collect();
+        let warnings = outcome.warnings.iter().map(|(kind, why)| condition(kind, "False", &why.reason, &why.message));
+        status["conditions"] =
+            own.chain(warnings).chain([condition("Ready", ready, reason, &outcome.explanation.message)]).collect();
         let is_changed = status != self.resource["status"];
         self.statuses.extend(is_changed.then(|| status.clone()));
         self.resource["status"] = status;
         is_changed || !plan.writes.is_empty()
+    }
+
+    pub fn pod_spec(&self, deployment: &str) -> &Value {
+        &self.get("Deployment", deployment)["spec"]["template"]["spec"]
+    }
+
+    fn make(&mut self, check: &Check, pod: &impl Fn(&Value) -> Pod) -> Finding {
+        let (Check::Health(server) | Check::Storage { server, .. }) = check;
+        assert_eq!(server.address.to_string(), "192.0.2.1:5000", "only a pod's own address is called");
+        let deployment = if server.pod.starts_with(TRIAL) { TRIAL } else { REGISTRY };
+        let Check::Storage { writes, comparison, .. } = check else {
+            return Finding::Failed("cannot use its storage".into());
+        };
+        self.checks.push((deployment, *writes, comparison.as_ref().map(|comparison| comparison.scope)));
+        match (pod(self.pod_spec(deployment)), comparison) {
+            (Pod::CannotWrite, _) if *writes => Finding::Failed("cannot write to its storage".into()),
+            (_, Some(_)) => self.comparison.clone(),
+            (_, None) => Finding::Passed,
+        }
     }
 
     fn conflicts_with(&self, write: &Write) -> bool {
@@ -205,6 +281,12 @@ impl World {
         assert_eq!(stored.is_null(), matches!(write, Write::Create(_)), "{kind} {name}");
         merge(&mut stored, object);
         assert!(!matches!(write, Write::Create(_)) || stored == *object, "a new {kind} has a null in it");
+        if kind == "Deployment" {
+            stored["metadata"]["generation"] = self.passes.into();
+        }
+        if kind == "PersistentVolumeClaim" {
+            stored["metadata"]["uid"] = self.passes.to_string().into();
+        }
         if stored["spec"]["type"] == "NodePort" {
             let port = &mut stored["spec"]["ports"][0]["nodePort"];
             *port = port.as_u64().unwrap_or(30001).into();
@@ -217,35 +299,44 @@ impl World {
         true
     }
 
-    fn run_controllers(&mut self, pod: Pod) {
-        self.remove("Pod", "dockerregistry-1-a");
-        self.remove("ReplicaSet", "dockerregistry-1");
-        if self.deployment().is_null() {
+    /// A pod is replaced at once, and its UID is the revision that it runs.
+    fn run_controllers(&mut self, name: &str, pod: Pod) {
+        if self.get("Deployment", name).is_null() {
             return;
         }
-        let serving = u8::from(pod == Pod::Serves);
-        let deployment = self.get_mut("Deployment", "dockerregistry");
+        let spec = self.pod_spec(name).clone();
+        let passes_probe = matches!(pod, Pod::Serves | Pod::CannotWrite);
+        let (runs, is_ready) =
+            (passes_probe || pod == Pod::LacksStore, passes_probe && spec["readinessGates"].is_null());
+        let serving = u8::from(is_ready);
+        let deployment = self.get_mut("Deployment", name);
+        let generation = deployment["metadata"]["generation"].as_u64().unwrap_or(1);
         let counters =
             json!({"replicas": 1, "updatedReplicas": 1, "readyReplicas": serving, "availableReplicas": serving});
-        merge(deployment, &json!({"metadata": {"generation": 1, "namespace": "shop"}, "status": counters}));
-        deployment["status"]["observedGeneration"] = 1.into();
-        let child = |api_version, kind, name, owner_kind, owner| {
+        merge(deployment, &json!({"metadata": {"generation": generation, "namespace": "shop"}, "status": counters}));
+        deployment["status"]["observedGeneration"] = generation.into();
+        let mut labels = deployment["spec"]["selector"]["matchLabels"].clone();
+        labels["pod-template-hash"] = "1".into();
+        let child = |api_version, kind, name: &str, owner_kind, owner: &str| {
             let owners = json!([{"kind": owner_kind, "name": owner, "controller": true}]);
-            let labels = json!({"app": "docker-registry", "release": "dockerregistry", "pod-template-hash": "1"});
             let metadata = json!({"namespace": "shop", "name": name, "labels": labels, "ownerReferences": owners});
             json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})
         };
         let waiting = if pod == Pod::LacksImage { "ErrImagePull" } else { "ContainerCreating" };
-        let state = if pod == Pod::Serves { json!({"running": {}}) } else { json!({"waiting": {"reason": waiting}}) };
-        let ready = if pod == Pod::Serves { "True" } else { "False" };
-        let mut running = child("v1", "Pod", "dockerregistry-1-a", "ReplicaSet", "dockerregistry-1");
+        let state =
+            if runs { json!({"running": {"startedAt": LONG_AGO}}) } else { json!({"waiting": {"reason": waiting}}) };
+        let condition = |kind, holds| json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastTransitionTime": LONG_AGO});
+        let (set, container) = (format!("{name}-1"), &spec["containers"][0]);
+        let mut running = child("v1", "Pod", &format!("{set}-a"), "ReplicaSet", &set);
+        running["metadata"]["uid"] = spec["volumes"][0]["secret"]["secretName"].clone();
         running["status"] = json!({
-            "phase": if pod == Pod::Serves { "Running" } else { "Pending" },
-            "conditions": [{"type": "Ready", "status": ready, "lastTransitionTime": LONG_AGO}],
-            "containerStatuses": [{"name": "registry", "image": self.image, "ready": pod == Pod::Serves, "state": state}],
+            "phase": if runs { "Running" } else { "Pending" },
+            "podIP": "192.0.2.1",
+            "conditions": [condition("Ready", is_ready), condition("ContainersReady", passes_probe)],
+            "containerStatuses": [{"name": container["name"], "image": container["image"], "ready": passes_probe, "state": state}],
         });
-        self.objects
-            .extend([running, child("apps/v1", "ReplicaSet", "dockerregistry-1", "Deployment", "dockerregistry")]);
+        running["spec"] = spec;
+        self.objects.extend([running, child("apps/v1", "ReplicaSet", &set, "Deployment", name)]);
     }
 }
 

@@ -1,0 +1,53 @@
+//! What the operator asks of a registry's pod, through the API that clients use.
+
+use std::net::SocketAddr;
+
+/// It holds passwords, and so cannot be printed.
+pub enum Check {
+    /// For a pod that runs and is not ready: does it blame its store?
+    Health(Server),
+    Storage {
+        server: Server,
+        /// Whether to write as well as read.
+        writes: bool,
+        comparison: Option<Comparison>,
+    },
+}
+
+pub struct Server {
+    pub pod: String,
+    /// Always the pod's own, from its status.
+    pub address: SocketAddr,
+    pub username: String,
+    pub password: String,
+}
+
+/// Whether the checked pod serves the images that another one does.
+pub struct Comparison {
+    pub with: Server,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Every tag, since a copy to another store may be incomplete.
+    All,
+    /// A few tags. Within one store, a change hides either all images or none.
+    Sample,
+}
+
+/// No text in it changes from one try to the next, or quotes the store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Passed,
+    /// What the pod does wrong, to follow its name in a sentence.
+    Failed(String),
+    /// The store works, and lacks `missing` of the `compared` images.
+    Lacks {
+        missing: usize,
+        compared: usize,
+        example: String,
+    },
+    /// The store works, and this kept the images from being compared.
+    NotCompared(String),
+}

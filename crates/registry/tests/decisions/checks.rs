@@ -1,0 +1,251 @@
+//! No revision is Ready or takes over unproven, and no image goes out of reach unless the user accepts that.
+
+use std::fmt::Write;
+
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+use trueup_registry::{Finding, Scope};
+
+use crate::world::{Pod, REGISTRY, TRIAL, World};
+
+const CLAIM: &str = "PersistentVolumeClaim";
+
+fn on(storage: &Value) -> World {
+    let mut world = World::new(json!({"storage": storage}));
+    set_keys(&mut world, "first", "account");
+    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    world.checks.clear();
+    world
+}
+
+fn set_keys(world: &mut World, key: &str, account: &str) {
+    let google = json!({"private_key": key}).to_string();
+    let keys = [("accessKey", "id"), ("secretKey", key), ("accountkey", &google)];
+    let azure = [("accountName", account), ("accountKey", key), ("container", "c")];
+    world.put_secret("keys", &[keys, azure].concat());
+}
+
+fn s3(bucket: &str) -> Value {
+    json!({"s3": {"bucket": bucket, "region": "r", "secretName": "keys"}})
+}
+
+fn azure() -> Value {
+    json!({"azure": {"secretName": "keys"}})
+}
+
+fn gcs(folder: &str) -> Value {
+    json!({"gcs": {"bucket": "b", "rootdirectory": folder, "secretName": "keys"}})
+}
+
+/// The pod that runs now has one fate, and any other pod the other.
+fn old_and_new(world: &World, old: Pod, new: Pod) -> impl Fn(&Value) -> Pod + use<> {
+    let revision = world.pod_spec(REGISTRY)["volumes"][0].clone();
+    move |pod| if pod["volumes"][0] == revision { old } else { new }
+}
+
+fn lacking() -> Finding {
+    Finding::Lacks { missing: 2, compared: 3, example: "app:1".into() }
+}
+
+#[test]
+fn no_back_end_is_ready_before_its_pod_has_written_and_then_none_is_asked_again() {
+    for storage in [json!({}), s3("b"), azure(), gcs("")] {
+        let mut world = World::new(json!({"storage": storage}));
+        set_keys(&mut world, "first", "account");
+        assert_eq!(world.run(Pod::CannotWrite), ["Processing", "Error"], "{storage}");
+        assert_eq!(world.condition("Ready")["reason"], "StorageCheckFailed");
+        assert_eq!(world.status()["currentRevision"], Value::Null);
+
+        world.checks.clear();
+        assert_eq!(world.run(Pod::Serves), ["Ready"]);
+        assert!(!world.pass(Pod::Serves));
+        assert_eq!(world.checks, [(REGISTRY, true, None)]);
+        assert_eq!(world.pod_spec(REGISTRY)["containers"][0]["readinessProbe"]["initialDelaySeconds"], Value::Null);
+    }
+}
+
+#[test]
+fn a_pod_that_has_been_unready_is_checked_again_once_ready_has_left() {
+    let mut world = on(&s3("b"));
+    assert_eq!(world.run(Pod::LacksStore), ["Processing", "Error"]);
+    assert!(world.message().contains("cannot use its storage"), "{}", world.message());
+    assert!(world.run(Pod::CannotWrite).iter().all(|state| state == "Error"));
+    assert_eq!(world.run(Pod::Serves), ["Ready"]);
+}
+
+#[test]
+fn a_read_only_registry_is_only_read() {
+    let mut world = World::new(json!({"storage": {"readOnly": true}}));
+    assert_eq!(world.run(Pod::CannotWrite), ["Processing", "Ready"]);
+    assert_eq!(world.checks, [(REGISTRY, false, None)]);
+    assert_eq!(world.config()["storage"]["maintenance"]["readonly"]["enabled"], true);
+}
+
+#[test]
+fn a_revision_that_fails_its_trial_never_touches_the_registry() {
+    for fate in [Pod::CannotWrite, Pod::LacksStore, Pod::LacksImage] {
+        let mut world = on(&azure());
+        world.get_mut("Deployment", REGISTRY)["spec"]["template"]["spec"]["nodeSelector"] = json!({"pool": "a"});
+        let (before, good) = (world.deployment().clone(), world.status()["currentRevision"].clone());
+        set_keys(&mut world, "first", "typo");
+        assert_eq!(world.run_with(old_and_new(&world, Pod::Serves, fate)), ["Processing", "Error"]);
+        assert_eq!((world.deployment(), &world.status()["currentRevision"]), (&before, &good));
+        assert!(world.checks.iter().all(|(deployment, ..)| *deployment == TRIAL));
+        let trial = world.pod_spec(TRIAL);
+        assert!(trial["nodeSelector"]["pool"] == "a" && trial["readinessGates"].is_array(), "{trial}");
+
+        set_keys(&mut world, "first", "account");
+        assert_eq!(world.run(Pod::Serves), ["Ready"]);
+        assert!(world.get("Deployment", TRIAL).is_null());
+    }
+}
+
+#[test]
+fn the_pod_that_takes_over_is_checked_too() {
+    let mut world = on(&s3("b"));
+    let (before, is_old) = (world.deployment().clone(), old_and_new(&world, Pod::Serves, Pod::CannotWrite));
+    set_keys(&mut world, "second", "account");
+    let states = world.run_with(|pod| if pod["readinessGates"].is_array() { Pod::Serves } else { is_old(pod) });
+    assert_eq!(states, ["Processing", "Error"]);
+    assert_eq!(world.checks, [(TRIAL, true, Some(Scope::Sample)), (REGISTRY, true, None)]);
+    assert_eq!(world.deployment(), &before);
+}
+
+#[test]
+fn another_store_takes_over_only_with_every_image_or_the_users_word() {
+    for (from, to) in [(json!({}), s3("b")), (s3("b"), json!({})), (s3("b"), s3("c")), (gcs("a"), gcs("b"))] {
+        for is_copied in [true, false] {
+            let mut world = on(&from);
+            let before = world.deployment().clone();
+            world.comparison = lacking();
+            world.edit(json!({"storage": to}));
+            assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"], "{from} to {to}");
+            assert_eq!(world.checks, [(TRIAL, true, Some(Scope::All))]);
+            assert!(world.message().contains("2 of the 3 images") && world.message().contains("app:1"));
+            assert_eq!(world.deployment(), &before);
+
+            if is_copied {
+                world.comparison = Finding::Passed;
+                world.resource["metadata"]["annotations"]["trueup.dev/retry"] = "1".into();
+            } else {
+                world.obey("Ready");
+            }
+            assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+            assert!(world.deployment() != &before && world.get("Deployment", TRIAL).is_null());
+        }
+    }
+}
+
+#[test]
+fn accepting_one_loss_accepts_no_later_one() {
+    let mut world = on(&s3("b"));
+    world.comparison = lacking();
+    world.edit(json!({"storage": s3("c")}));
+    world.run(Pod::Serves);
+    world.obey("Ready");
+    world.run(Pod::Serves);
+    for (bucket, comparison, state) in [("b", Finding::Passed, "Ready"), ("c", lacking(), "Warning")] {
+        world.comparison = comparison;
+        world.patch(&json!({"storage": s3(bucket)}));
+        assert_eq!(world.run(Pod::Serves), ["Processing", state]);
+    }
+}
+
+#[test]
+fn an_image_that_finds_no_images_in_the_same_store_does_not_take_over() {
+    let mut world = on(&azure());
+    (world.image, world.comparison) = ("registry:3", lacking());
+    assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"]);
+    assert_eq!(world.checks, [(TRIAL, true, Some(Scope::Sample))]);
+}
+
+#[test]
+fn images_that_cannot_be_compared_hold_only_a_change_that_could_hide_them() {
+    type Change = fn(&mut World);
+    let cases: [(Value, Change, &str); 4] = [
+        (azure(), |world| set_keys(world, "second", "account"), "Ready"),
+        (s3("b"), |world| world.image = "registry:3", "Ready"),
+        (azure(), |world| world.image = "registry:3", "Warning"),
+        (azure(), |world| set_keys(world, "first", "another"), "Warning"),
+    ];
+    for (storage, change, state) in cases {
+        for old in [Pod::LacksStore, Pod::Serves] {
+            let mut world = on(&storage);
+            world.comparison = Finding::NotCompared("it answered 500".into());
+            change(&mut world);
+            assert_eq!(world.run_with(old_and_new(&world, old, Pod::Serves)), ["Processing", state], "{storage}");
+        }
+    }
+}
+
+#[test]
+fn losing_the_last_good_revisions_secret_does_not_let_a_change_past() {
+    let mut world = on(&s3("b"));
+    let (before, good) = (world.deployment().clone(), world.status()["currentRevision"].clone());
+    world.remove("Secret", good.as_str().unwrap());
+    world.comparison = lacking();
+    world.edit(json!({"storage": s3("c")}));
+    assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"]);
+    assert_eq!(world.deployment(), &before);
+}
+
+#[test]
+fn a_replaced_claim_is_a_warning_through_any_edit_until_it_is_accepted() {
+    let mut world = on(&json!({}));
+    for (uid, spec) in [("second", json!({})), ("third", json!({"storage": s3("b")}))] {
+        world.get_mut(CLAIM, "dockerregistry")["metadata"]["uid"] = uid.into();
+        assert_eq!(world.run(Pod::Serves), ["Warning"]);
+        world.patch(&spec);
+        assert_eq!(world.run(Pod::Serves), ["Warning"]);
+        assert!(world.message().contains("has been replaced"), "{}", world.message());
+        world.obey("Ready");
+        assert_eq!(world.run(Pod::Serves).last().unwrap(), "Ready");
+    }
+}
+
+#[test]
+fn a_lost_claim_is_accepted_once_though_the_store_changes_too() {
+    let mut world = on(&json!({}));
+    let fates = old_and_new(&world, Pod::Starts, Pod::Serves);
+    world.remove(CLAIM, "dockerregistry");
+    world.edit(json!({"storage": s3("b")}));
+    assert_eq!(world.run_with(&fates), ["Warning"]);
+    world.obey("Ready");
+    assert_eq!(world.run_with(&fates), ["Processing", "Ready"]);
+    assert!(world.get(CLAIM, "dockerregistry").is_null());
+}
+
+/// A registry on S3, as a version of trueup left it whose pods waited before their first probe.
+fn with_an_earlier_template() -> World {
+    let mut world = on(&s3("b"));
+    let name = world.status()["currentRevision"].as_str().unwrap().to_owned();
+    let record = world.secret_key(&name, "revision.json");
+    let record = record.replace(r#""initialDelaySeconds":null"#, r#""initialDelaySeconds":13"#);
+    let mut earlier = "dockerregistry-".to_owned();
+    digest(&SHA256, record.as_bytes()).as_ref()[..10].iter().for_each(|byte| write!(earlier, "{byte:02x}").unwrap());
+    world.set_key(&name, "revision.json", &record);
+    let pod = &mut world.get_mut("Deployment", REGISTRY)["spec"]["template"]["spec"];
+    pod["containers"][0]["readinessProbe"]["initialDelaySeconds"] = 13.into();
+    world.resource["status"]["checkedPodUID"] = Value::Null;
+    let renamed = json!([world.resource, world.objects]).to_string().replace(&name, &earlier);
+    (world.resource, world.objects) = serde_json::from_str(&renamed).unwrap();
+    world
+}
+
+#[test]
+fn a_newer_pod_template_comes_with_the_next_change_or_when_asked_for() {
+    let changes: [fn(&mut World); 2] =
+        [|world| world.obey("TemplatesCurrent"), |world| set_keys(world, "second", "account")];
+    for change in changes {
+        let mut world = with_an_earlier_template();
+        let before = world.deployment().clone();
+        assert_eq!(world.run(Pod::Serves), ["Ready"]);
+        assert_eq!((world.deployment(), &world.checks[..]), (&before, &[(REGISTRY, true, None)][..]));
+        assert_eq!(world.condition("TemplatesCurrent")["status"], "False");
+
+        change(&mut world);
+        assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+        assert_eq!(world.pod_spec(REGISTRY)["containers"][0]["readinessProbe"]["initialDelaySeconds"], Value::Null);
+        assert!(!world.status().to_string().contains("TemplatesCurrent"));
+    }
+}
