@@ -83,9 +83,13 @@ impl Driver for ElasticsearchDriver {
     }
 
     async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Record>, namespace: &impl Namespace) -> Reply {
-        let client = Client::connect(self, namespace).await?;
+        let member = member(namespace, pod)?;
         let changes: Vec<Change> = recorded.into_iter().map(|record| record.change).collect();
-        Ok(Leaving { spec: self, namespace, pod, purpose }.drain(&client, &changes).await?)
+        let drain = async {
+            let client = Client::connect(self, namespace).await?;
+            Leaving { spec: self, namespace, pod, purpose }.drain(&client, &changes).await
+        };
+        drain.await.map_err(|error| outsider::with_risk(&member, error))
     }
 
     /// The engine lets a pod that never joined go undrained, so No has to mean that nothing would be lost with it.

@@ -84,8 +84,18 @@ fn likeness<'a>(cluster: &'a Cluster, members: &[Member], pod: &Member) -> Optio
 /// The verdict on a pod whose cluster doesn't answer. An error lets a crashing pod go, so that a fix can reach a
 /// cluster that is down. That must not be how every emptyDir of the cluster is wiped.
 pub(super) fn judge_unasked(pod: &Member, error: Error) -> Result<Answer, Error> {
-    if pod.never_ready || USUAL_PATHS.iter().any(|path| pod.persists(path)) {
-        return Err(error);
+    if may_lose_data(pod) { Ok(Answer::Indispensable(with_risk(pod, error))) } else { Err(error) }
+}
+
+/// A failed drain suggests a waiver, so it has to say what that could cost.
+pub(super) fn with_risk(pod: &Member, error: Error) -> String {
+    if may_lose_data(pod) {
+        format!("{error}; its data is not known to be on a claim, and may be lost with the pod")
+    } else {
+        error.into()
     }
-    Ok(Answer::Indispensable(format!("its data is not known to be on a claim, and the cluster cannot say: {error}")))
+}
+
+fn may_lose_data(pod: &Member) -> bool {
+    !pod.never_ready && !USUAL_PATHS.iter().any(|path| pod.persists(path))
 }

@@ -220,6 +220,7 @@ async fn a_cluster_that_is_down_lets_a_fix_through_only_where_that_wipes_no_data
         (None, true, true),
     ] {
         (search.claim, search.never_ready) = (claim, never_ready);
+        assert_eq!(format!("{:?}", search.drain().await).contains("may be lost with the pod"), !may_go);
         match search.call(Call::Verify { pod: pod() }).await {
             Answer::Failed(why) => assert!(may_go && why.contains("503"), "{claim:?}"),
             answer => assert!(!may_go && matches!(answer, Answer::Indispensable(_)), "{claim:?}: {answer:?}"),
@@ -281,7 +282,7 @@ async fn tls_and_credentials_come_from_secrets_and_never_show() {
 
     assert_eq!(search.drain().await, Answer::Yes);
     assert!(!format!("{:?}", search.debts).contains("aWQ6a2V5"));
-    search.spec = spec("ca", "basic");
+    (search.spec, search.claim) = (spec("ca", "basic"), Some("/usr/share/elasticsearch/data"));
     let refused = Answer::Failed("GET /_cluster/settings answered 401 (security_exception)".into());
     assert_eq!(search.drain().await, refused);
     search.spec = spec("other-ca", "key");
