@@ -59,13 +59,18 @@ impl<'a> Planner<'a> {
         [update, uncordon, prefer, obey, restart].into_iter().flatten().collect()
     }
 
-    /// Of the pods above the wanted count, only the highest can leave. None is worth updating unless it is down and
-    /// has to come back up: to serve as the surge pod, to free the budget for those above it, or to be drained.
+    /// Of the pods above the wanted count, only the highest can leave. None is worth updating unless it is out of
+    /// service and has to come back: to serve as the surge pod, to free the budget for those above it, or to be drained.
     fn wrong_with_extra(&self, member: Member<'_>) -> Option<Motive> {
         let is_next = member.index() + 1 == member.set.replicas && member.index() >= self.target_replicas(member.set);
         let needs_drain =
             self.policy.drains != Drains::Nothing && !member.pod.waived && !self.is_vacant(member.set, member.ordinal);
-        let heal = update(member).filter(|_| self.is_down(member) && (!is_next || needs_drain));
+        let must_come_back = if is_next {
+            needs_drain && self.is_down(member) && !self.may_serve(member)
+        } else {
+            self.is_down(member) || !self.is_verified(member)
+        };
+        let heal = update(member).filter(|_| must_come_back);
         heal.or_else(|| is_next.then(|| Motive { cause: Cause::ScaleDown, target: String::new() }))
     }
 

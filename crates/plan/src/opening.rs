@@ -124,7 +124,10 @@ impl<'a> Planner<'a> {
         if let Some(veto) = self.veto(member, motives, Standing::Serving) {
             return Ok(Some(veto.into_reason()));
         }
+        // A pod that is out of its Service already needs no stand-in, and may be what keeps that from coming.
         if purpose(motives) == Purpose::Replace
+            && member.pod.is_ready()
+            && self.is_verified(member)
             && let Some(reason) = self.surge_pod_not_in_service(member)?
         {
             return Ok(Some(reason));
@@ -136,7 +139,9 @@ impl<'a> Planner<'a> {
     }
 
     fn surge_pod_not_in_service(&mut self, next: Member<'_>) -> Flow<Option<Reason>> {
-        let Some(replicas) = self.wanted_replicas(next.set).filter(|_| self.may_surge(next.set)) else {
+        let Some(replicas) =
+            self.wanted_replicas(next.set).filter(|wanted| self.may_surge(next.set) && next.index() < *wanted)
+        else {
             return Ok(None);
         };
         let ordinal = next.set.lowest(replicas).end;

@@ -93,6 +93,22 @@ impl<'a> Planner<'a> {
         self.was_troubled(set) || self.trials(set).any(|trial| !set.ordinals().contains(&trial.ordinal))
     }
 
+    /// Whether this step's replacement may yet prove its revision for pods that are to stay. A scale-down of ours waits
+    /// for that, as it would otherwise stop the rollout.
+    pub fn is_on_trial(&self, set: &Set, step: &Step) -> bool {
+        let allowance = match step.phase {
+            Phase::Removed => set.min_ready,
+            Phase::Soaking => self.policy.soak,
+            Phase::Draining | Phase::Undoing => return false,
+        };
+        let wanted = self.wanted_replicas(set).unwrap_or(set.replicas);
+        step.has_cause(Cause::Outdated)
+            && !self.is_proven(set)
+            && self.seen.now < step.since + allowance + self.policy.deadline
+            && member(set, step.ordinal).is_none_or(|canary| !canary.is_outdated() && canary.pod.trouble.is_none())
+            && members(set).any(|member| member.index() < wanted && member.is_outdated())
+    }
+
     /// Whatever its cause, a replacement gets the newest template. Until that has proved itself, it gets one pod.
     pub fn unsafe_revision(&self, next: Member<'_>) -> Option<Reason> {
         let set = next.set;
@@ -103,13 +119,13 @@ impl<'a> Planner<'a> {
             return None;
         }
         // Of two pods that were both being drained when the template changed, the first is the one to go.
-        let has_gone = |step: &&Step| matches!(step.phase, Phase::Removed | Phase::Soaking);
-        let steps = || self.journal.steps.iter().filter(|step| step.set == set.name);
-        let stepping = steps().find(has_gone).or_else(|| steps().next()).map(|step| step.ordinal);
-        // A pod that is missing comes with the newest template, unless OrderedReady holds it back behind this one.
-        let will_come = |ordinal: u32| !set.ordered || ordinal < next.ordinal || next.pod.is_ready();
+        let is_going = |step: &&Step| step.set == set.name && matches!(step.phase, Phase::Draining | Phase::Undoing);
+        let going = self.journal.steps.iter().find(is_going).map(|step| step.ordinal);
+        // A pod that is missing comes with the newest template, unless OrderedReady holds it back behind an unready one.
+        let holder = members(set).find(|other| set.ordered && !other.pod.is_ready());
+        let will_come = |ordinal: u32| holder.is_none_or(|holder| ordinal < holder.ordinal);
         let is_canary = |ordinal: &u32| member(set, *ordinal).map_or(will_come(*ordinal), |other| !other.is_outdated());
-        let canary = stepping.filter(|ordinal| *ordinal != next.ordinal).or_else(|| set.ordinals().find(is_canary))?;
+        let canary = set.ordinals().find(is_canary).or(going.filter(|ordinal| *ordinal != next.ordinal))?;
         Some(self.why_unproven(set, canary))
     }
 

@@ -77,11 +77,10 @@ impl<'a> Planner<'a> {
         if has_stayed || !(has(&motives, Cause::Outdated) || has(&motives, Cause::ScaleDown)) {
             return Ok(None);
         }
-        // A canary that is scaled away in mid-soak would leave its revision unproven.
-        let is_soaking = step.phase == Phase::Soaking && member.pod.is_ready();
-        if is_soaking && !member.is_outdated() && step.has_cause(Cause::Outdated) && !self.is_proven(member.set) {
+        if self.is_on_trial(member.set, step) {
             return Ok(None);
         }
+        let is_soaking = step.phase == Phase::Soaking && member.pod.is_ready();
         let standing = if is_soaking || (!member.pod.is_ready() && self.may_serve(member)) {
             Standing::Serving
         } else if self.is_back_in_service(member, Standing::Unproven)? {

@@ -94,16 +94,27 @@ impl Planner<'_> {
         let is_own = set.name == next.set.name;
         // Pods that fail verification don't wait for each other, or no template could mend them. They still take turns.
         let is_failing = self.has_failed_verification(next);
-        // Nor does a pod that has never been Ready wait for those that OrderedReady holds back behind it.
-        let holds_back = is_own && set.ordered && next.pod.never_ready;
-        let is_excused = |ordinal: u32| match member(set, ordinal) {
-            Some(other) => is_failing && self.is_unverified(other),
-            None => holds_back && ordinal > next.ordinal,
+        // Under OrderedReady, no pod is mended before a lower one that has never been Ready, so those aren't waited for.
+        let holds_others_back =
+            |other: &Member<'_>| other.pod.never_ready && (other.ordinal == next.ordinal || is_failing);
+        let holder = members(set).filter(|_| is_own && set.ordered).find(holds_others_back);
+        let is_held_back = |ordinal: u32| holder.is_some_and(|holder| ordinal > holder.ordinal);
+        let is_excused = |ordinal: u32| {
+            is_held_back(ordinal)
+                || member(set, ordinal)
+                    .is_some_and(|other| is_failing && other.is_outdated() && self.is_unverified(other))
         };
         let unavailable = set.ordinals().filter(|ordinal| !self.is_in_service(set, *ordinal) && !is_excused(*ordinal));
         // A surplus pod is going too, without our asking.
         let surplus = set.pods.keys().copied().filter(|ordinal| !set.ordinals().contains(ordinal));
-        let stepping = self.steps_before(next).filter(|step| step.set == set.name).map(|step| step.ordinal);
+        // A replacement that is itself outdated is judged like any other pod, or two of them would wait for each other.
+        let is_promised = |step: &&Step| match (step.phase, member(set, step.ordinal)) {
+            (Phase::Draining | Phase::Undoing, _) => true,
+            _ if is_held_back(step.ordinal) => false,
+            (_, replacement) => replacement.is_none_or(|it| it.pod.is_ready() || !it.is_outdated()),
+        };
+        let stepping = self.steps_before(next).filter(|step| step.set == set.name).filter(is_promised);
+        let stepping = stepping.map(|step| step.ordinal);
         let drained = set.present().filter(|(_, pod)| self.is_left_drained(pod)).map(|(ordinal, _)| ordinal);
         let mut out: Vec<u32> = unavailable.chain(surplus).chain(stepping).chain(drained).collect();
         out.retain(|ordinal| !is_own || *ordinal != next.ordinal);

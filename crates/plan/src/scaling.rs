@@ -91,7 +91,9 @@ impl Planner<'_> {
         let step = self.step_of(&set.pod_name(ordinal));
         let may_have_joined = member(set, ordinal)
             .is_some_and(|m| (self.policy.drains == Drains::Members && m.pod.started) || !self.is_known_down(m));
-        self.is_vacant(set, ordinal) && !may_have_joined && step.is_none_or(|step| step.phase == Phase::Removed)
+        self.is_vacant(set, ordinal)
+            && !may_have_joined
+            && step.is_none_or(|step| step.phase == Phase::Removed && !self.is_on_trial(set, step))
     }
 
     /// Whether nothing serves at this ordinal, and nothing is left there to drain.

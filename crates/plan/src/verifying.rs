@@ -91,7 +91,7 @@ impl<'a> Planner<'a> {
         self.step_of(&member.pod.name).is_some_and(|step| is_draining(step, member) && !step.debts.is_empty())
     }
 
-    fn is_verified(&self, member: Member<'_>) -> bool {
+    pub fn is_verified(&self, member: Member<'_>) -> bool {
         !self.policy.verifies || self.journal.verified.get(&member.set.uid).is_some_and(|v| v.contains(member.ordinal))
     }
 

@@ -58,7 +58,8 @@ async fn release_undoes_adopt_and_neither_restarts_a_pod() {
     let web = web().replicas(1).deploy(&sandbox).await;
     let (before, pods) = (sandbox.get("sts/web").await, sandbox.record("pods").await);
 
-    let printed = sandbox.trueup("adopt sts/web --dry-run --driver http --port 80 --gate /safe").await.exits(0).stdout;
+    let printed =
+        sandbox.trueup("adopt sts/web --dry-run --driver http --port 8080 --gate /safe").await.exits(0).stdout;
     sandbox.kubectl("apply --dry-run=server -f -").stdin(printed).await;
     assert_eq!((&sandbox.get("sts/web").await["spec"], sandbox.get(ROLLOUT).await), (&before["spec"], Value::Null));
 

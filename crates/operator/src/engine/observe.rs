@@ -129,7 +129,6 @@ impl Engine {
             let mut facts = sets::facts(&set, &sightings);
             for (pod, fact) in pods.values().zip(facts.pods.values_mut()) {
                 let (annotations, dialect) = (pod.annotations(), &reading.assignment.dialect);
-                fact.lacks_claim = sets::lacked_claim(&set, pod);
                 fact.requested = dialect.replace_annotation.is_some_and(|key| annotations.contains_key(key));
                 fact.pending_restart =
                     spec.driver.as_ref().is_some_and(|driver| trueup_drivers::is_restart_pending(driver, annotations));

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
-use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
+use k8s_openapi::api::{
+    apps::v1::StatefulSet,
+    core::v1::{Pod, Volume},
+};
 use kube::ResourceExt;
 use trueup_api::{Trial, names, printable};
 use trueup_health::{Grace, PodHealth};
@@ -56,6 +59,7 @@ pub fn facts<'a>(set: &StatefulSet, pods: impl IntoIterator<Item = (&'a u32, &'a
     let spec = set.spec.as_ref();
     let status = set.status.as_ref().filter(|_| is_observed(set));
     let min_ready = SignedDuration::from_secs(spec.and_then(|spec| spec.min_ready_seconds).unwrap_or(0).into());
+    let claims = claim_templates(set);
     plan::Set {
         name: set.name_any(),
         uid: set.uid().unwrap_or_default(),
@@ -66,23 +70,24 @@ pub fn facts<'a>(set: &StatefulSet, pods: impl IntoIterator<Item = (&'a u32, &'a
         first_ordinal: spec.and_then(|spec| spec.ordinals.as_ref()?.start).unwrap_or(0).unsigned_abs(),
         ordered: spec.and_then(|spec| spec.pod_management_policy.as_deref()) != Some("Parallel"),
         min_ready,
-        has_volumes: spec
-            .and_then(|spec| spec.volume_claim_templates.as_ref())
-            .is_some_and(|claims| !claims.is_empty()),
-        pods: pods.into_iter().map(|(ordinal, pod)| (*ordinal, pod.facts(min_ready))).collect(),
+        has_volumes: !claims.is_empty(),
+        pods: pods.into_iter().map(|(ordinal, pod)| (*ordinal, pod.facts(min_ready, &claims))).collect(),
     }
 }
 
-/// A claim template of the set for which the pod lacks the volume that the set would give it.
-pub fn lacked_claim(set: &StatefulSet, pod: &Pod) -> Option<String> {
-    let volumes = pod.spec.as_ref()?.volumes.as_deref().unwrap_or_default();
-    let is_there = |name: &String| {
-        let volume = volumes.iter().find(|volume| volume.name == *name);
-        let claim = volume.and_then(|volume| volume.persistent_volume_claim.as_ref());
-        claim.is_some_and(|claim| claim.claim_name == format!("{name}-{}", pod.name_any()))
+pub fn claim_templates(set: &StatefulSet) -> Vec<String> {
+    let templates = set.spec.iter().flat_map(|spec| spec.volume_claim_templates.iter().flatten());
+    templates.map(ResourceExt::name_any).collect()
+}
+
+/// The pod's volumes that are what a claim template of the same name would give it.
+fn templated_volumes(pod: &Pod) -> Vec<String> {
+    let volumes = pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten());
+    let is_templated = |volume: &&Volume| {
+        let claim = volume.persistent_volume_claim.as_ref();
+        claim.is_some_and(|claim| claim.claim_name == format!("{}-{}", volume.name, pod.name_any()))
     };
-    let templates = set.spec.as_ref()?.volume_claim_templates.as_ref()?;
-    templates.iter().map(ResourceExt::name_any).find(|name| !is_there(name)).map(|name| printable(&name))
+    volumes.filter(is_templated).map(|volume| volume.name.clone()).collect()
 }
 
 /// What the engine needs of a pod, whichever set it is in.
@@ -99,6 +104,7 @@ pub struct Sighting {
     left_drained: bool,
     trial: Option<Trial>,
     finalizers: Vec<String>,
+    templated_volumes: Vec<String>,
     health: PodHealth,
 }
 
@@ -116,6 +122,7 @@ impl Sighting {
             left_drained: pod.annotations().get(names::LEFT_DRAINED) == Some(&uid),
             trial: pod.annotations().get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
             finalizers: pod.finalizers().to_vec(),
+            templated_volumes: templated_volumes(pod),
             health: PodHealth::of(&serde_json::json!(pod), grace),
             uid,
         }
@@ -131,7 +138,7 @@ impl Sighting {
         *self == Self { resource_version: self.resource_version.clone(), ..other.clone() }
     }
 
-    pub fn facts(&self, min_ready: SignedDuration) -> plan::Pod {
+    pub fn facts(&self, min_ready: SignedDuration, claim_templates: &[String]) -> plan::Pod {
         let Self {
             resource_version,
             name,
@@ -166,7 +173,10 @@ impl Sighting {
             finalizers,
             trial,
             left_drained,
-            lacks_claim: None,
+            lacks_claim: claim_templates
+                .iter()
+                .find(|name| !self.templated_volumes.contains(name))
+                .map(|name| printable(name)),
             placement: None,
         }
     }

@@ -28,6 +28,7 @@ pub struct SetMirror {
 #[derive(PartialEq)]
 struct Outline {
     facts: Set,
+    claim_templates: Vec<String>,
     /// As much as it takes to find a rival.
     metadata: ObjectMeta,
 }
@@ -47,7 +48,8 @@ impl SetMirror {
             let ObjectMeta { name, namespace, labels, owner_references, .. } = set.metadata.clone();
             let metadata = ObjectMeta { name, namespace, labels, owner_references, ..ObjectMeta::default() };
             // Only scaling needs the version, and that is never done from here.
-            Outline { facts: Set { resource_version: String::new(), ..sets::facts(set, []) }, metadata }
+            let facts = Set { resource_version: String::new(), ..sets::facts(set, []) };
+            Outline { facts, claim_templates: sets::claim_templates(set), metadata }
         });
         let is_news = outline.is_none() || outline != self.set.1;
         if version > self.set.0 {
@@ -116,10 +118,11 @@ impl SetMirror {
 
     /// The set with its pods, unless it takes a live reading to know them.
     pub fn recall(&self, now: Timestamp) -> Option<(Set, ObjectMeta)> {
-        let Outline { facts, metadata } =
+        let Outline { facts, claim_templates, metadata } =
             self.set.1.as_ref().filter(|set| self.is_listed(&set.facts, now) && self.unseen_removal().is_none())?;
         let own = |(ordinal, pod): (u32, &Sighting)| {
-            (pod.controller.as_ref() == Some(&facts.uid)).then(|| (ordinal, pod.facts(facts.min_ready)))
+            (pod.controller.as_ref() == Some(&facts.uid))
+                .then(|| (ordinal, pod.facts(facts.min_ready, claim_templates)))
         };
         Some((Set { pods: self.present().map(own).collect::<Option<_>>()?, ..facts.clone() }, metadata.clone()))
     }

@@ -17,7 +17,10 @@ impl World {
                 let answer = self.hook("verify", pod);
                 if answer == Answer::Yes {
                     self.ledger.awaited.remove(&pod.name);
+                } else if self.is_there(pod) && self.cluster.get(&pod.name).is_some_and(Pod::is_ready) {
+                    self.ledger.refuted.insert(pod.uid.clone());
                 }
+                self.ledger.refuted.retain(|uid| *uid != pod.uid || answer != Answer::Yes);
                 answer
             }
             Call::Drain { pod, debts, .. } => match self.debts.get(debts.len()) {

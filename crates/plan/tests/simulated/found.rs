@@ -114,3 +114,17 @@ fn a_replacement_is_verified_even_if_it_is_lost_or_waived_during_an_undo() {
         assert_eq!(world.state().1, "Verifying");
     }
 }
+
+#[test]
+fn a_fix_reaches_a_surge_pod_that_is_up_and_not_in_service() {
+    for (revision, drains) in [("unverified", Drains::Served), ("unready", Drains::Members)] {
+        let mut world = World::new(2);
+        world.scale(2);
+        (world.policy.surge, world.policy.drains) = (true, drains);
+        world.roll(revision);
+        world.run(DEADLINE / 2);
+        assert_eq!(world.removed.len(), 0);
+        world.roll("v3");
+        world.finish();
+    }
+}

@@ -123,7 +123,7 @@ impl World {
         if !serves(pass, pod) {
             return;
         }
-        if !self.is_taken(pod) {
+        if !self.is_taken(pod) && !self.ledger.refuted.contains(&pod.uid) {
             self.check_budget(pass, set, pod);
         }
         if purpose == Purpose::Replace {
@@ -137,14 +137,11 @@ impl World {
             let is_up =
                 |pod: &Pod| pod.is_available(seen.now) || (!pod.terminating && !pod.is_ready() && serves(pass, pod));
             let is_in = |other: &Pod| other.uid == pod.uid || (is_up(other) && !self.is_taken(other));
-            // OrderedReady makes these only once this pod has been Ready.
+            // Under OrderedReady these can be made, or made again, only once this pod has been Ready.
             let waits = |ordinal: &u32| {
                 set.ordered && pod.never_ready && set.pods.range(..ordinal).any(|(_, it)| it.uid == pod.uid)
             };
-            let is_out = |ordinal: &u32| match set.pods.get(ordinal).filter(|other| !other.terminating) {
-                Some(other) => !is_in(other),
-                None => !waits(ordinal),
-            };
+            let is_out = |ordinal: &u32| !waits(ordinal) && !set.pods.get(ordinal).is_some_and(is_in);
             let out: Vec<u32> = set.ordinals().filter(is_out).collect();
             let spare = if set.name == own.name { seen.policy.max_unavailable.of(set.replicas) - 1 } else { 0 };
             self.require(Check::Budget, out.len() <= spare, || {

@@ -45,6 +45,8 @@ pub struct Breach {
 pub struct Ledger {
     /// The serving pods that we removed, by name, until their replacements are available and verified.
     pub awaited: BTreeSet<String>,
+    /// The pods that were Ready and failed their last verification, by UID.
+    pub refuted: BTreeSet<String>,
     /// For each set, a revision that no pod has proved yet, and the pod that we replaced to try it.
     pub trials: BTreeMap<String, (String, String)>,
     /// For each set, a revision that has been proved and still has a pod that has soaked.
@@ -118,6 +120,7 @@ impl World {
         let present = |name: &str| cluster.get(name).filter(|pod| !pod.terminating);
         let is_wanted = |name: &str| cluster.sets.iter().any(|set| is_wanted(set, name));
         self.drained.retain(|uid| cluster.pods().any(|pod| pod.uid == *uid && !pod.terminating));
+        ledger.refuted.retain(|uid| cluster.pods().any(|pod| pod.uid == *uid));
         ledger.served.retain(|name| is_wanted(name));
         ledger.awaited.retain(|name| is_wanted(name) && (policy.driven || !present(name).is_some_and(Pod::is_ready)));
         ledger.trials.retain(|set, (revision, canary)| {

@@ -90,8 +90,15 @@ impl World {
             outdated.map(|(_, pod)| pod.clone()).filter(|pod| !is_given_up(pod)).collect()
         };
         let is_sound = |set: &&Set| set.present().all(|(_, pod)| !set.is_updated(pod) || pod.is_ready());
+        // One that serves by the driver's word waits, like any other, for the pods that no change is due to mend.
+        let is_in_service = |pod: &Pod| !self.refuses("verify", &pod.name);
+        let may_wait = cluster.sets.iter().any(|set| {
+            let due = due(set);
+            set.pods.values().any(|pod| !due.contains(pod) && !(pod.is_ready() && is_in_service(pod)))
+        });
+        let is_down = |pod: &Pod| is_broken(pod) && !(policy.verifies && is_in_service(pod) && may_wait);
         let unhealed =
-            cluster.sets.iter().filter(is_sound).flat_map(due).find(|pod| is_broken(pod) && answers.is_empty());
+            cluster.sets.iter().filter(is_sound).flat_map(due).find(|pod| is_down(pod) && answers.is_empty());
 
         let is_whole = |set: &Set| {
             set.available(cluster.now) == set.replicas
