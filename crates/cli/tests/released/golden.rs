@@ -28,6 +28,10 @@ impl Release {
         env::var_os("TRUEUP_CAPTURE").map(|version| Self(source(FOLDER).join(version)))
     }
 
+    pub fn is(&self, version: &str) -> bool {
+        self.0.ends_with(version)
+    }
+
     pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.0.join(file)).unwrap()
     }

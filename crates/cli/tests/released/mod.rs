@@ -53,17 +53,24 @@ async fn a_postgres_cluster_is_taken_over_and_its_users_still_log_in() {
 
         let _operator = take_over(&sandbox, SHOP, "--controllers postgres").await;
         assert_eq!((shop.primary().await, started().await), (primary.clone(), before));
-        for (service, secret) in [("primary", "shop-pguser-app"), ("pgbouncer", "shop-pguser-app"), ("primary", "own")]
-        {
-            let [user, password] = if secret == "own" {
-                ["report".into(), capture::OWN_PASSWORD.into()]
-            } else {
-                ["app".into(), shop.secret(secret, "password").await]
-            };
-            let client = shop.client_as(service, (&user, &password), "shop").await;
-            assert_eq!(client.query("SELECT current_user").await, [user]);
+        let generated = shop.secret("shop-pguser-app", "password").await;
+        let (app, report) = (("app", generated.as_str()), ("report", capture::OWN_PASSWORD));
+        for (service, login) in [("primary", app), ("pgbouncer", app), ("primary", report)] {
+            assert_eq!(shop.client_as(service, login, "shop").await.query("SELECT current_user").await, [login.0]);
+        }
+        if release.is("0.1.0") {
+            better_defaults_arrive(shop, &primary).await;
         }
     }
+}
+
+/// What needs only a reload is there at once, and a better pod template when the user asks for it.
+async fn better_defaults_arrive(shop: Shop<'_>, primary: &str) {
+    assert_eq!(shop.psql(primary, "SHOW max_slot_wal_keep_size").await, "256MB");
+    let told = shop.0.get(SHOP).await;
+    shop.run(told.condition("TemplatesCurrent")["message"].as_str().expect("a condition tells of the templates")).await;
+    assert_eq!(shop.until_ready().await.condition("TemplatesCurrent"), &Value::Null);
+    assert!(shop.0.get(&format!("pod/{primary}")).await.to_string().contains("/readiness?lag="));
 }
 
 #[tokio::test]
