@@ -329,12 +329,11 @@ async fn an_endpoint_that_answers_only_errors_costs_no_pod_and_its_password_is_n
     let (sandbox, server) = (sandbox().await, TcpListener::bind("127.0.0.1:0").await.unwrap());
     let flags = format!("--debug --elasticsearch-endpoint http://me:hunter2@{}/es/", server.local_addr().unwrap());
     let operator = operator(&sandbox, &flags).await;
-    let mut manifest = undrained_data_set("hot", 1);
-    manifest["spec"]["skipDraining"].take();
-    sandbox.apply(manifest).await;
+    // With a driver it would never be Ready, as its pod cannot be verified.
+    sandbox.apply(undrained_data_set("hot", 1)).await;
     until_ready(&sandbox, "hot").await;
     let pods = sandbox.record("pods").await;
-    edit(&sandbox, "hot", json!({"replicas": 0})).await;
+    edit(&sandbox, "hot", json!({"replicas": 0, "skipDraining": null})).await;
 
     // es-operator's own test expects the pod to go after as many.
     let refuse = async {
@@ -347,8 +346,8 @@ async fn an_endpoint_that_answers_only_errors_costs_no_pod_and_its_password_is_n
         }
     };
     tokio::time::timeout(Duration::from_mins(3), refuse).await.expect("the operator keeps asking");
-    let data_set = until_condition(&sandbox, "hot", "Ready", "DriverFailed").await;
-    assert!(data_set.condition("Ready")["message"].to_string().contains("answered 500"), "{data_set}");
+    let tells_why = |it: &Value| it.condition("Ready")["message"].to_string().contains("answered 500");
+    let data_set = sandbox.until("eds/hot", tells_why).await;
     assert!(pods.history().await.removed().is_empty());
     assert!(!format!("{data_set}{}", operator.log()).contains("hunter2"));
 }
