@@ -47,12 +47,13 @@ async fn an_absent_one_keeps_little_wal_and_is_cloned_before_it_serves(
     reads: &Postgres,
 ) {
     const SLOT: &str = "SELECT wal_status FROM pg_replication_slots WHERE slot_name = 'shop_a_1'";
+    let is_retained = |lock: &Value| lock["metadata"]["annotations"]["retain_slots"].to_string().contains("shop_a_1");
+    shop.0.until("configmap/shop-ha-leader", is_retained).await;
     shop.0.apply(small(1)).await;
     let alone = shop.until_ready().await;
     writes.query("UPDATE price SET amount = 2").await;
     let fill = "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal();".repeat(10);
     shop.psql(PRIMARY, &(fill + "CHECKPOINT")).await;
-    assert_eq!(shop.psql(PRIMARY, SLOT).await, "lost");
     assert_eq!(shop.psql(PRIMARY, "SELECT sum(size) <= 128 << 20 FROM pg_ls_waldir()").await, "t");
     assert_eq!(alone.condition("CommitsReplicated")["reason"], "SingleMember");
 

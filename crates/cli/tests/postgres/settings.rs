@@ -91,7 +91,7 @@ async fn the_secret_is_the_password(shop: Shop<'_>) {
     assert_eq!(guest.attempt("SELECT rolcreatedb FROM pg_roles WHERE rolname = 'app'").await.unwrap(), ["f"]);
     assert_eq!(shop.0.get("secret/own").await, before);
 
-    shop.psql(&primary, "DROP ROLE guest").await;
+    shop.psql(&primary, "ALTER ROLE guest RENAME TO former").await;
     shop.0.trueup("retry pg/shop").await.exits(0);
     shop.until_ready().await;
     assert_eq!(

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use kube::ResourceExt;
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use trueup_api::{
     names::RETRY,
     postgres::{Ledger, User, UserStatus},
@@ -137,6 +137,14 @@ impl<N: Namespace> Database<'_, N> {
         }
         ledger.configuration = Some(digest);
         Ok(())
+    }
+
+    /// The parameters that need a restart, and that the primary started without. None, if it doesn't answer.
+    pub async fn primarys_defaults(&self) -> Map<String, Value> {
+        let Some(primary) = Member::primary(self.members) else { return Map::new() };
+        let question = "SELECT json_object_agg(lower(name), boot_val) FROM pg_settings \
+                        WHERE context = 'postmaster' AND source = 'default' AND boot_val IS NOT NULL";
+        async { query(&self.connect(&primary.pod, "postgres").await?, question).await }.await.unwrap_or_default()
     }
 
     pub async fn connect(&self, pod: &PodRef, database: &str) -> Result<Client, Error> {

@@ -11,7 +11,8 @@ use super::{
 
 /// A digest of the manifest last written. It tells when something has been taken out of that.
 const INTENT: &str = "trueup.dev/intent";
-/// A digest of the spec as the API server stored it then, defaults included. It tells of any edit since.
+/// A digest of the spec as the API server stored it then, defaults included. It tells of any edit since. It is a
+/// label, as a new annotation would give a Deployment a new generation.
 const STORED: &str = "trueup.dev/stored";
 
 /// Whether this is the manifest that was last written to the object. One that we see for the first time may have been
@@ -19,7 +20,7 @@ const STORED: &str = "trueup.dev/stored";
 pub fn was_written(cluster: &Cluster, manifest: Manifest, live: &DynamicObject) -> bool {
     let (wanted, annotations) = (complete(cluster, manifest, Some(live)), live.annotations());
     wanted["metadata"]["annotations"][INTENT].as_str() == annotations.get(INTENT).map(String::as_str)
-        || (!annotations.contains_key(STORED) && is_within(&wanted["spec"], &live.data["spec"]))
+        || (!live.labels().contains_key(STORED) && is_within(&wanted["spec"], &live.data["spec"]))
 }
 
 /// A spec, less what others rightly set or nobody can change.
@@ -38,15 +39,15 @@ fn own_part(kind: Kind, spec: &Value) -> Value {
     spec
 }
 
-/// The annotations that note the object's spec as ours, unless it has them or has no spec.
+/// The labels that note the object's spec as ours, unless it has them or has no spec.
 pub fn note_of_spec(kind: Kind, live: &DynamicObject) -> Option<Value> {
     let digest = fingerprint(&own_part(kind, live.data.get("spec")?));
-    (live.annotations().get(STORED) != Some(&digest)).then(|| json!({STORED: digest}))
+    (live.labels().get(STORED) != Some(&digest)).then(|| json!({STORED: digest}))
 }
 
 /// Whether somebody else has changed its spec. One that has no note yet is taken as it is, so that nothing restarts.
 pub fn is_edited(kind: Kind, live: &DynamicObject) -> bool {
-    live.annotations().contains_key(STORED) && note_of_spec(kind, live).is_some()
+    live.labels().contains_key(STORED) && note_of_spec(kind, live).is_some()
 }
 
 /// The merge patch that leaves no more in the spec than is wanted. An apply would keep what others have added.
@@ -139,7 +140,7 @@ mod tests {
         let wanted = set(&json!({"limits": {"cpu": "1"}}), 3, None);
         let mut stored = wanted.clone();
         let note = note_of_spec(Kind::StatefulSet, &from_value(stored.clone()).unwrap()).unwrap();
-        merge(&mut stored, json!({"metadata": {"annotations": note}, "spec": {"replicas": 9}}));
+        merge(&mut stored, json!({"metadata": {"labels": note}, "spec": {"replicas": 9}}));
         assert!(!is_edited(Kind::StatefulSet, &from_value(stored.clone()).unwrap()));
 
         let mut containers = wanted["spec"]["template"]["spec"]["containers"].clone();

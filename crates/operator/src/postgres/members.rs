@@ -9,9 +9,12 @@ use crate::engine::Reading;
 
 /// A wanted pod that exists.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Member {
     pub pod: PodRef,
     pub is_ready: bool,
+    /// Whether its container keeps exiting, as it does when PostgreSQL outgrows the memory limit.
+    is_crashing: bool,
     /// Whether its label sends the primary's clients to it.
     pub is_labelled_primary: bool,
     /// Whether its label lets it serve reads.
@@ -38,6 +41,7 @@ impl Member {
             Some(Self {
                 pod: PodRef { name: pod.name.clone(), uid: pod.uid.clone(), ordinal },
                 is_ready: pod.is_ready(),
+                is_crashing: pod.trouble.as_ref().is_some_and(|trouble| trouble.reason == "CrashLoopBackOff"),
                 is_labelled_primary: live.labels().get(ROLE_LABEL).is_some_and(|role| role == "primary"),
                 is_labelled_in_step: live.labels().contains_key(IN_STEP_LABEL),
                 says: says.unwrap_or_default(),
@@ -73,7 +77,7 @@ impl Member {
 
     /// Patroni 3 adds the stage of a restart that failed.
     pub fn failed_to_start(&self) -> bool {
-        self.says.state == "start failed" || self.says.state.starts_with("restart failed")
+        self.is_crashing || self.says.state == "start failed" || self.says.state.starts_with("restart failed")
     }
 }
 
@@ -84,6 +88,7 @@ impl Member {
         Self {
             pod: PodRef { name: name.into(), uid: name.into(), ordinal: 0 },
             is_ready: says.state == "running",
+            is_crashing: false,
             is_labelled_primary: says.role == "primary",
             is_labelled_in_step: false,
             says,

@@ -115,7 +115,7 @@ impl<'a> Store<'a> {
         // Whatever has changed since, the note tells what we stored.
         let stored = match note_of_spec(kind, &stored) {
             Some(note) => {
-                let noted = self.merge(kind, &name, json!({"metadata": {"annotations": note}})).await?;
+                let noted = self.merge(kind, &name, json!({"metadata": {"labels": note}})).await?;
                 DynamicObject { metadata: noted.metadata, ..stored }
             }
             None => stored,

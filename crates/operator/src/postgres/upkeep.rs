@@ -1,5 +1,6 @@
 //! What follows the engine's turn: looking after the database, the Services in front of it and the pooler.
 
+use serde_json::Map;
 use trueup_drivers::Namespace;
 use trueup_health::Judge;
 use trueup_plan::{Outcome, State};
@@ -91,7 +92,7 @@ impl Upkeep<'_> {
                  `trueup retry -n {} pg/{}`",
                 pod.name, cluster.name.namespace, cluster.name.name
             );
-            configuration.take_back(cluster, &why);
+            configuration.take_back(cluster, &why, database.primarys_defaults().await);
         }
         // Whoever has paused Patroni is looking after the members.
         if !configuration.is_paused {
@@ -112,7 +113,7 @@ impl Upkeep<'_> {
             if counts::are_final(cluster, &children.counts) {
                 match database.check_configuration(&configuration.settings, &mut found.ledger).await {
                     Ok(()) => configuration.settings.confirm(),
-                    Err(Unloaded::Dropped(why)) => configuration.take_back(cluster, &why),
+                    Err(Unloaded::Dropped(why)) => configuration.take_back(cluster, &why, Map::new()),
                     Err(Unloaded::NotYet(shortfall)) => drop(found.database.get_or_insert(shortfall)),
                 }
             } else {

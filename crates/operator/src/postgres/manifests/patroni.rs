@@ -150,12 +150,12 @@ pub fn dynamic(cluster: &Cluster, settings: &Settings) -> Value {
     config
 }
 
-/// The defaults that depend on the size of the volumes and on the number of members.
+/// The defaults that depend on the size of the volumes, the number of members and what was taken back.
 fn sized_parameters(cluster: &Cluster, settings: &Settings) -> Value {
     let size = |set: &InstanceSet| {
         Bytes::of_quantity(set.data_volume_claim_spec.resources.as_ref()?.requests.as_ref()?.get("storage")?)
     };
-    let mut parameters = json!({});
+    let mut parameters = settings.restated_defaults();
     // Any member can become the primary, and Patroni keeps the slots on all.
     if let Some(smallest) = cluster.spec.instances.iter().filter_map(size).map(|bytes| bytes.0).min() {
         let quarter = ((smallest / 4) >> 20).clamp(64, i32::MAX.unsigned_abs().into());

@@ -6,7 +6,7 @@ mod stages;
 mod trial;
 
 use kube::{ResourceExt, api::DynamicObject};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trueup_api::names::RETRY;
 use trueup_health::Judge;
 
@@ -96,8 +96,8 @@ impl Configuration {
     }
 
     /// Gives the members their last good settings back, if those are known.
-    pub fn take_back(&mut self, cluster: &Cluster, why: &str) {
-        self.settings.take_back(why);
+    pub fn take_back(&mut self, cluster: &Cluster, why: &str, defaults: Map<String, Value>) {
+        self.settings.take_back(why, defaults);
         // Otherwise the spec has moved on, perhaps to the fix.
         if !self.is_withheld {
             self.shortfall = Some(self.settings.refusal(&patroni::asked_for(cluster), why));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trueup_api::postgres::{MemberState, MemberStatus};
 
 use super::rules::{self, integer};
@@ -40,6 +40,10 @@ struct Fallback {
 struct TakenBack {
     attempt: String,
     why: String,
+    /// The defaults of the parameters that were taken out. PostgreSQL goes on asking for a restart for one that just
+    /// leaves its file, which would cost a switchover.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    defaults: Map<String, Value>,
 }
 
 /// How far the wanted settings have come.
@@ -114,14 +118,23 @@ impl Settings {
 
     /// A member that ran on the last good settings, and cannot start on these.
     pub fn casualty<'a>(&self, members: &'a [Member]) -> Option<&'a Member> {
-        let witnesses = &self.fallback.as_ref()?.witnesses;
+        let Fallback { witnesses, .. } =
+            self.fallback.as_ref().filter(|fallback| !changes(&fallback.last_good, &self.applied).is_empty())?;
         members.iter().find(|member| member.failed_to_start() && witnesses.contains(&member.pod.name))
     }
 
-    pub(super) fn take_back(&mut self, why: &str) {
+    /// `defaults` are the parameters that the primary has had at their defaults since it started.
+    pub(super) fn take_back(&mut self, why: &str, mut defaults: Map<String, Value>) {
         if let Some(Fallback { attempt, last_good, .. }) = self.fallback.take() {
-            (self.applied, self.taken_back) = (last_good, Some(TakenBack { attempt, why: why.into() }));
+            let changed = changes(&last_good, &self.applied);
+            defaults.retain(|name, _| changed.contains(name));
+            (self.applied, self.taken_back) = (last_good, Some(TakenBack { attempt, why: why.into(), defaults }));
         }
+    }
+
+    /// Parameters to spell out, though the spec doesn't.
+    pub fn restated_defaults(&self) -> Value {
+        self.taken_back.as_ref().map(|taken_back| taken_back.defaults.clone()).unwrap_or_default().into()
     }
 
     /// The server's reason may name a file or a library, and not the parameter.
@@ -210,7 +223,8 @@ mod tests {
         assert_eq!(settings.stage(&good, "0"), Stage::Proven);
         settings.apply(&second, "2", &members(&[("a", MemberState::Primary), ("b", MemberState::Down)]));
         assert!(settings.casualty(&failed).is_some());
-        settings.take_back("why");
+        settings.take_back("why", serde_json::from_value(json!({"a": 0, "untouched": 0})).unwrap());
+        assert_eq!(settings.restated_defaults(), json!({"a": 0}));
         assert_eq!((&settings.applied, settings.stage(&second, "2")), (&good, Stage::Refused("why".into())));
         assert_eq!(settings.stage(&second, "retried"), Stage::Unproven);
         assert!(settings.casualty(&failed).is_none());
