@@ -109,6 +109,11 @@ impl Controller for Registries {
         let mut plan = trueup_registry::plan(&observation, &self.settings);
         if let Some(check) = &plan.check {
             observation.finding = Some(Box::pin(check::make(check)).await);
+            // A check can take minutes. An edit that came meanwhile has set off the next pass.
+            let latest = controller::get(&self.kube, &Self::resource(), &key.name).await?;
+            if latest.is_none_or(|latest| latest.metadata.generation != object.metadata.generation) {
+                return Ok(None);
+            }
             plan = trueup_registry::plan(&observation, &self.settings);
         }
         let (mut outcome, resource) = (plan.outcome, &observation.resource);
