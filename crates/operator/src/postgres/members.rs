@@ -14,7 +14,7 @@ pub struct Member {
     pub pod: PodRef,
     pub is_ready: bool,
     /// Whether its container keeps exiting, as it does when PostgreSQL outgrows the memory limit.
-    is_crashing: bool,
+    pub is_crashing: bool,
     /// Whether its label sends the primary's clients to it.
     pub is_labelled_primary: bool,
     /// Whether its label lets it serve reads.

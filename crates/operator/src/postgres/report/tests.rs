@@ -44,6 +44,7 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
     };
     Snapshot {
         now: Timestamp::UNIX_EPOCH + SignedDuration::from_hours(1),
+        read_at: Timestamp::UNIX_EPOCH + SignedDuration::from_hours(1),
         policy,
         sets: vec![set],
         obstacle: None,
