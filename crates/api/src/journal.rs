@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ordinals, schema::any_object};
+use crate::{Amount, Ordinals, schema::any_object};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -88,7 +88,7 @@ pub struct Step {
     pub since: Timestamp,
     /// The least work that the drain has reported as left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub remaining: Option<u64>,
+    pub remaining: Option<Amount>,
     /// What the driver may have changed outside Kubernetes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub debts: Vec<Debt>,

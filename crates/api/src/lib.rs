@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to trueup, and has no stable API. It may not depend on a client or a runtime.
 
+mod amount;
 mod bytes;
 mod conditions;
 mod dataset;
@@ -22,6 +23,7 @@ mod schema;
 mod status;
 mod text;
 
+pub use amount::Amount;
 pub use bytes::Bytes;
 pub use conditions::{Conditions, OwnCondition};
 pub use dataset::{

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::{net::TcpStream, time::timeout};
-use trueup_api::{Duration, Undo, patterns::SERVICE_NAME};
+use trueup_api::{Amount, Duration, Undo, patterns::SERVICE_NAME};
 use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
 
 use crate::{
@@ -183,8 +183,7 @@ impl Driver for HttpDriver {
         match call.send(namespace).await {
             Ok(Response { status: StatusCode::ACCEPTED, body }) => {
                 let progress: Value = serde_json::from_slice(&body).unwrap_or_default();
-                // The API server stores no larger number.
-                Ok(Answer::NotYet { remaining: progress["remaining"].as_i64().and_then(|left| left.try_into().ok()) })
+                Ok(Answer::NotYet { remaining: progress["remaining"].as_f64().and_then(Amount::new) })
             }
             reply => call.judge(reply, |status| matches!(status, StatusCode::OK | StatusCode::NO_CONTENT)),
         }

@@ -13,7 +13,7 @@ use rustls::{
 };
 use serde_json::{Value, json};
 use trueup_api::{Debt, DriverSpec, Undo};
-use trueup_drivers::{Endpoint, LookupError, Member, Namespace, Pick, SecretData};
+use trueup_drivers::{Backend, Endpoint, LookupError, Member, Namespace, Pick, SecretData};
 use trueup_plan::{Answer, Call, Ending, PodRef, Purpose};
 
 const HOST: &str = "web-0.web.shop.svc";
@@ -51,8 +51,9 @@ impl Namespace for App {
         Ok(Endpoint::Pod { address: self.address, host: format!("{name}.shop.svc") })
     }
 
-    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Endpoint>, LookupError> {
-        Ok(vec![self.service(name, port, Pick::AnyRunning).await?])
+    async fn backends(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
+        let endpoint = self.service(name, port, Pick::AnyRunning).await?;
+        Ok(vec![Backend { pod: name.into(), endpoint, is_ready: true, is_terminating: false, is_served: true }])
     }
 
     async fn secret(&self, name: &str) -> Result<SecretData, LookupError> {
@@ -164,9 +165,13 @@ async fn only_200_and_204_mean_drained() {
 #[tokio::test]
 async fn a_202_may_say_how_much_is_left() {
     let huge = "x".repeat(1 << 20);
-    for (body, remaining) in
-        [(r#"{"remaining": 7}"#, Some(7)), (r#"{"remaining": -1}"#, None), ("", None), (&huge, None)]
-    {
+    for (body, remaining) in [
+        (r#"{"remaining": 7}"#, Some(7.into())),
+        (r#"{"remaining": 0.5}"#, trueup_api::Amount::new(0.5)),
+        (r#"{"remaining": -1}"#, None),
+        ("", None),
+        (&huge, None),
+    ] {
         assert_eq!(App::replying(&format!("202 Accepted|{body}")).drain().await, Answer::NotYet { remaining });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueup_api::{Debt, Trial};
+use trueup_api::{Amount, Debt, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -101,7 +101,7 @@ pub enum Answer {
     Restarted,
     /// Under way. A new low in `remaining` counts as progress.
     NotYet {
-        remaining: Option<u64>,
+        remaining: Option<Amount>,
     },
     /// To an undo: it waits for the application to recover, and this keeps that from happening.
     Unrecovered(String),

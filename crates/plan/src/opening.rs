@@ -99,9 +99,9 @@ impl<'a> Planner<'a> {
                 // A pod that blocks the controller goes first if it can go at all.
                 let is_final = matches!(reason, Reason::ClaimTemplateAdded { .. }) && place == 0;
                 if is_final && self.journal.steps.is_empty() {
-                    self.stall(reason)
+                    self.stall(reason);
                 } else {
-                    self.wait(reason)
+                    self.wait(reason);
                 }
                 break;
             }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Cause, Duration, Phase, Step};
 
 use crate::{
-    Answer, Pod, Reason, Set,
+    Action, Answer, Pod, Reason, Set,
     planner::{Flow, Member, Planner, member, members},
     verifying::MAX_SILENT,
 };
@@ -55,6 +55,10 @@ impl<'a> Planner<'a> {
         }
         if self.is_proven(set) || !self.policy.verifies {
             return Ok(true);
+        }
+        // A pod is not known to have stayed up while the driver took its time.
+        if soaked.iter().all(|member| soaked_at(member.pod, soak) > Some(self.seen.read_at)) && self.seen.aged {
+            return Err(Box::new(Action::Observe));
         }
         // Asked afresh, since it may have fallen out of service during the soak.
         soaked.sort_by_key(|member| !self.is_in_service(set, member.ordinal));

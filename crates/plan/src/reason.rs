@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use trueup_api::{Cause, Duration, Explanation, names::WAIVE_DRAIN};
+use trueup_api::{Amount, Cause, Duration, Explanation, names::WAIVE_DRAIN};
 
 use crate::Trouble;
 
@@ -70,9 +70,9 @@ pub enum Reason {
 }
 
 /// How much of a drain or a recovery is still to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Remaining {
-    pub count: u64,
+    pub count: Amount,
     pub unit: Option<&'static str>,
 }
 
@@ -80,7 +80,7 @@ impl fmt::Display for Remaining {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.count, self.unit) {
             (count, None) => write!(f, "{count}"),
-            (1, Some(unit)) => write!(f, "1 {unit}"),
+            (count, Some(unit)) if count == 1.into() => write!(f, "1 {unit}"),
             (count, Some(unit)) => write!(f, "{count} {unit}s"),
         }
     }

@@ -13,6 +13,8 @@ use crate::{Action, Answer, Reason};
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     pub now: Timestamp,
+    /// When the pods were read.
+    pub read_at: Timestamp,
     pub policy: Policy,
     /// The claimed sets that exist, in the order that they roll.
     pub sets: Vec<Set>,

@@ -15,6 +15,8 @@ pub type Scripts = BTreeMap<Story, Vec<Write>>;
 pub enum Write {
     Status(String),
     Finalizers(String),
+    /// A change to the annotations or managed fields of a pod or a set.
+    Metadata(String),
     /// An eviction, a deletion, or a lower count.
     Removal(String),
 }
@@ -25,6 +27,7 @@ impl Write {
         match (sent.resource(), sent.subresource()) {
             ("statefulrollouts", "status") => Self::Status(gist(&body)),
             ("statefulrollouts", _) => Self::Finalizers(body["metadata"]["finalizers"].to_string()),
+            (resource, "") if body["metadata"].is_object() => Self::Metadata(format!("{resource}/{}", sent.name())),
             (resource, subresource) => Self::Removal(format!("{resource}/{}/{subresource}", sent.name())),
         }
     }
@@ -46,6 +49,7 @@ impl fmt::Display for Write {
         match self {
             Self::Status(gist) => write!(f, "status: {gist}"),
             Self::Finalizers(list) => write!(f, "finalizers: {list}"),
+            Self::Metadata(path) => write!(f, "metadata: {path}"),
             Self::Removal(path) => write!(f, "removal: {path}"),
         }
     }

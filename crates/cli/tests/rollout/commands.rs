@@ -73,10 +73,15 @@ async fn release_undoes_adopt_and_neither_restarts_a_pod() {
 
     sandbox.trueup("release sts/web").await.exits(0);
     let after = sandbox.get("sts/web").await;
-    assert_eq!(
-        (&after["spec"], &after["metadata"]["annotations"]),
-        (&before["spec"], &before["metadata"]["annotations"])
-    );
+    // Only the count has left kubectl's record, where the next apply that states it puts it back.
+    let annotations = |set: &Value| {
+        let mut all = set["metadata"]["annotations"].clone();
+        let applied = &mut all["kubectl.kubernetes.io/last-applied-configuration"];
+        *applied = serde_json::from_str(applied.as_str().unwrap()).unwrap();
+        applied["spec"].as_object_mut().unwrap().remove("replicas");
+        all
+    };
+    assert_eq!((&after["spec"], annotations(&after)), (&before["spec"], annotations(&before)));
     assert_eq!(sandbox.get(ROLLOUT).await, Value::Null);
     assert!(pods.history().await.removed().is_empty());
     web.set_template(Template::Version(2)).await;

@@ -62,7 +62,8 @@ async fn one_change_replaces_each_pod_once_and_then_nothing_is_written() {
         .await;
     let writes = sandbox.writes();
     assert_eq!(writes.iter().filter(|write| write.resource == "pods/eviction").count(), 3);
-    assert!(writes.iter().all(|write| write.resource != "pods"), "a serving pod leaves only by eviction");
+    let to_pods: Vec<&str> = writes.iter().filter(|write| write.resource == "pods").map(|write| &*write.verb).collect();
+    assert_eq!(to_pods, ["patch"], "the trial is recorded once, and a serving pod leaves only by eviction");
 
     // Silence has no event to wait for.
     tokio::time::sleep(Duration::from_secs(30)).await;

@@ -46,11 +46,13 @@ async fn a_runaway_scale_up_is_reverted_with_no_drain() {
     let rig =
         Rig::start(&sandbox, web().replicas(1).with_volumes(), json!({"replicas": 1, "driver": Hooks::driver()})).await;
     sandbox.hold("web-1");
+    sandbox.hooks().answer("web-1", Hook::Verify, Answer::Status(503));
     rig.edit(json!({"replicas": 500})).await;
     sandbox.until("pod/web-1", |pod| pod["status"]["phase"] == "Running").await;
     rig.edit(json!({"replicas": 1})).await;
     assert_eq!(rig.finish().await.removed(), ["web-1"]);
-    assert_eq!(sandbox.hooks().calls(), []);
+    let calls = sandbox.hooks().calls();
+    assert!(calls.iter().all(|call| call.hook == Hook::Verify), "{calls:?}");
 }
 
 #[tokio::test]

@@ -172,7 +172,7 @@ impl<'a> Departure<'a> {
         let held: Vec<&Shard> = cluster.shards.iter().filter(|shard| shard.involves(node)).collect();
         let remaining = held.len() as u64;
         if held.iter().any(|shard| shard.state != "STARTED") {
-            return Some(Next::Answer(Answer::NotYet { remaining: Some(remaining) }));
+            return Some(Next::Answer(Answer::NotYet { remaining: Some(remaining.into()) }));
         }
         if !held.is_empty() && !self.abandons_copies {
             return Some(match cluster.only_copy_on(node) {

@@ -146,7 +146,7 @@ async fn why_shards_stay(
     for shard in shards.iter().take(MAX_EXPLAINED) {
         // The shard may have moved since, and then there is nothing to explain.
         match explain(client, shard).await.ok().filter(allocator::Explanation::is_stuck) {
-            None => return Some(Answer::NotYet { remaining: Some(remaining) }),
+            None => return Some(Answer::NotYet { remaining: Some(remaining.into()) }),
             Some(explanation) if explanation.is_held_only_by(excuses) => {}
             Some(explanation) => return Some(Answer::No(explanation.describe(shard))),
         }
@@ -261,7 +261,9 @@ impl<N: Namespace> Leaving<'_, N> {
                 Next::Write(write) => write.send(client).await?,
                 Next::Record(change) => return Ok(self.owe(change, &departure)),
                 Next::Answer(answer) => return Ok(answer),
-                Next::AskAllocator { remaining, .. } => return Ok(Answer::NotYet { remaining: Some(remaining) }),
+                Next::AskAllocator { remaining, .. } => {
+                    return Ok(Answer::NotYet { remaining: Some(remaining.into()) });
+                }
                 Next::Flush => {
                     let _only_saves_time = client.send::<Value>(Method::POST, "/_flush", None).await;
                     return Ok(Answer::Yes);

@@ -84,7 +84,9 @@ pub(super) async fn take_back(
     match (change, ending) {
         // The step is not over, and nobody else's may begin, until the shards are back.
         (Change::Claim { .. }, Ending::Completed) => match unrecovered(client, cluster).await? {
-            Some(Unrecovered::UnderWay { remaining }) => return Ok(Answer::NotYet { remaining: Some(remaining) }),
+            Some(Unrecovered::UnderWay { remaining }) => {
+                return Ok(Answer::NotYet { remaining: Some(remaining.into()) });
+            }
             Some(Unrecovered::Stuck(why)) => return Ok(Answer::Unrecovered(why)),
             None => {}
         },

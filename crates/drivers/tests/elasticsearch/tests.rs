@@ -47,7 +47,7 @@ async fn drained_is_said_of_one_pod_and_only_while_it_is_so() {
     assert_failed(&search.call(call).await, "pod es-0 does not exist");
 
     search.set(SHARDS, json!([started("logs", "p", 0)]));
-    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1) });
+    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1.into()) });
     search.set(SHARDS, json!([]));
     search.edit(NODES, |nodes| nodes[0]["ip"] = "10.0.9.9".into());
     assert_failed(&search.drain().await, "not a member");
@@ -58,7 +58,7 @@ async fn drained_is_said_of_one_pod_and_only_while_it_is_so() {
 async fn a_shard_that_cannot_move_is_explained_and_one_that_waits_its_turn_is_not() {
     let mut search = Search::holding(&[started("logs", "p", 0), started("other", "p", 0)]);
     search.script().explanations.insert("logs", explanation("can_move_to_other_node", "throttled", "throttling"));
-    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(2) });
+    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(2.into()) });
     search.script().explanations.insert("logs", explanation("can_move_to_other_node", "no", "disk_threshold"));
     let answer = search.drain().await;
     assert_refused(&answer, "shard 0 of index logs");
@@ -104,7 +104,7 @@ async fn a_cluster_that_is_yellow_only_for_its_upgrade_goes_on() {
 async fn an_undo_is_owed_until_it_is_seen_to_hold() {
     let mut search = Search::holding(&[started("logs", "p", 0)]);
     search.edit(SETTINGS, |settings| settings["persistent"][EXCLUDE] = "theirs".into());
-    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1) });
+    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1.into()) });
     assert_eq!(search.settings()[EXCLUDE], "theirs,id-0");
     let lost_write = (WRITE, 200, r#"{"acknowledged": true}"#);
     let faults = [SETTINGS, WRITE].into_iter().flat_map(|request| FAULTS.map(|(status, body)| (request, status, body)));
@@ -173,7 +173,7 @@ async fn the_hold_ends_with_the_rejoin_and_the_turn_only_with_the_recovery() {
     assert_eq!(search.settings()["cluster.routing.allocation.enable"], "primaries");
 
     search.edit(SHARDS, |shards| shards[1]["state"] = "INITIALIZING".into());
-    assert_eq!(search.undo(Ending::Completed).await, Answer::NotYet { remaining: Some(1) });
+    assert_eq!(search.undo(Ending::Completed).await, Answer::NotYet { remaining: Some(1.into()) });
     assert_eq!(search.settings(), json!({"cluster.metadata.trueup.db_es-0": "the rollout of pod db/es-0"}));
     search.set("GET /_nodes/id-2/stats/fs", json!({"nodes": {"id-2": {"fs": {"data": []}}}}));
     let next = PodRef { name: "es-2".into(), ordinal: 2, uid: "uid-2".into() };

@@ -25,7 +25,7 @@ async fn a_copy_that_only_a_newer_node_could_take_goes_with_its_node_if_an_upgra
     search.script().explanations.insert("logs", explanation("can_move_to_other_node", "no", "disk_threshold"));
     assert_refused(&search.drain().await, "disk_threshold says so");
     search.script().explanations.insert("logs", explanation("can_move_to_other_node", "throttled", "throttling"));
-    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1) });
+    assert_eq!(search.drain().await, Answer::NotYet { remaining: Some(1.into()) });
 }
 
 #[tokio::test]

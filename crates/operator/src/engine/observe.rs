@@ -38,6 +38,7 @@ impl Reading {
         let (owner, blank) = (&assignment.owner, StatefulRolloutSpec::default());
         let snapshot = Snapshot {
             now: Timestamp::now(),
+            read_at: Timestamp::now(),
             policy: policy::policy(&assignment, assignment.spec.as_ref().unwrap_or(&blank)),
             sets: Vec::new(),
             obstacle: assignment.spec.as_ref().err().map(|why| Reason::InvalidSpec { why: why.clone() }),

@@ -147,8 +147,10 @@ impl<'a> Form<'a> {
     }
 
     fn pass(&mut self, Pass { seen, next, has_called, is_overtaken }: &'a Pass) {
-        let Snapshot { now, policy, sets, obstacle, peers, journal, deleting, has_finalizer, guard, answers, aged } =
-            seen;
+        #[rustfmt::skip]
+        let Snapshot {
+            now, read_at, policy, sets, obstacle, peers, journal, deleting, has_finalizer, guard, answers, aged,
+        } = seen;
         let (kind, position) = match next {
             Next::Read(Part::Resource) => (0, 0),
 
@@ -161,6 +163,9 @@ impl<'a> Form<'a> {
         if kind == 3 {
             self.age(Some(*now), SOAK + DEADLINE);
             self.now = *now;
+            let had_soaked =
+                |pod: &Pod| pod.ready_since.is_some_and(|since| since.as_second() + SOAK <= read_at.as_second());
+            self.each(sets.iter().flat_map(|set| set.pods.values()), |form, pod| form.flags(&[had_soaked(pod)]));
         }
         self.flags(&[*has_called, *is_overtaken, obstacle.is_some(), *deleting, *has_finalizer, *aged]);
         self.policy(policy);
@@ -310,7 +315,7 @@ impl<'a> Form<'a> {
         self.each(motives, Self::motive);
         self.each([*standing as u8, *phase as u8], Self::number);
         self.age(Some(*since), SOAK + DEADLINE);
-        self.each(*remaining, Self::number);
+        self.each(remaining, |form, left| form.text(&left.to_string()));
         self.each(debts, Self::debt);
     }
 

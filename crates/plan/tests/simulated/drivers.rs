@@ -51,7 +51,7 @@ fn a_drain_gives_way_to_a_turn_that_only_the_application_knows_of() {
 fn no_other_pod_goes_until_the_application_has_recovered() {
     let mut world = World::new(2);
     world.debts = vec![Undo::Always];
-    world.answers.insert("undo web-1", Answer::NotYet { remaining: Some(7) });
+    world.answers.insert("undo web-1", Answer::NotYet { remaining: Some(7.into()) });
     world.roll("v2");
     world.run(DEADLINE / 2);
     assert_eq!((world.state().1, world.removed.len()), ("Recovering", 1));
@@ -67,7 +67,7 @@ fn progress_is_told_in_the_drivers_unit() {
         ("drain web-1", 1, "is draining, with 1 shard left"),
         ("undo web-1", 3, "after pod web-1, with 3 shards left"),
     ] {
-        world.answers = [(call, Answer::NotYet { remaining: Some(remaining) })].into();
+        world.answers = [(call, Answer::NotYet { remaining: Some(remaining.into()) })].into();
         world.run(DEADLINE / 2);
         assert!(world.message().ends_with(told), "{}", world.message());
     }

@@ -124,6 +124,7 @@ impl World {
     pub fn read_resource(&self) -> Snapshot {
         Snapshot {
             now: self.cluster.now,
+            read_at: self.cluster.now,
             policy: self.policy.clone(),
             sets: Vec::new(),
             obstacle: self.obstacle.clone(),
@@ -164,6 +165,7 @@ impl World {
                 pass.seen.sets[position].pods.clone_from(&self.cluster.sets[position].pods);
                 self.cache.iter_mut().for_each(|cache| cache.pods.clear());
                 self.listings += 1;
+                pass.seen.read_at = self.cluster.now;
                 ("reads its pods", set_at(position + 1))
             }
         };

@@ -128,3 +128,14 @@ fn a_fix_reaches_a_surge_pod_that_is_up_and_not_in_service() {
         world.finish();
     }
 }
+
+#[test]
+fn a_soak_does_not_end_on_a_reading_from_before_a_slow_call() {
+    let mut world = World::new(2);
+    world.roll("v2");
+    world.run_until(|world| world.state().1 == "Soaking");
+    let mut snapshot = world.observe();
+    snapshot.learn(Action::Call(Call::Rank), Answer::Yes);
+    snapshot.now += snapshot.policy.deadline;
+    assert_eq!(plan(&snapshot), Plan::Act(Action::Observe));
+}

@@ -71,13 +71,13 @@ fn a_stuck_drain_does_not_delay_a_scale_up() {
 fn a_drain_may_be_slow_but_one_with_no_progress_is_reported() {
     let mut world = scaling_down();
     for remaining in [400, 300, 200, 170] {
-        world.answers.insert("drain web-2", Answer::NotYet { remaining: Some(remaining) });
+        world.answers.insert("drain web-2", Answer::NotYet { remaining: Some(remaining.into()) });
         world.run(DEADLINE - 5);
         assert_eq!(world.state(), (State::Progressing, "Draining"));
     }
     // Going up and down again is no progress.
     for remaining in [180, 170] {
-        world.answers.insert("drain web-2", Answer::NotYet { remaining: Some(remaining) });
+        world.answers.insert("drain web-2", Answer::NotYet { remaining: Some(remaining.into()) });
         world.run(4);
     }
     assert_eq!(world.state(), (State::Stalled, "Draining"));

@@ -117,8 +117,8 @@ fn an_empty_node_is_not_drained_while_an_unassigned_shard_could_be_its_own() {
 /// opensearch-project/opensearch-k8s-operator#1133
 #[test]
 fn a_relocation_counts_at_both_ends() {
-    Case::excluded(&[relocating("a", "b")]).leads_to("remaining: Some(1)");
-    Case::excluded(&[relocating("b", "a")]).leads_to("remaining: Some(1)");
+    Case::excluded(&[relocating("a", "b")]).leads_to("remaining: Some(Amount(1.0))");
+    Case::excluded(&[relocating("b", "a")]).leads_to("remaining: Some(Amount(1.0))");
     Case::excluded(&[relocating("b", "c")]).leads_to("Answer(Yes)");
 }
 

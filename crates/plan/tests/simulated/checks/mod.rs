@@ -103,7 +103,8 @@ impl World {
                 .get(&set.name)
                 .is_none_or(|trial| trial.0 != *revision || self.may_retry(set, &trial.1))
         {
-            self.ledger.is_retried &= self.ledger.trials.len() > 1;
+            // The retry is used up, unless it came after the reading or may be meant for another set too.
+            self.ledger.is_retried &= self.ledger.trials.len() > 1 || seen.policy.retry != self.policy.retry;
             self.ledger.trials.insert(set.name.clone(), (revision.clone(), pod.name.clone()));
         }
     }
