@@ -44,10 +44,16 @@ metadata:
   name: trueup:trueup-system
 rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  # The rollout engine. A pod that serves is evicted; one that is already down is deleted.
+  # Each controller's Lease, which keeps a second operator out. A name cannot limit create.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["trueup-rollout","trueup-postgres","trueup-elasticsearch","trueup-registry"]
+    verbs: [get, list, watch, update]
+  # The rollout engine. A pod that serves is evicted; one that is already down is deleted. It annotates pods too.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [services], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
@@ -58,6 +64,8 @@ rules:
   # The rollout controller. It patches only its finalizer.
   - {apiGroups: [trueup.dev], resources: [statefulrollouts], verbs: [get, list, watch, patch]}
   - {apiGroups: [trueup.dev], resources: [statefulrollouts/status], verbs: [update]}
+  # It edits an adopted set's metadata, so that the count stays when a manifest stops stating it.
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [patch]}
   # The postgres controller.
   - {apiGroups: [trueup.dev], resources: [postgresclusters], verbs: [get, list, watch, patch]}
   - {apiGroups: [trueup.dev], resources: [postgresclusters/status], verbs: [update]}
@@ -67,10 +75,13 @@ rules:
   - {apiGroups: [""], resources: [configmaps, secrets, services], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
-  # Patroni's own rights. Kubernetes lets nobody grant more than they have, hence pods.
-  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch, create, patch]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch, create, patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [patch]}
+  # A short-lived pod proves new settings before any member gets them.
+  - {apiGroups: [""], resources: [pods], verbs: [create]}
+  # Patroni's own rights. Where owner references are policed, it takes delete to own an orphan again.
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch, create, patch, delete]}
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, watch, create, patch, delete]
   # The elasticsearch controller.
   - {apiGroups: [zalando.org], resources: [elasticsearchdatasets], verbs: [get, list, watch, patch]}
   - {apiGroups: [zalando.org], resources: [elasticsearchdatasets/status], verbs: [update]}

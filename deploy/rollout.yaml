@@ -44,10 +44,16 @@ metadata:
   name: trueup:trueup-system
 rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  # The rollout engine. A pod that serves is evicted; one that is already down is deleted.
+  # Each controller's Lease, which keeps a second operator out. A name cannot limit create.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: ["trueup-rollout"]
+    verbs: [get, list, watch, update]
+  # The rollout engine. A pod that serves is evicted; one that is already down is deleted. It annotates pods too.
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch]}
   - {apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [services], verbs: [get]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
@@ -55,6 +61,8 @@ rules:
   # The rollout controller. It patches only its finalizer.
   - {apiGroups: [trueup.dev], resources: [statefulrollouts], verbs: [get, list, watch, patch]}
   - {apiGroups: [trueup.dev], resources: [statefulrollouts/status], verbs: [update]}
+  # It edits an adopted set's metadata, so that the count stays when a manifest stops stating it.
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -56,9 +56,9 @@ spec:
             description: "One group of data nodes: their pods, and how many of them there are."
             properties:
               excludeSystemIndices:
-                description: >-
-                  The autoscaler neither counts nor changes indices whose names start with a dot.
-                  Drains still move them.
+                description: |-
+                  The autoscaler changes no index whose name starts with a dot, and counts only data streams' among them. Drains
+                  still move them.
                 type: boolean
               experimental:
                 description: Settings that es-operator calls experimental.
@@ -115,9 +115,9 @@ spec:
                     description: Sample CPU use, and scale.
                     type: boolean
                   maxIndexReplicas:
-                    description: >-
-                      The highest number_of_replicas for an index on these pods. An index above it is
-                      lowered.
+                    description: |-
+                      The highest number_of_replicas for an index on these pods. An index above it is lowered. If this is 0 or left
+                      out, no index is changed.
                     format: uint32
                     maximum: 2147483647.0
                     minimum: 0.0
@@ -137,12 +137,13 @@ spec:
                     minimum: 1.0
                     type: integer
                   minIndexReplicas:
-                    description: >-
-                      The lowest number_of_replicas for an index on these pods. An index below it is
-                      raised.
+                    description: |-
+                      The lowest number_of_replicas for an index on these pods. An index below it is raised. If this is left out,
+                      no index loses its last replica.
                     format: uint32
                     maximum: 2147483647.0
                     minimum: 0.0
+                    nullable: true
                     type: integer
                   minReplicas:
                     description: The fewest pods. It must be more than minIndexReplicas.
@@ -3670,6 +3671,24 @@ spec:
                     - message
                     - reason
                     type: object
+                  refused:
+                    description: The indices that have refused a change. They are counted, and not changed.
+                    nullable: true
+                    properties:
+                      attempt:
+                        description: >-
+                          The generation and the retry that they refused under. With another, they are
+                          asked again.
+                        type: string
+                      indices:
+                        additionalProperties:
+                          type: string
+                        description: The cluster's answer, by index.
+                        type: object
+                    required:
+                    - attempt
+                    - indices
+                    type: object
                   replicas:
                     description: The pods wanted right now.
                     format: uint32
@@ -3847,6 +3866,13 @@ spec:
                       The UID of each pod whose drain was abandoned and cannot be undone. They count
                       as out of service.
                     type: object
+                  proven:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      For each set that is being updated, its newest revision, once a pod of that has
+                      soaked and is in service.
+                    type: object
                   retry:
                     description: The last value seen of the retry annotation.
                     nullable: true
@@ -3976,10 +4002,9 @@ spec:
                           type: string
                         remaining:
                           description: The least work that the drain has reported as left.
-                          format: uint64
-                          minimum: 0.0
+                          format: double
                           nullable: true
-                          type: integer
+                          type: number
                         set:
                           description: The pod's StatefulSet.
                           type: string
@@ -4023,6 +4048,22 @@ spec:
                     description: >-
                       For each set, a revision that had a pod in trouble. It gets no other serving
                       pod, even if that one is scaled away.
+                    type: object
+                  verified:
+                    additionalProperties:
+                      description: Runs of ordinals in ascending order, each as its first and its last.
+                      items:
+                        items:
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      type: array
+                    description: |-
+                      For each set's UID, the ordinals that the driver has found in service since they were last seen out, as runs
+                      from a first to a last. With a driver that verifies, the others count as out of service.
                     type: object
                   waiting:
                     description: Present while work remains and no step can start.
@@ -4139,6 +4180,12 @@ spec:
                   - updatedReplicas
                   type: object
                 type: array
+              templateDigest:
+                description: >-
+                  A digest of the StatefulSet's pod template as last written or first seen. An
+                  edit of that is taken back.
+                nullable: true
+                type: string
               updatedReplicas:
                 description: The wanted pods that run the newest template.
                 format: uint32

@@ -800,8 +800,9 @@ spec:
                 properties:
                   dynamicConfiguration:
                     description: |-
-                      Patroni's dynamic configuration, with PostgreSQL's under postgresql.parameters. Members restart if they must, in
-                      the order that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off.
+                      Patroni's dynamic configuration, with PostgreSQL's under postgresql.parameters. A change is tried in a pod of its
+                      own first, and one that would be refused or dropped changes nothing. Members restart if they must, in the order
+                      that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   leaderLeaseDurationSeconds:
@@ -1462,6 +1463,11 @@ spec:
                       rule: >-
                         self != '' &&
                         self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                  updateTemplates:
+                    description: >-
+                      Replace pods as soon as a new trueup has a better template for them, and not
+                      only with their next change.
+                    type: boolean
                 type: object
                 x-kubernetes-validations:
                 - message: progressDeadline must be at least 1s
@@ -1483,15 +1489,15 @@ spec:
                 - message: major upgrades are not supported; for a minor one, change the image
                   rule: "false"
               users:
-                description: >-
-                  The roles and databases to create. If absent, one of each, named after the
-                  cluster. Removing one drops nothing.
+                description: |-
+                  The roles and databases to create. If absent, one of each, named after the cluster. A user that is removed
+                  can no longer log in, and keeps its data.
                 items:
                   properties:
                     databases:
-                      description: >-
-                        Databases to create, exactly as typed. The user is granted all privileges on
-                        each.
+                      description: |-
+                        Databases to create, exactly as typed. The user is granted all privileges on each, and only users that list a
+                        database may connect to it.
                       items:
                         maxLength: 63
                         minLength: 1
@@ -1532,9 +1538,9 @@ spec:
                           self.matches('(?i)^
                           *(((NO)?(SUPERUSER|CREATEDB|CREATEROLE|INHERIT|LOGIN|REPLICATION|BYPASSRLS)|CONNECTION +LIMIT +(-1|[0-9]{1,9}))( +|$))*$')
                     secretName:
-                      description: >-
-                        The Secret with the password. By default CLUSTER-pguser-NAME; status.users
-                        tells.
+                      description: |-
+                        A Secret of yours with a `password`, which is waited for and only read. Without this, trueup makes
+                        CLUSTER-pguser-NAME; status.users tells.
                       maxLength: 253
                       nullable: true
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -1669,6 +1675,13 @@ spec:
                       The UID of each pod whose drain was abandoned and cannot be undone. They count
                       as out of service.
                     type: object
+                  proven:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      For each set that is being updated, its newest revision, once a pod of that has
+                      soaked and is in service.
+                    type: object
                   retry:
                     description: The last value seen of the retry annotation.
                     nullable: true
@@ -1798,10 +1811,9 @@ spec:
                           type: string
                         remaining:
                           description: The least work that the drain has reported as left.
-                          format: uint64
-                          minimum: 0.0
+                          format: double
                           nullable: true
-                          type: integer
+                          type: number
                         set:
                           description: The pod's StatefulSet.
                           type: string
@@ -1845,6 +1857,22 @@ spec:
                     description: >-
                       For each set, a revision that had a pod in trouble. It gets no other serving
                       pod, even if that one is scaled away.
+                    type: object
+                  verified:
+                    additionalProperties:
+                      description: Runs of ordinals in ascending order, each as its first and its last.
+                      items:
+                        items:
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      type: array
+                    description: |-
+                      For each set's UID, the ordinals that the driver has found in service since they were last seen out, as runs
+                      from a first to a last. With a driver that verifies, the others count as out of service.
                     type: object
                   waiting:
                     description: Present while work remains and no step can start.
@@ -1962,6 +1990,41 @@ spec:
                       - updated
                       type: object
                     type: array
+                  members:
+                    description: Each member that has a pod.
+                    items:
+                      properties:
+                        lagBytes:
+                          description: |-
+                            How much of the primary's WAL it has yet to replay, roughly: a power of two, or 0 below 1Mi. It is sampled
+                            every 30 seconds while there are writes.
+                          format: uint64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        name:
+                          description: The pod's name.
+                          type: string
+                        outOfStepSince:
+                          description: Since when there has been a primary that it doesn't stream from.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        state:
+                          description: What PostgreSQL is doing there.
+                          enum:
+                          - Primary
+                          - Streaming
+                          - CatchingUp
+                          - NotStreaming
+                          - Cloning
+                          - Down
+                          type: string
+                      required:
+                      - name
+                      - state
+                      type: object
+                    type: array
                   primary:
                     description: The pod that is the primary, if one serves.
                     nullable: true
@@ -1976,6 +2039,13 @@ spec:
                     format: uint32
                     minimum: 0.0
                     type: integer
+                  synchronousStandbys:
+                    description: >-
+                      The members that a commit waits for, and so the ones that can take over with
+                      none lost.
+                    items:
+                      type: string
+                    type: array
                   updated:
                     description: The pods that run the newest template, with no restart pending.
                     format: uint32

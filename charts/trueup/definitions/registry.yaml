@@ -89,6 +89,11 @@ spec:
                   At most one back end. With none, images are kept on the claim dockerregistry,
                   which is made if it is absent.
                 properties:
+                  acceptMissingImages:
+                    description: |-
+                      Go on without images that a change or a lost claim leaves out of reach. The status gives the value, which names
+                      one loss and accepts no later one.
+                    type: string
                   azure:
                     description: Azure Blob Storage.
                     nullable: true
@@ -142,6 +147,9 @@ spec:
                     required:
                     - name
                     type: object
+                  readOnly:
+                    description: Serve pulls and refuse pushes. The store is then checked only by reading it.
+                    type: boolean
                   s3:
                     description: Amazon S3, or a store that speaks its API.
                     nullable: true
@@ -151,6 +159,12 @@ spec:
                         type: string
                       encrypt:
                         description: Have the store encrypt what it keeps.
+                        type: boolean
+                      forcePathStyle:
+                        description: |-
+                          With a regionEndpoint, name the bucket in the path and not in the host. The default is true, and distribution 2.8
+                          knows no other way.
+                        nullable: true
                         type: boolean
                       region:
                         description: The bucket's region.
@@ -170,12 +184,27 @@ spec:
                     - region
                     type: object
                 type: object
+              updateTemplates:
+                description: |-
+                  Restart the registry when a new version of trueup has a better pod template. Otherwise that waits for the next
+                  change.
+                type: boolean
             type: object
           status:
             default:
               observedGeneration: -1
             description: What runs. As in Kyma's operator, its flags are the strings True and False.
             properties:
+              checkedPodUID:
+                description: The pod that has passed the storage check, for as long as it stays ready.
+                nullable: true
+                type: string
+              claimUID:
+                description: >-
+                  The claim that holds the images. Another claim of the same name doesn't have
+                  them.
+                nullable: true
+                type: string
               conditions:
                 description: |-
                   Ready: the spec is fully in effect. Available: it serves right now. Reconciling: work is under way. Stalled: it

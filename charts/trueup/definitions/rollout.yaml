@@ -358,6 +358,59 @@ spec:
                         description: Hold clients' queries in PgBouncer while the primary is away.
                         nullable: true
                         properties:
+                          checkpoint:
+                            description: >-
+                              Run a checkpoint before clients are held. Without it, they are held through the
+                              one that Patroni begins with.
+                            nullable: true
+                            properties:
+                              credentials:
+                                description: >-
+                                  The username and password of a superuser or a member of pg_checkpoint. It logs
+                                  in to the database postgres.
+                                properties:
+                                  secretName:
+                                    description: |-
+                                      A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                                      password.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - secretName
+                                type: object
+                              port:
+                                default: 5432
+                                description: PostgreSQL's port on each pod.
+                                format: uint16
+                                maximum: 65535.0
+                                minimum: 1.0
+                                type: integer
+                              tls:
+                                description: Use TLS.
+                                nullable: true
+                                properties:
+                                  secretName:
+                                    description: |-
+                                      A Secret in this namespace. Its ca.crt is the only authority trusted. Its tls.crt and tls.key, if present, are
+                                      the client certificate.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                  serverName:
+                                    description: |-
+                                      The name that the server's certificate must hold. By default POD.SERVICE.NAMESPACE.svc for a pod, and
+                                      SERVICE.NAMESPACE.svc for a Service. It never changes where a call goes.
+                                    maxLength: 253
+                                    nullable: true
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - secretName
+                                type: object
+                            required:
+                            - credentials
+                            type: object
                           credentials:
                             description: The username and password of one of PgBouncer's admin_users.
                             properties:
@@ -783,6 +836,13 @@ spec:
                       The UID of each pod whose drain was abandoned and cannot be undone. They count
                       as out of service.
                     type: object
+                  proven:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      For each set that is being updated, its newest revision, once a pod of that has
+                      soaked and is in service.
+                    type: object
                   retry:
                     description: The last value seen of the retry annotation.
                     nullable: true
@@ -912,10 +972,9 @@ spec:
                           type: string
                         remaining:
                           description: The least work that the drain has reported as left.
-                          format: uint64
-                          minimum: 0.0
+                          format: double
                           nullable: true
-                          type: integer
+                          type: number
                         set:
                           description: The pod's StatefulSet.
                           type: string
@@ -959,6 +1018,22 @@ spec:
                     description: >-
                       For each set, a revision that had a pod in trouble. It gets no other serving
                       pod, even if that one is scaled away.
+                    type: object
+                  verified:
+                    additionalProperties:
+                      description: Runs of ordinals in ascending order, each as its first and its last.
+                      items:
+                        items:
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        maxItems: 2
+                        minItems: 2
+                        type: array
+                      type: array
+                    description: |-
+                      For each set's UID, the ordinals that the driver has found in service since they were last seen out, as runs
+                      from a first to a last. With a driver that verifies, the others count as out of service.
                     type: object
                   waiting:
                     description: Present while work remains and no step can start.
