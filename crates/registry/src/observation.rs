@@ -21,7 +21,7 @@ pub struct Settings {
 pub struct Observation {
     pub resource: DockerRegistry,
     /// From its namespace, each with its kind: the children, the revisions, the spec's [`references`](crate::references),
-    /// and the registry's ReplicaSets, pods and warning Events.
+    /// the claims, and the registry's ReplicaSets, pods and warning Events.
     pub objects: Vec<Value>,
     /// Each of [`gateways`](crate::gateways), by `NAMESPACE/NAME`.
     pub gateways: BTreeMap<String, Gateway>,

@@ -19,13 +19,17 @@ use crate::{
     objects::{self, kind},
 };
 
+const CLAIM: &str = "PersistentVolumeClaim";
+
 pub async fn observe(kube: &Kube, resource: DockerRegistry) -> Result<Observation, ApiError> {
     let namespace = &resource.namespace().unwrap_or_default();
     let named = CHILDREN.into_iter().chain(trueup_registry::references(&resource.spec.storage));
-    let named = try_join_all(named.map(|id| child(kube, namespace, id)));
+    let named = try_join_all(named.filter(|id| id.kind != CLAIM).map(|id| child(kube, namespace, id)));
     let selected = try_join_all(
         [
             (kind("v1", "Secret"), ListParams::default().labels(REVISION)),
+            // The claim that holds the images may be one that the spec no longer names.
+            (kind("v1", CLAIM), ListParams::default()),
             (kind("apps/v1", "ReplicaSet"), ListParams::default().labels(POD_SELECTOR)),
             (kind("v1", "Pod"), ListParams::default().labels(POD_SELECTOR)),
             (kind("v1", "Event"), ListParams::default().fields("type=Warning")),
