@@ -9,8 +9,8 @@ use crate::{
     identity::Identity,
     names::{
         self, ALLOW_API, ALLOW_DNS, ALLOW_EGRESS, ALLOW_METRICS, CLAIM, CONFIG, COPIED_FROM, CREDENTIALS,
-        CREDENTIALS_LABEL, DEPLOYMENT, EXTERNAL_CREDENTIALS, Id, METRICS, METRICS_PORT, PORT, REVISION, ROUTE, SERVICE,
-        TRIAL,
+        CREDENTIALS_LABEL, DEPLOYMENT, EXTERNAL_CREDENTIALS, Id, METRICS, METRICS_PORT, ON_TRIAL, PORT, REVISION,
+        ROUTE, SERVICE, TRIAL,
     },
     observation::{encode, items, secret_key, text},
     revision::Revision,
@@ -19,8 +19,6 @@ use crate::{
 };
 
 const USUAL_NODE_PORT: u16 = 32137;
-/// A label that tells the trial's pod from the registry's, and a readiness gate on that pod.
-const ON_TRIAL: &str = "trueup.dev/registry-trial";
 const MAY_SCRAPE: (&str, &str) = ("networking.kyma-project.io/metrics-scraping", "allowed");
 /// Kyma's operator puts this on the credentials, and nothing else would take it off.
 const KYMAS_FINALIZER: &str = "dockerregistry.kyma-project.io/finalizer-registry-config";
@@ -99,7 +97,9 @@ impl Manifests<'_> {
     /// A Deployment whose pod is the one that the registry would get, with the fields that users have added. It has the
     /// registry's labels, so the same network policies hold, and a gate that nobody opens keeps it out of the Services.
     pub fn trial(self, revision: &Revision) -> Value {
-        let mut template = self.0.find(DEPLOYMENT).map_or(Value::Null, |live| live["spec"]["template"].clone());
+        // Kyma's pods cannot run with our settings.
+        let live = self.0.find(DEPLOYMENT).filter(|_| !revision.is_inherited());
+        let mut template = live.map_or(Value::Null, |live| live["spec"]["template"].clone());
         merge(&mut template, revision.deployment_spec()["template"].take());
         let gate = json!({"readinessGates": [{"conditionType": ON_TRIAL}]});
         merge(&mut template, json!({"metadata": {"labels": {ON_TRIAL: "true"}}, "spec": gate}));

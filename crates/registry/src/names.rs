@@ -5,6 +5,8 @@ pub const FINALIZER: &str = "dockerregistry-operator.kyma-project.io/deletion-ho
 pub const POD_SELECTOR: &str = "app=docker-registry,release=dockerregistry";
 /// A label on a revision's Secret, and an annotation on the Deployment that names the revision it runs.
 pub const REVISION: &str = "trueup.dev/registry-revision";
+/// A label that tells the trial's pod from the registry's, and a readiness gate on that pod.
+pub(crate) const ON_TRIAL: &str = "trueup.dev/registry-trial";
 /// On a DockerRegistry, `"true"`: delete the managed claim along with it.
 pub(crate) const DELETE_VOLUME: &str = "trueup.dev/delete-volume";
 /// A label on a namespace that wants the credentials. Its value is the registry's namespace.

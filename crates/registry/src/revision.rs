@@ -118,6 +118,11 @@ impl Revision {
             && deployment::image(&self.content.deployment) != deployment::image(&other.content.deployment)
     }
 
+    /// Whether a push to either is known to show in the other.
+    pub fn sees_the_images_of(&self, other: &Self) -> bool {
+        self.has_the_store_of(other) && !self.may_differ_in_layout_from(other)
+    }
+
     pub fn is_exclusive(&self) -> bool {
         deployment::is_exclusive(&self.content.deployment)
     }

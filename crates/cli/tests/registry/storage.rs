@@ -42,6 +42,23 @@ async fn address_on_trial(sandbox: &Sandbox) -> String {
     format!("{}:5000", pod["status"]["podIP"].as_str().unwrap())
 }
 
+/// Until the pod `obstacle` is deleted, the scheduler places no pod of a new revision but the one on trial.
+async fn keep_new_pods_waiting(sandbox: &Sandbox, old: &Value) {
+    let hash = &old["metadata"]["labels"]["pod-template-hash"];
+    let new_pods = json!({"matchLabels": {"app": "docker-registry"}, "matchExpressions": [
+        {"key": "trueup.dev/registry-trial", "operator": "DoesNotExist"},
+        {"key": "pod-template-hash", "operator": "NotIn", "values": [hash]},
+    ]});
+    let rule = json!({"labelSelector": new_pods, "topologyKey": "kubernetes.io/os"});
+    let pod = json!({
+        "containers": [{"name": "idle", "image": "lab.local/busybox:1", "command": ["sleep", "3600"]}],
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}},
+        "terminationGracePeriodSeconds": 0,
+    });
+    sandbox.apply(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "obstacle"}, "spec": pod})).await;
+    sandbox.until("pod/obstacle", |pod| pod["spec"]["nodeName"].is_string()).await;
+}
+
 /// A store that lists an empty bucket and refuses every write, as one does to a key that may only read.
 async fn start_store_that_only_lists(sandbox: &Sandbox) {
     let serve = "echo '<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>' >/tmp/images && exec httpd -f -p 9000 -h /tmp";
@@ -91,20 +108,31 @@ async fn a_registry_says_s3_only_once_minio_takes_its_key() {
     client.assert_pulls("old").await;
 
     // A copy that is half done is not enough.
-    for (name, outcome) in [("base", "1 of the 2 images"), ("old", "Ready")] {
+    let copy_and_retry = async |name| {
         client.copy(name, &address_on_trial(&sandbox).await).await;
         sandbox.trueup("retry dockerregistry/default").await.exits(0);
-        sandbox.trueup("wait dockerregistry/default").await.exits(i32::from(outcome != "Ready")).says(outcome);
-    }
-    assert_eq!(sandbox.get(REGISTRY).await["status"]["storage"], "s3");
+    };
+    copy_and_retry("base").await;
+    sandbox.trueup("wait dockerregistry/default").await.exits(1).says("1 of the 2 images");
+
+    // The old pod takes a push after the trial has passed.
+    keep_new_pods_waiting(&sandbox, &first_pod).await;
+    copy_and_retry("old").await;
+    sandbox.until("deploy/dockerregistry", |it| it["spec"]["strategy"]["type"] == "RollingUpdate").await;
+    client.push_as("member", "late").await.exits(0);
+    sandbox.delete("pod/obstacle").await;
+    let warned = settles_in(&sandbox, "Warning").await;
+    assert!(message(&warned).contains("1 of the 3 images") && message(&warned).contains("late:1"), "{warned:#}");
+    client.push_as("member", "late").await.exits(0);
+    assert_eq!(until_state(&sandbox, "Ready").await["status"]["storage"], "s3");
     client.assert_pulls("old").await;
     client.push("new").await;
     client.assert_pulls("new").await;
-    assert_eq!(client.catalog().await, ["base", "new", "old"]);
+    assert_eq!(client.catalog().await, ["base", "late", "new", "old"]);
     sandbox.kubectl("exec minio -- ls /tmp/data/images/docker/registry/v2/repositories").await.says("new");
     let history = recorded.history().await;
     let changes: Vec<&str> = states(&history).into_iter().filter(|state| *state != "Processing").collect();
-    assert_eq!(changes, ["Ready", "Warning", "Error", "Warning", "Warning", "Ready"]);
+    assert_eq!(changes, ["Ready", "Warning", "Error", "Warning", "Warning", "Warning", "Ready"]);
     let available: Vec<_> = history.transitions("Available").into_iter().map(|step| step.status).collect();
     assert_eq!(available, ["False", "True"], "there was no outage");
 
@@ -140,6 +168,10 @@ async fn a_registry_whose_store_never_answers_is_never_ready_and_your_own_claim_
     assert_eq!(json!([ready["status"]["storage"], ready["status"]["pvc"]]), json!(["pvc", "mine"]));
     Client::of(&sandbox, &ready).await.push("app").await;
     assert!(sandbox.get("pvc/dockerregistry").await.is_null());
+
+    // The claim still counts once the spec has stopped naming it.
+    let refused = edit(&sandbox, json!({"storage": null}), "Warning").await;
+    assert!(message(&refused).contains("2 of the 2 images"), "{refused:#}");
     trace.assert_clean().await;
 }
 

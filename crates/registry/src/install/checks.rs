@@ -73,14 +73,19 @@ impl Pass<'_> {
         }
     }
 
-    fn ask(&mut self, pod: &Pod, revision: &Revision, comparison: Option<Comparison>) -> Option<Finding> {
+    pub(super) fn ask(&mut self, pod: &Pod, revision: &Revision, comparison: Option<Comparison>) -> Option<Finding> {
         let (server, writes) = (pod.server(&revision.content.identity), !revision.is_read_only());
         let check = if pod.is_ready { Check::Storage { server, writes, comparison } } else { Check::Health(server) };
         self.check = self.observation.finding.is_none().then_some(check);
         self.observation.finding.clone()
     }
 
-    /// A fault has the grace of a configuration error. Images that are missing won't turn up by themselves.
+    /// A fault has the grace of a configuration error.
+    pub(super) fn is_overdue(&self, pod: &Pod, settings: &Settings) -> bool {
+        pod.since.checked_add(settings.grace.start_error).is_ok_and(|end| end <= self.observation.now)
+    }
+
+    /// Images that are missing won't turn up by themselves, so that has no grace.
     fn with_finding(
         &self,
         mut judgement: Judgement,
@@ -88,7 +93,7 @@ impl Pass<'_> {
         finding: Option<Finding>,
         settings: &Settings,
     ) -> Judgement {
-        let is_overdue = pod.since.checked_add(settings.grace.start_error).is_ok_and(|end| end <= self.observation.now);
+        let is_overdue = self.is_overdue(pod, settings);
         let (reason, message, is_fatal) = match finding {
             None | Some(Finding::Passed) => return judgement,
             Some(Finding::Failed(fault)) => ("StorageCheckFailed", format!("pod {} {fault}", pod.name), is_overdue),

@@ -6,7 +6,7 @@ use trueup_health::Verdict;
 use super::{Pass, stored_revision};
 use crate::{
     Scope, Server,
-    names::{self, CLAIM, DEPLOYMENT},
+    names::{self, CLAIM},
     observation::text,
     revision::{Revision, short_digest},
     verdict::Pod,
@@ -72,7 +72,7 @@ impl<'a> Pass<'a> {
     }
 
     /// What to say if the claim that held the images is gone or replaced.
-    fn unaccepted_loss_of_claim(&self) -> Option<String> {
+    pub(super) fn unaccepted_loss_of_claim(&self) -> Option<String> {
         let (claim, earlier) = (self.claim_in_use()?, self.stored.claim_uid.as_deref());
         let loss = Some(short_digest(earlier.or(self.last_good())?)).filter(|loss| !self.is_accepted(loss))?;
         let command = self.command_to_accept(&loss);
@@ -88,10 +88,11 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Names this change, and not the same one made again later, when the Deployment has another generation.
+    /// Names this change, and not the same one made again later, when the last good revision's Secret has been made anew.
     pub(super) fn loss_by_change(&self, revision: &str) -> String {
-        let generation = self.observation.find(DEPLOYMENT).and_then(|live| live["metadata"]["generation"].as_u64());
-        short_digest(&format!("{} {revision} {}", self.last_good().unwrap_or_default(), generation.unwrap_or_default()))
+        let last_good = self.last_good().unwrap_or_default();
+        let uid = self.observation.find(names::secret(last_good)).map_or("", |secret| text(&secret["metadata"]["uid"]));
+        short_digest(&format!("{last_good} {revision} {uid}"))
     }
 
     pub(super) fn is_accepted(&self, loss: &str) -> bool {

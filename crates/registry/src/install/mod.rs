@@ -5,13 +5,14 @@
 
 mod checks;
 mod losses;
+mod moves;
 mod report;
 mod writes;
 
 use trueup_api::{DockerRegistryStatus, Explanation, Rollback, names::RETRY};
 use trueup_health::{Judgement, Verdict};
 
-use self::losses::IMAGES_MISSING;
+use self::{losses::IMAGES_MISSING, moves::Move};
 use crate::{
     Check, Observation, Plan, Settings, backend,
     identity::Identity,
@@ -42,6 +43,7 @@ struct Pass<'a> {
     /// A revision whose trial has failed. Its pod stays, for its log and for copying images to it.
     rejected: Option<Revision>,
     rollback: Option<Rollback>,
+    moving: Option<Move>,
     /// Whether the target has the pod template of an earlier version of trueup.
     has_earlier_template: bool,
     is_claim_lost: bool,
@@ -69,13 +71,12 @@ impl<'a> Pass<'a> {
         let latest = latest.or_else(|| revision::secrets(observation).find_map(Revision::stored_in));
         let identity = Identity::of(observation, latest.as_ref().map(|revision| &revision.content.identity));
 
-        // What serves when we first look is the last that worked, whoever installed it.
-        let current =
-            match deployment.filter(|_| stored.update_revision.is_none() && judgement.verdict == Verdict::Ready) {
-                Some(_) if running.is_some() => stored_revision(observation, running),
-                Some(deployment) => Some(Revision::inherited(deployment, stored.storage.clone(), identity.clone())),
-                None => stored_revision(observation, stored.current_revision.as_deref()),
-            };
+        // What is there when we first look counts as the last that worked. Even if it is down, its store may hold images.
+        let current = match deployment.filter(|_| stored.update_revision.is_none()) {
+            Some(_) if running.is_some() => stored_revision(observation, running),
+            Some(deployment) => Some(Revision::inherited(deployment, stored.storage.clone(), identity.clone())),
+            None => stored_revision(observation, stored.current_revision.as_deref()),
+        };
         let ready_pod = Pod::of(observation, &judgement).filter(|pod| pod.is_ready).map(|pod| pod.uid);
         Self {
             observation,
@@ -91,6 +92,7 @@ impl<'a> Pass<'a> {
             trial: None,
             rejected: None,
             rollback: None,
+            moving: None,
             has_earlier_template: false,
             is_claim_lost: false,
             route: None,
@@ -116,9 +118,12 @@ impl<'a> Pass<'a> {
             self.is_claim_lost = true;
             self.problems.push(loss);
         }
-        if let Some(backend) = backend.ok().filter(|_| self.problems.is_empty()) {
-            let wanted = Revision::wanted(self.observation, settings, backend, self.identity.clone());
-            let wanted = self.sparing_the_pod(wanted);
+        let wanted = backend.ok().filter(|_| self.problems.is_empty()).map(|backend| {
+            self.sparing_the_pod(Revision::wanted(self.observation, settings, backend, self.identity.clone()))
+        });
+        if let Some(moved) = self.moved_to(wanted.as_ref()) {
+            self.finish_move(moved, wanted, settings);
+        } else if let Some(wanted) = wanted {
             self.pursue(wanted, settings);
         } else {
             self.target = self.current.clone().or_else(|| stored_revision(self.observation, self.running));

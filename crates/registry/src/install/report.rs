@@ -92,10 +92,26 @@ impl Pass<'_> {
             );
             (RegistryState::Error, &rollback.cause.reason, message)
         } else if self.runs_target() && self.judgement.verdict == Verdict::Failed {
-            (RegistryState::Error, &self.judgement.reason, judged)
+            let way_out = self.last_comparison().map(|_| {
+                format!(
+                    ". It may have taken pushes, so it is not rolled back, and no other store is taken until the earlier \
+                     one has been compared. To do without that: {}",
+                    self.command_to_end_move()
+                )
+            });
+            (RegistryState::Error, &self.judgement.reason, judged + &way_out.unwrap_or_default())
+        } else if let Some(failed) = self.last_comparison().filter(|comparison| comparison.verdict == Verdict::Failed) {
+            let message = format!(
+                "Warning: the store has changed, but {}. To go on without them: {}",
+                failed.message,
+                self.command_to_end_move()
+            );
+            (RegistryState::Warning, IMAGES_MISSING, message)
         } else if !self.problems.is_empty() && (self.is_done() || !is_change) {
             (RegistryState::Warning, "ConfigurationErr", self.warning())
-        } else if self.is_done() {
+        } else if let Some(comparison) = self.last_comparison().filter(|_| self.is_done()) {
+            (RegistryState::Processing, &comparison.reason, comparison.message.clone())
+        } else if self.is_done() && !self.holds_spec() {
             (RegistryState::Ready, "Installed", "DockerRegistry installed".into())
         } else if let Some(trial) = self.trial.as_ref().filter(|_| !self.must_announce()) {
             (RegistryState::Processing, &trial.reason, format!("{} {}: {}", TRIAL.kind, TRIAL.name, trial.message))
@@ -104,6 +120,14 @@ impl Pass<'_> {
         } else {
             (RegistryState::Processing, &self.judgement.reason, judged)
         }
+    }
+
+    fn holds_spec(&self) -> bool {
+        self.moving.as_ref().is_some_and(|moving| moving.holds_spec)
+    }
+
+    fn command_to_end_move(&self) -> String {
+        self.command_to_accept(&self.loss_by_change(self.target_name().unwrap_or_default()))
     }
 
     fn warning(&self) -> String {
@@ -122,7 +146,12 @@ impl Pass<'_> {
         if status.current_revision.is_none() && self.current.is_none() {
             (status.storage, status.internal_access, status.external_access) = Default::default();
         }
-        if let Some(serving) = if self.is_done() { &self.target } else { &self.current } {
+        if self.last_comparison().is_some() {
+            // Without its Secret, only these fields tell of the last good revision's claim.
+            if let Some(serving) = self.target.as_ref().filter(|_| self.is_done() && self.current.is_some()) {
+                status.storage = serving.content.storage.clone();
+            }
+        } else if let Some(serving) = if self.is_done() || self.holds_spec() { &self.target } else { &self.current } {
             status.current_revision = Some(serving.name.clone());
             status.storage = serving.content.storage.clone();
             status.claim_uid = self.claim_to_record(serving);
@@ -163,7 +192,7 @@ impl Pass<'_> {
     }
 
     fn next_look(&self) -> Option<SignedDuration> {
-        match self.trial.as_ref().unwrap_or(&self.judgement).verdict {
+        match self.trial.as_ref().or(self.last_comparison()).unwrap_or(&self.judgement).verdict {
             Verdict::Progressing => Some(WHILE_STARTING),
             Verdict::Failed => Some(OTHERWISE),
             _ => self.observation.resource.spec.external_access.enabled.then_some(OTHERWISE),

@@ -48,9 +48,15 @@ impl Pass<'_> {
     /// A trial is never changed. One for another revision goes first, so that its pod cannot pass for this one's.
     fn trial_write(&self, target: &Revision) -> Option<Write> {
         let manifests = self.manifests;
-        match (&self.trial, self.observation.find(TRIAL)) {
-            (Some(_), None) => manifests.apply(manifests.trial(target)),
-            (Some(_), Some(_)) if manifests.has_trial_of(target) => None,
+        let on_trial = match self.last_comparison() {
+            Some(_) => self.current.as_ref(),
+            None => self.trial.as_ref().map(|_| target),
+        };
+        // The old pod may hold the claim that a move's trial needs.
+        let must_wait = self.moving.is_some() && self.earlier_pod().is_some();
+        match (on_trial, self.observation.find(TRIAL)) {
+            (Some(revision), None) if !must_wait => manifests.apply(manifests.trial(revision)),
+            (Some(revision), Some(_)) if manifests.has_trial_of(revision) => None,
             _ if self.rejected.is_some() => None,
             _ => manifests.remove(TRIAL),
         }

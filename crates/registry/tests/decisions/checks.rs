@@ -10,7 +10,7 @@ use crate::world::{Pod, REGISTRY, TRIAL, World};
 
 const CLAIM: &str = "PersistentVolumeClaim";
 
-fn on(storage: &Value) -> World {
+pub fn on(storage: &Value) -> World {
     let mut world = World::new(json!({"storage": storage}));
     set_keys(&mut world, "first", "account");
     assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
@@ -18,32 +18,32 @@ fn on(storage: &Value) -> World {
     world
 }
 
-fn set_keys(world: &mut World, key: &str, account: &str) {
+pub fn set_keys(world: &mut World, key: &str, account: &str) {
     let google = json!({"private_key": key}).to_string();
     let keys = [("accessKey", "id"), ("secretKey", key), ("accountkey", &google)];
     let azure = [("accountName", account), ("accountKey", key), ("container", "c")];
     world.put_secret("keys", &[keys, azure].concat());
 }
 
-fn s3(bucket: &str) -> Value {
+pub fn s3(bucket: &str) -> Value {
     json!({"s3": {"bucket": bucket, "region": "r", "secretName": "keys"}})
 }
 
-fn azure() -> Value {
+pub fn azure() -> Value {
     json!({"azure": {"secretName": "keys"}})
 }
 
-fn gcs(folder: &str) -> Value {
+pub fn gcs(folder: &str) -> Value {
     json!({"gcs": {"bucket": "b", "rootdirectory": folder, "secretName": "keys"}})
 }
 
 /// The pod that runs now has one fate, and any other pod the other.
-fn old_and_new(world: &World, old: Pod, new: Pod) -> impl Fn(&Value) -> Pod + use<> {
+pub fn old_and_new(world: &World, old: Pod, new: Pod) -> impl Fn(&Value) -> Pod + use<> {
     let revision = world.pod_spec(REGISTRY)["volumes"][0].clone();
     move |pod| if pod["volumes"][0] == revision { old } else { new }
 }
 
-fn lacking() -> Finding {
+pub fn lacking() -> Finding {
     Finding::Lacks { missing: 2, compared: 3, example: "app:1".into() }
 }
 
@@ -128,6 +128,7 @@ fn another_store_takes_over_only_with_every_image_or_the_users_word() {
                 world.comparison = Finding::Passed;
                 world.resource["metadata"]["annotations"]["trueup.dev/retry"] = "1".into();
             } else {
+                world.last_comparison = lacking();
                 world.obey("Ready");
             }
             assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
@@ -247,5 +248,21 @@ fn a_newer_pod_template_comes_with_the_next_change_or_when_asked_for() {
         assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
         assert_eq!(world.pod_spec(REGISTRY)["containers"][0]["readinessProbe"]["initialDelaySeconds"], Value::Null);
         assert!(!world.status().to_string().contains("TemplatesCurrent"));
+    }
+}
+
+#[test]
+fn the_network_policies_let_an_operator_in_any_namespace_call_both_pods() {
+    let mut world = on(&json!({}));
+    world.comparison = lacking();
+    world.edit(json!({"storage": s3("b")}));
+    world.run(Pod::Serves);
+    let policy = &world.get("NetworkPolicy", "kyma-project.io--dockerregistry-allow-registry-api")["spec"];
+    assert_eq!(policy["ingress"], json!([{"from": null, "ports": [{"port": 5000}]}]));
+    for deployment in [REGISTRY, TRIAL] {
+        let labels = &world.get("Deployment", deployment)["spec"]["template"]["metadata"]["labels"];
+        assert!(
+            policy["podSelector"]["matchLabels"].as_object().unwrap().iter().all(|(key, value)| labels[key] == *value)
+        );
     }
 }

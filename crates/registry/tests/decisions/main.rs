@@ -3,5 +3,6 @@
 mod access;
 mod checks;
 mod lifecycle;
+mod moves;
 mod storage;
 mod world;

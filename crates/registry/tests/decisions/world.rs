@@ -40,6 +40,8 @@ pub struct World {
     pub repairs: Vec<&'static str>,
     /// What a comparison of images finds.
     pub comparison: Finding,
+    /// What it finds instead, if the registry's own pod is compared with the earlier store.
+    pub last_comparison: Finding,
     /// Each check of a store: the pod's Deployment, whether it was to write, and which images were to be compared.
     pub checks: Vec<(&'static str, bool, Option<Scope>)>,
     /// The protocol and the TLS settings of every Gateway's server.
@@ -66,6 +68,7 @@ impl World {
             shared,
             repairs,
             comparison,
+            last_comparison: Finding::Passed,
             checks,
             server,
             passes,
@@ -259,6 +262,10 @@ impl World {
         self.checks.push((deployment, *writes, comparison.as_ref().map(|comparison| comparison.scope)));
         match (pod(self.pod_spec(deployment)), comparison) {
             (Pod::CannotWrite, _) if *writes => Finding::Failed("cannot write to its storage".into()),
+            (_, Some(comparison)) if deployment == REGISTRY => {
+                assert!(comparison.with.pod.starts_with(TRIAL));
+                self.last_comparison.clone()
+            }
             (_, Some(_)) => self.comparison.clone(),
             (_, None) => Finding::Passed,
         }
@@ -284,7 +291,9 @@ impl World {
         if kind == "Deployment" {
             stored["metadata"]["generation"] = self.passes.into();
         }
-        if kind == "PersistentVolumeClaim" {
+        if kind == "PersistentVolumeClaim"
+            || stored["data"]["revision.json"].is_string() && matches!(write, Write::Create(_))
+        {
             stored["metadata"]["uid"] = self.passes.to_string().into();
         }
         if stored["spec"]["type"] == "NodePort" {
