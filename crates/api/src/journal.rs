@@ -215,4 +215,7 @@ pub struct Trial {
     /// The retry annotation's value at the time. A new one ends the trial.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry: Option<String>,
+    /// Whether the rollout had a driver, which one that is made anew should have too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub driven: bool,
 }

@@ -128,7 +128,10 @@ impl Planner<'_> {
 
     /// A pod that is not verified, or a trial that is not over.
     fn not_yet_shown(&self, set: &Set) -> Option<Reason> {
-        let unverified = members(set).filter(|member| self.is_unverified(*member)).find_map(|m| self.why_unverified(m));
+        let unverified = members(set).filter(|member| member.pod.is_ready() && self.is_unverified(*member));
+        // One that has answered says more than one that has yet to be asked.
+        let unverified = unverified.min_by_key(|member| self.verification(*member).is_none());
+        let unverified = unverified.and_then(|member| self.why_unverified(member));
         let canary = self.trials(set).map(|trial| trial.ordinal).find(|ordinal| set.ordinals().contains(ordinal));
         let is_on_trial = !self.is_proven(set) && members(set).any(Member::is_outdated);
         unverified.or_else(|| Some(self.why_unproven(set, canary.filter(|_| is_on_trial)?)))

@@ -43,6 +43,10 @@ impl Planner<'_> {
                     self.wait(reason);
                     return Ok(Some(self.restarted(step)));
                 }
+                // The order may have changed since the step opened, and it must not keep the budget from the others.
+                reason if self.is_turned_away(member, &step, &reason)? => {
+                    return Ok(self.abandon(step, &reason.to_string()));
+                }
                 reason => reason,
             },
         };
@@ -58,6 +62,16 @@ impl Planner<'_> {
         }
         self.wait_since(step.since, reason);
         Ok(Some(step))
+    }
+
+    /// Whether the gate has closed on a serving pod to which nothing has been done yet.
+    fn is_turned_away(&mut self, member: Member<'_>, step: &Step, reason: &Reason) -> Flow<bool> {
+        let is_refusal = matches!(reason, Reason::GateClosed { .. } | Reason::DrainFailed { .. });
+        if !is_refusal || step.standing != Standing::Serving || !step.debts.is_empty() {
+            return Ok(false);
+        }
+        let gate = Call::Gate { pod: member.reference(), purpose: purpose(&step.motives) };
+        Ok(matches!(self.call(gate)?, Answer::No(_)))
     }
 
     pub fn is_broken(&self, member: Member<'_>) -> bool {

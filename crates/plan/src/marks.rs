@@ -28,7 +28,7 @@ impl Planner<'_> {
         let Some(revision) = set.revision.clone().filter(|_| !self.is_proven(set)) else { return Ok(None) };
         let lower = members(set).take_while(|lower| lower.ordinal < ordinal).find(|lower| lower.is_outdated());
         let Some(lower) = lower.filter(|_| self.trials(set).next().is_none()) else { return Ok(None) };
-        let trial = Trial { revision, ordinal, retry: self.policy.retry.clone() };
+        let trial = Trial { revision, ordinal, retry: self.policy.retry.clone(), driven: self.policy.driven };
         self.change(Action::Mark(lower.reference(), Mark::Trial(Some(trial)))).map(Some)
     }
 

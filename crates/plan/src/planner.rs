@@ -165,7 +165,16 @@ impl<'a> Planner<'a> {
             self.wait_since(step.since, Reason::SetUnobserved { set: step.set.clone() });
             return Ok(Some(step));
         }
-        if step.phase == Phase::Draining { self.drain(set, step) } else { self.recover(set, step) }
+        if step.phase == Phase::Draining {
+            return self.drain(set, step);
+        }
+        let is_extra = self.wanted_replicas(set).is_some_and(|wanted| !set.lowest(wanted).contains(&step.ordinal));
+        let (holds_scale_down, earlier) = (is_extra && self.is_on_trial(set, &step), self.waits.len());
+        let next = self.recover(set, step)?;
+        if let Some(wait) = self.waits.get_mut(earlier).filter(|_| holds_scale_down) {
+            wait.reason = Reason::ScaleDownWaits { reason: Box::new(wait.reason.clone()) };
+        }
+        Ok(next)
     }
 
     pub fn set(&self, name: &str) -> Option<&'a Set> {

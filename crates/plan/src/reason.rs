@@ -41,6 +41,7 @@ pub enum Reason {
 
     Soaking { pod: String, soak: Duration },
     Scaling { set: String, replicas: u32 },
+    ScaleDownWaits { reason: Box<Reason> },
 
     // What keeps a pod from going.
     BudgetSpent { pod: String, out: String, budget: usize },
@@ -132,7 +133,7 @@ impl Reason {
             Self::NoOtherNode { .. } => "NoOtherNode",
             Self::BelowPartition { .. } => "BelowPartition",
             Self::LeftDrained { .. } => "LeftDrained",
-            Self::Overdue { reason, .. } => reason.code(),
+            Self::Overdue { reason, .. } | Self::ScaleDownWaits { reason } => reason.code(),
         }
     }
 
@@ -205,6 +206,9 @@ impl fmt::Display for Reason {
             Self::Restarted { pod } => write!(f, "the application of pod {pod} has restarted in place"),
             Self::Soaking { pod, soak } => write!(f, "pod {pod}, the first of its revision, must stay up for {soak}"),
             Self::Scaling { set, replicas } => write!(f, "scaling StatefulSet {set} to {replicas}"),
+            Self::ScaleDownWaits { reason } => {
+                write!(f, "{reason}; the scale-down waits for this pod to prove its template, up to progressDeadline")
+            }
 
             Self::BudgetSpent { pod, out, budget } => {
                 write!(f, "pod {pod} must wait: {out} is out of service, and maxUnavailable is {budget}")

@@ -84,6 +84,9 @@ impl Adopt {
             check_claimant(claimant, name, spec.as_object().is_some_and(|spec| spec.len() > 1))?;
         } else {
             create(&namespace, name, &manifest, true).await?;
+            if spec["driver"].is_null() && !self.force {
+                driver_check::none_is_missed(&namespace, &set).await?;
+            }
         }
         let checks_driver = !spec["driver"].is_null() && !self.force;
         if checks_driver {

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use kube::runtime::wait::await_condition;
+use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
+use kube::{ResourceExt, api::ListParams, core::Selector, runtime::wait::await_condition};
 use serde::Deserialize;
 use serde_json::Value;
-use trueup_api::StatefulRollout;
+use trueup_api::{StatefulRollout, Trial, names::TRIAL};
 use trueup_operator::{DRIVER_REACHABLE, forecast_rollout};
 
 use super::target::Namespace;
@@ -28,6 +29,25 @@ pub async fn before_adopting(namespace: &Namespace, manifest: &Value) -> anyhow:
         }
         Err(error) => remark(&format!("warning: the driver's settings were not checked, as we {error}")),
     }
+    Ok(())
+}
+
+/// A rollout with a driver may have been deleted in mid-update, perhaps as its driver had stopped a bad template.
+pub async fn none_is_missed(namespace: &Namespace, set: &StatefulSet) -> anyhow::Result<()> {
+    let selector = set.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()).ok());
+    let (api, params) = (namespace.kube.api::<Pod>(&namespace.name), ListParams::default());
+    // Adopting takes no right to read pods.
+    let pods = api.list_metadata(&params.labels_from(&selector.unwrap_or_default())).await;
+    let revision = set.status.as_ref().and_then(|status| status.update_revision.as_ref());
+    let mut trials =
+        pods.iter().flatten().filter_map(|pod| serde_json::from_str::<Trial>(pod.annotations().get(TRIAL)?).ok());
+    ensure!(
+        !trials.any(|trial| trial.driven && Some(&trial.revision) == revision),
+        "a rollout with a driver began to update StatefulSet {}, and is gone. With no driver the other pods would go \
+         undrained, for a template that may never have passed verification; pass the same --driver and its flags, or \
+         --force to do without",
+        set.name_any()
+    );
     Ok(())
 }
 

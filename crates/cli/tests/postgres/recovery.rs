@@ -43,6 +43,31 @@ async fn no_way_out_for_a_postgres_cluster_passes_over_a_volume() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_postgres_member_that_returns_on_an_old_volume_gets_the_present_settings() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    let with =
+        |parameters: Value| json!({"patroni": {"dynamicConfiguration": {"postgresql": {"parameters": parameters}}}});
+    let earlier = with(json!({"shared_preload_libraries": "pg_stat_statements"}));
+    sandbox.apply(manifest(&[("main", 1)], &earlier)).await;
+    shop.until_ready().await;
+    shop.edit(json!({"instances": sets(&[("big", 1)])})).await;
+    shop.until_ready().await;
+
+    shop.delete().await;
+    sandbox.apply(manifest(&[("main", 1)], &with(json!({"max_connections": 200})))).await;
+    shop.until_told("a set named big with replicas of 1 or more").await;
+    shop.edit(json!({"instances": sets(&[("main", 1), ("big", 1)])})).await;
+    shop.until_ready().await;
+    let settings = "SELECT current_setting('max_connections'), current_setting('shared_preload_libraries')";
+    for member in ["shop-main-0", "shop-big-0"] {
+        assert_eq!(shop.psql(member, settings).await, "200|");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_postgres_cluster_gives_up_commits_only_when_asked() {
     let sandbox = sandbox().await;
     let shop = Shop(&sandbox);

@@ -42,6 +42,7 @@ async fn a_bad_setting_changes_nothing_in_a_postgres_cluster() {
     what_stops_a_replica_is_taken_back(shop, &primary).await;
     assert_eq!(shop.psql(&primary, STARTED).await, started);
     a_retry_applies_it_once_the_cause_has_gone(shop).await;
+    a_library_and_a_lower_limit_both_come_into_effect(shop).await;
 }
 
 async fn no_member_gets_what_is_refused(shop: Shop<'_>) {
@@ -111,4 +112,14 @@ async fn a_retry_applies_it_once_the_cause_has_gone(shop: Shop<'_>) {
         );
     }
     assert_eq!(shop.all("pods").await, MEMBERS);
+}
+
+async fn a_library_and_a_lower_limit_both_come_into_effect(shop: Shop<'_>) {
+    let parameters = json!({"max_connections": 40, "shared_preload_libraries": "pg_stat_statements"});
+    shop.0.apply(with(&json!({"parameters": parameters}))).await;
+    shop.until_ready().await;
+    let settings = "SELECT current_setting('max_connections'), current_setting('shared_preload_libraries')";
+    for member in MEMBERS {
+        assert_eq!(shop.psql(member, settings).await, "40|pg_stat_statements");
+    }
 }

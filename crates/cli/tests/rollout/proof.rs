@@ -49,7 +49,9 @@ async fn an_unverified_pod_still_counts_as_out_when_the_selector_the_set_or_the_
     web().replicas(2).on_delete().template(Template::Version(2)).create(&sandbox).await;
     rig.until_stopped(&["Verifying"], 1).await;
 
-    make_rollout_anew(&sandbox, spec.clone()).await;
+    sandbox.kubectl("delete statefulrollout/web").await;
+    sandbox.trueup("adopt sts/web").await.exits(2).says("pass the same --driver");
+    sandbox.apply(rollout("web", spec.clone())).await;
     rig.until_stopped(&["Verifying"], 1).await;
 
     // With no old pod left, it is Ready that would be wrong.

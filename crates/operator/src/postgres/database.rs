@@ -39,6 +39,8 @@ const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Why a member doesn't run the applied settings.
 pub enum Unloaded {
     NotYet(Shortfall),
+    /// It needs a restart that Patroni has missed, as when it started on a volume with older settings.
+    Unpublished(PodRef),
     /// It never will, for this reason.
     Dropped(String),
 }
@@ -48,6 +50,8 @@ pub enum Unloaded {
 struct Loaded {
     digest: Option<String>,
     needs_restart: bool,
+    /// Whether Patroni has had several loops to say so.
+    is_old_news: bool,
     /// The parameters that Patroni has written.
     names: BTreeSet<String>,
 }
@@ -111,6 +115,7 @@ impl<N: Namespace> Database<'_, N> {
         let question = format!(
             "SELECT json_build_object('digest', current_setting('{MARKER}', true), \
                'needs_restart', EXISTS (SELECT FROM pg_settings WHERE pending_restart), \
+               'is_old_news', now() - pg_conf_load_time() > interval '30 seconds', \
                'names', ARRAY(SELECT lower(name) FROM pg_file_settings \
                               WHERE sourcefile = current_setting('config_file') AND name IS NOT NULL))"
         );
@@ -120,6 +125,9 @@ impl<N: Namespace> Database<'_, N> {
                 Err(error) => format!("cannot be asked for its settings: {error}"),
                 Ok(loaded) if loaded.digest.as_ref() != Some(&digest) => {
                     "has not loaded the dynamic configuration; if this lasts, see its log".into()
+                }
+                Ok(Loaded { needs_restart: true, is_old_news: true, .. }) => {
+                    return Err(Unloaded::Unpublished(pod.clone()));
                 }
                 Ok(Loaded { needs_restart: true, .. }) => "needs a restart for its settings".into(),
                 Ok(Loaded { names, .. }) => {

@@ -255,7 +255,7 @@ impl<'a> Form<'a> {
         });
     }
 
-    fn trial(&mut self, Trial { revision, ordinal, retry }: &'a Trial) {
+    fn trial(&mut self, Trial { revision, ordinal, retry, driven: _ }: &'a Trial) {
         self.text(revision);
         self.number(*ordinal);
         self.texts(retry);

@@ -119,6 +119,20 @@ fn a_pod_that_restarts_in_place_stays_until_its_own_turn() {
 }
 
 #[test]
+fn a_step_that_has_done_nothing_gives_way_when_the_order_changes() {
+    for drain in [Answer::Yes, no()] {
+        let mut world = in_need_of_restart(2);
+        world.debts.clear();
+        world.pass();
+        assert_eq!(world.journal().steps[0].pod, "web-1");
+        let ranks = Answer::Ranks([("web-0".into(), -1)].into());
+        world.answers = [("rank", ranks), ("gate web-1", no()), ("drain web-1", drain)].into();
+        world.run(3);
+        assert_eq!(world.removed, ["web-0"]);
+    }
+}
+
+#[test]
 fn a_hold_ends_in_the_first_pass_after_a_crash_whatever_else_has_happened() {
     let events: [fn(&mut World); 4] = [
         |_| {},

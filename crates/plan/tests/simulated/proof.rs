@@ -78,6 +78,8 @@ fn a_scale_down_of_ours_lets_the_canary_finish_its_soak() {
     world.roll("v2");
     world.run_until(|world| world.state().1 == "Soaking");
     world.scale(2);
+    world.pass();
+    assert!(world.message().contains("the scale-down waits for this pod"), "{}", world.message());
     world.finish();
 }
 

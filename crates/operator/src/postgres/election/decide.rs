@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::postgres::{
-    cluster::Cluster, json::fingerprint, manifests::members::VOLUME, members::Member, shortfall::Shortfall,
+use crate::{
+    engine::sets::split_name,
+    postgres::{
+        cluster::Cluster, json::fingerprint, manifests::members::VOLUME, members::Member, shortfall::Shortfall,
+    },
 };
 
 /// On a PostgresCluster: promote a member. The value is good for one offer, so it cannot accept a later loss.
@@ -157,12 +160,15 @@ impl Record {
 
     /// What a promotion gives up, if a primary is known whose last commits may be on no volume.
     pub(super) fn loss(&self, way: &Way<'_>) -> Option<String> {
-        let Way::Promote { is_complete: false, position, .. } = *way else { return None };
+        let Way::Promote { is_complete: false, position, member } = *way else { return None };
         let primary = self.last_primary.as_ref()?;
         let known = self.position.map(|end| end.saturating_sub(position)).filter(|bytes| *bytes > 0);
-        let known = known.map(|bytes| format!("at least {bytes} bytes of WAL, and ")).unwrap_or_default();
-        let since = self.renewed.map_or("in its last moments".into(), |time| format!("after {time:.0}"));
-        Some(format!("{known}whatever {primary} committed {since}"))
+        // The time is that of the last report of its position, and not of the first commit that is lost.
+        let time = self.renewed.map_or("its last report".into(), |time| format!("{time:.0}"));
+        let earlier = known.map_or("maybe some".into(), |bytes| format!("at least {bytes} bytes of WAL"));
+        Some(format!(
+            "every commit of {primary} that {member} had not received: {earlier} from before {time}, and all since"
+        ))
     }
 
     /// Elections are Patroni's, unless we have kept the lock from it.
@@ -187,9 +193,10 @@ impl Record {
         );
         let message = match (*way, self.loss(way)) {
             (Way::LeftOut { member, is_complete }, _) => format!(
-                "claim {VOLUME}-{member} {}, and the spec has no member {member}; add it to instances until the \
+                "claim {VOLUME}-{member} {}, and the spec has no member {member}; give instances {} until the \
                  cluster is ready. Deleting the claim would give up whatever only it has",
-                has(is_complete)
+                has(is_complete),
+                set_with(cluster, member)
             ),
             (Way::Await { member, is_complete }, _) => format!(
                 "there is no primary until PostgreSQL runs in pod {member}, whose claim {}. Deleting that claim would \
@@ -218,6 +225,13 @@ impl Record {
         let reason = if matches!(way, Way::LeftOut { .. }) { "DataLeftOut" } else { "NoPrimary" };
         Shortfall { is_stalled, ..Shortfall::wait(reason, message) }
     }
+}
+
+/// What the spec needs in order to have this member.
+fn set_with(cluster: &Cluster, member: &str) -> String {
+    let (set, ordinal) = split_name(member).unwrap_or((member, 0));
+    let name = set.strip_prefix(&cluster.child("")).unwrap_or(set);
+    format!("a set named {name} with replicas of {} or more", ordinal.saturating_add(1))
 }
 
 #[cfg(test)]

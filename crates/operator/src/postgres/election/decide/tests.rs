@@ -64,7 +64,7 @@ fn a_loss_is_told_and_consent_is_for_that_loss_alone() {
     let way = record.way(&found);
     let Shortfall { explanation, is_stalled } = record.explain(&Cluster::example(json!({})), &way);
     assert!(is_stalled && !record.may_promote_unasked(&way));
-    let loss = "at least 300 bytes of WAL, and whatever p committed after 2026-01-01T10:00:00Z";
+    let loss = "that a had not received: at least 300 bytes of WAL from before 2026-01-01T10:00:00Z, and all since";
     assert!(explanation.message.contains(loss), "{}", explanation.message);
     assert!(explanation.message.contains(&record.consent(&way).unwrap()));
     assert_ne!(Record { position: Some(901), ..synchronous("") }.consent(&way), record.consent(&way));
