@@ -129,6 +129,12 @@ impl PatroniDriver {
         let endpoint = namespace.pod(pod, self.port).await?;
         Rest { spec: self, namespace, endpoint }.order("/reinitialize", &json!({})).await
     }
+
+    /// Has a member write its configuration afresh in its next loop, and find out what needs a restart.
+    pub async fn reload(&self, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
+        let endpoint = namespace.pod(pod, self.port).await?;
+        Rest { spec: self, namespace, endpoint }.reload().await
+    }
 }
 
 struct Drain<'a, N> {

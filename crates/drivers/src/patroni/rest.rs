@@ -40,6 +40,13 @@ impl<N: Namespace> Rest<'_, N> {
         }
     }
 
+    pub async fn reload(&self) -> Result<(), String> {
+        match self.send("/reload", Some(&json!({})), self.spec.timeout.0.unsigned_abs()).await? {
+            Response { status: StatusCode::ACCEPTED, .. } => Ok(()),
+            response => Err(refusal("/reload", &response)),
+        }
+    }
+
     /// Fails only if the switchover is known not to happen. Patroni stops waiting for one after 20 s by default, and
     /// goes on with it. Only its words tell that from a failure.
     pub async fn ask_for_switchover(&self, leader: &str, candidate: &str) -> Result<(), String> {

@@ -32,6 +32,8 @@ use crate::{
     lease::{Allowance, calling},
 };
 
+/// Patroni's copy of the dynamic configuration, in the data directory.
+const CACHE: &str = "patroni.dynamic.json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Creating a database copies files.
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -39,8 +41,6 @@ const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Why a member doesn't run the applied settings.
 pub enum Unloaded {
     NotYet(Shortfall),
-    /// It needs a restart that Patroni has missed, as when it started on a volume with older settings.
-    Unpublished(PodRef),
     /// It never will, for this reason.
     Dropped(String),
 }
@@ -50,8 +50,8 @@ pub enum Unloaded {
 struct Loaded {
     digest: Option<String>,
     needs_restart: bool,
-    /// Whether Patroni has had several loops to say so.
-    is_old_news: bool,
+    /// Whether Patroni took in this configuration long enough ago to have acted on it.
+    is_overdue: bool,
     /// The parameters that Patroni has written.
     names: BTreeSet<String>,
 }
@@ -115,19 +115,30 @@ impl<N: Namespace> Database<'_, N> {
         let question = format!(
             "SELECT json_build_object('digest', current_setting('{MARKER}', true), \
                'needs_restart', EXISTS (SELECT FROM pg_settings WHERE pending_restart), \
-               'is_old_news', now() - pg_conf_load_time() > interval '30 seconds', \
+               'is_overdue', COALESCE(pg_read_file('{CACHE}', 0, 1 << 24, true) LIKE '%{digest}%' \
+                   AND (pg_stat_file('{CACHE}', true)).modification < now() - interval '20 seconds', false), \
                'names', ARRAY(SELECT lower(name) FROM pg_file_settings \
                               WHERE sourcefile = current_setting('config_file') AND name IS NOT NULL))"
         );
         for Member { pod, .. } in self.members {
             let asked = async { query::<Loaded>(&self.connect(pod, "postgres").await?, &question).await };
-            let why = match asked.await {
+            let loaded = asked.await;
+            // Patroni neither writes nor weighs a configuration that comes while PostgreSQL is starting.
+            if loaded
+                .as_ref()
+                .is_ok_and(|it| it.is_overdue && (it.needs_restart || it.digest.as_ref() != Some(&digest)))
+            {
+                let reloaded = Box::pin(self.cluster.driver().reload(pod, self.namespace)).await;
+                tracing::info!(
+                    pod = pod.name,
+                    error = reloaded.err(),
+                    "asked Patroni to reload a configuration that it missed"
+                );
+            }
+            let why = match loaded {
                 Err(error) => format!("cannot be asked for its settings: {error}"),
                 Ok(loaded) if loaded.digest.as_ref() != Some(&digest) => {
                     "has not loaded the dynamic configuration; if this lasts, see its log".into()
-                }
-                Ok(Loaded { needs_restart: true, is_old_news: true, .. }) => {
-                    return Err(Unloaded::Unpublished(pod.clone()));
                 }
                 Ok(Loaded { needs_restart: true, .. }) => "needs a restart for its settings".into(),
                 Ok(Loaded { names, .. }) => {

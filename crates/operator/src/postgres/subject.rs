@@ -13,9 +13,6 @@ use crate::{
     prepared::Prepared,
 };
 
-/// On a member's pod: the engine is to replace it.
-pub const NEEDS_RESTART: &str = "trueup.dev/needs-restart";
-
 pub struct Members<'a> {
     pub controller: &'a PostgresClusters,
     pub key: &'a Key,
@@ -55,8 +52,7 @@ impl Subject for Members<'_> {
         let Some(owner) = self.prepared.read(kube, &kind).await? else { return Ok(None) };
         let journal = status_of::<PostgresClusterStatus>(KIND, &owner)?.journal;
         let (spec, replicas) = (self.spec.clone(), self.counts.clone());
-        let dialect = Dialect { replace_annotation: Some(NEEDS_RESTART), ..Dialect::default() };
-        Ok(Some(Assignment { owner, kind, spec, replicas, journal, peers: Vec::new(), dialect }))
+        Ok(Some(Assignment { owner, kind, spec, replicas, journal, peers: Vec::new(), dialect: Dialect::default() }))
     }
 
     fn rival(&self, set: &ObjectMeta) -> Option<String> {

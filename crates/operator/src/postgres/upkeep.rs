@@ -1,11 +1,9 @@
 //! What follows the engine's turn: looking after the database, the Services in front of it and the pooler.
 
-use k8s_openapi::api::core::v1::Pod;
-use kube::api::Patch;
-use serde_json::{Map, json};
+use serde_json::Map;
 use trueup_drivers::Namespace;
 use trueup_health::Judge;
-use trueup_plan::{Outcome, PodRef, State};
+use trueup_plan::{Outcome, State};
 
 use super::{
     PostgresClusters,
@@ -22,10 +20,9 @@ use super::{
     settings::Configuration,
     shortfall::{Setback, Shortfall},
     store::Store,
-    subject::NEEDS_RESTART,
     templates,
 };
-use crate::{ApiError, Kube, engine::Reading, objects};
+use crate::{ApiError, engine::Reading};
 
 pub struct Upkeep<'a> {
     pub controller: &'a PostgresClusters,
@@ -117,11 +114,6 @@ impl Upkeep<'_> {
                 match database.check_configuration(&configuration.settings, &mut found.ledger).await {
                     Ok(()) => configuration.settings.confirm(),
                     Err(Unloaded::Dropped(why)) => configuration.take_back(cluster, &why, Map::new()),
-                    Err(Unloaded::Unpublished(pod)) => {
-                        request_restart(store.kube, &cluster.name.namespace, &pod).await?;
-                        let message = format!("pod {} needs a restart for its settings", pod.name);
-                        found.database.get_or_insert(Shortfall::wait("Reconfiguring", message));
-                    }
                     Err(Unloaded::NotYet(shortfall)) => drop(found.database.get_or_insert(shortfall)),
                 }
             } else {
@@ -132,10 +124,4 @@ impl Upkeep<'_> {
         found.database = found.database.take().or_else(|| children.missing_password.clone());
         configuration.store(cluster, store).await
     }
-}
-
-async fn request_restart(kube: &Kube, namespace: &str, pod: &PodRef) -> Result<(), ApiError> {
-    let patch = Patch::Merge(json!({"metadata": {"uid": pod.uid, "annotations": {NEEDS_RESTART: "true"}}}));
-    let (api, params) = (kube.api::<Pod>(namespace), objects::patch_as_us());
-    kube.send(format!("annotate pod {}", pod.name), api.patch_metadata(&pod.name, &params, &patch)).await.map(drop)
 }

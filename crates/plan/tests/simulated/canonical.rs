@@ -301,7 +301,7 @@ impl<'a> Form<'a> {
         self.counts(surged);
         self.each(left_drained.values(), |form, uid| form.name(uid));
         self.each([troubled, proven], |form, sets| {
-            form.each(sets, |form, (set, revision)| form.texts([set, revision]))
+            form.each(sets, |form, (set, revision)| form.texts([set, revision]));
         });
         self.text(&format!("{verified:?}"));
         self.flags(&[*guarded]);

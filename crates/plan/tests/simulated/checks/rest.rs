@@ -94,7 +94,7 @@ impl World {
         let is_in_service = |pod: &Pod| !self.refuses("verify", &pod.name);
         let may_wait = cluster.sets.iter().any(|set| {
             let due = due(set);
-            set.pods.values().any(|pod| !due.contains(pod) && !(pod.is_ready() && is_in_service(pod)))
+            !set.pods.values().all(|pod| due.contains(pod) || (pod.is_ready() && is_in_service(pod)))
         });
         let is_down = |pod: &Pod| is_broken(pod) && !(policy.verifies && is_in_service(pod) && may_wait);
         let unhealed =
