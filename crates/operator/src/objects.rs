@@ -1,5 +1,6 @@
 //! The requests that every controller makes about its resource and its children, whatever their kind.
 
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, ResourceExt,
     api::{
@@ -10,6 +11,7 @@ use kube::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trueup_api::{Explanation, names::MANAGER};
+use trueup_plan::PodRef;
 
 use crate::{ApiError, Kube, controller::Name};
 
@@ -24,6 +26,13 @@ pub fn post_as_us() -> PostParams {
 
 pub fn patch_as_us() -> PatchParams {
     PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() }
+}
+
+/// Merges labels or annotations into this very pod. The UID in the patch makes it fail on a replacement.
+pub async fn patch_pod(kube: &Kube, namespace: &str, pod: &PodRef, mut metadata: Value) -> Result<(), ApiError> {
+    metadata["uid"] = pod.uid.as_str().into();
+    let (api, patch) = (kube.api::<Pod>(namespace), Patch::Merge(json!({"metadata": metadata})));
+    kube.send(format!("patch pod {}", pod.name), api.patch_metadata(&pod.name, &patch_as_us(), &patch)).await.map(drop)
 }
 
 /// Lists objects, in one namespace or in all, and gives each the kind that the items of a list lack.

@@ -59,18 +59,12 @@ impl Engine {
         self.kube.send(format!("delete pod {}", pod.name), api.delete(&pod.name, &params)).await.map(drop)
     }
 
-    /// The UID in the patch makes it fail on a replacement.
     async fn mark(&self, namespace: &str, pod: &PodRef, mark: &Mark) -> Result<(), ApiError> {
         let annotations = match mark {
             Mark::Trial(trial) => json!({TRIAL: trial.as_ref().map(|trial| json!(trial).to_string())}),
             Mark::LeftDrained => json!({LEFT_DRAINED: pod.uid}),
         };
-        let patch = Patch::Merge(json!({"metadata": {"uid": pod.uid, "annotations": annotations}}));
-        let (api, params) = (self.kube.api::<Pod>(namespace), objects::patch_as_us());
-        self.kube
-            .send(format!("annotate pod {}", pod.name), api.patch_metadata(&pod.name, &params, &patch))
-            .await
-            .map(drop)
+        objects::patch_pod(&self.kube, namespace, pod, json!({"annotations": annotations})).await
     }
 
     async fn scale(&self, namespace: &str, set: &str, replicas: u32, resource_version: &str) -> Result<(), ApiError> {

@@ -6,8 +6,6 @@ mod states;
 mod stuck;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Pod;
-use kube::api::Patch;
 use serde_json::json;
 use trueup_api::postgres::{MemberState, MemberStatus};
 use trueup_drivers::Namespace;
@@ -58,10 +56,8 @@ impl Replication {
         for (member, status) in members.iter().zip(&self.members) {
             let is_in_step = states::is_in_step(member, status, Timestamp::now());
             if is_in_step != member.is_labelled_in_step {
-                let (name, labels) = (&member.pod.name, json!({IN_STEP_LABEL: is_in_step.then_some("true")}));
-                let patch = Patch::Merge(json!({"metadata": {"uid": member.pod.uid, "labels": labels}}));
-                let (api, params) = (kube.api::<Pod>(namespace), objects::patch_as_us());
-                match kube.send(format!("label pod {name}"), api.patch_metadata(name, &params, &patch)).await {
+                let labels = json!({"labels": {IN_STEP_LABEL: is_in_step.then_some("true")}});
+                match objects::patch_pod(kube, namespace, &member.pod, labels).await {
                     // The pod has gone, or another has its name.
                     Err(error) if !matches!(error.code, Some(404 | 409 | 422)) => return Err(error),
                     _ => {}
