@@ -47,6 +47,9 @@ pub struct Journal {
     /// For each set that is being updated, its newest revision, once a pod of that has soaked and is in service.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub proven: BTreeMap<String, String>,
+    /// For each set whose newest revision is not proven yet, the pods that may prove it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub soaking: BTreeMap<String, Vec<Soak>>,
     /// For each set's UID, the ordinals that the driver has found in service since they were last seen out, as runs
     /// from a first to a last. With a driver that verifies, the others count as out of service.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -92,6 +95,12 @@ pub struct Step {
     /// What the driver may have changed outside Kubernetes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub debts: Vec<Debt>,
+    /// Whether the last drain or undo failed, and so may yet take effect.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unanswered: bool,
+    /// Until when a call that failed may still take effect. An undo is repeated until then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_doubt_until: Option<Timestamp>,
 }
 
 impl Step {
@@ -192,6 +201,17 @@ pub struct Explanation {
     pub reason: String,
     /// A sentence, for people.
     pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Soak {
+    /// The pod's name.
+    pub pod: String,
+    /// When it became Ready, by its node's clock.
+    pub ready_since: Timestamp,
+    /// When that was first seen, by the operator's.
+    pub seen_at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -10,6 +10,8 @@ pub const WAIVE_DRAIN: &str = "trueup.dev/waive-drain";
 pub const TRIAL: &str = "trueup.dev/trial";
 /// On a pod, set by the operator before a drain that has no undo. The value is the pod's UID.
 pub const LEFT_DRAINED: &str = "trueup.dev/left-drained";
+/// On a pod or its StatefulSet, set by the operator: when a step was last abandoned. Only the change of version matters.
+pub const SPARED: &str = "trueup.dev/spared";
 /// On a StatefulSet: its update strategy before `trueup adopt`, for `trueup release` to restore.
 pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";
 /// The finalizer that a resource carries while it owes an undo.

@@ -11,12 +11,21 @@ pub enum Action {
     /// Ask whether users' disruption budgets would let this pod go.
     CheckBudgets(PodRef),
     Call(Call),
-    /// Evict this very pod.
-    Evict(PodRef),
-    /// Delete a pod that doesn't serve, unless it has changed since it was read.
+    /// Evict this very pod, unless it has changed since it was read.
+    Evict {
+        pod: PodRef,
+        resource_version: String,
+    },
+    /// The same with no budget asked: for a pod that doesn't serve, or one that the budgets have just let go.
     Delete {
         pod: PodRef,
         resource_version: String,
+    },
+    /// Change the version of the pod, or of the set that is to lose it, so that a removal still on its way is refused.
+    Recall {
+        set: String,
+        pod: PodRef,
+        purpose: Purpose,
     },
     /// Annotate this very pod.
     Mark(PodRef, Mark),
@@ -114,6 +123,8 @@ pub enum Answer {
     Busy(String),
     /// From a disruption budget: no, but it selects the pod by a label that a drain may move, such as a leader's.
     UnlessDrained(String),
+    /// To an eviction: the budgets let the pod go and now count it as gone, but it had changed since it was read.
+    Changed,
     /// From a gate or a drain: a refusal that stands until the spec changes, and why.
     Refused(String),
     /// A refusal, and why.
@@ -134,6 +145,7 @@ impl Answer {
             | Self::UnlessDrained(why)
             | Self::Refused(why) => Some(why.clone()),
             Self::Busy(holder) => Some(format!("it is the turn of {holder}")),
+            Self::Changed => Some("the pod changed as it was being evicted".into()),
             Self::NotYet { .. } => Some("it is catching up".into()),
             Self::Owe(_) | Self::Ranks(_) | Self::Restarted => Some("the driver answered another question".into()),
         }

@@ -17,19 +17,19 @@ impl Planner<'_> {
         let motives = self.motives(member);
         // The drain has restarted it: on purpose, in a pass that was cut short, or by demoting it.
         if step.has_cause(Cause::PendingRestart) && !member.pod.pending_restart && !step.debts.is_empty() {
-            return Ok(Some(self.restarted(step)));
+            return self.restarted(step);
         }
         if motives.is_empty() || purpose(&motives) != purpose(&step.motives) {
-            return Ok(self.abandon(step, "its cause has gone"));
+            return self.abandon(step, "its cause has gone");
         }
         if self.is_back_in_service(member, step.standing)? {
-            return Ok(self.abandon(step, "it is in service again"));
+            return self.abandon(step, "it is in service again");
         }
         if self.has_lost_its_drain(member, &step) {
-            return Ok(self.abandon(step, "the spec no longer has the drain that was begun"));
+            return self.abandon(step, "the spec no longer has the drain that was begun");
         }
         let reason = match self.veto(member, &motives, step.standing) {
-            Some(Veto::Retreat(reason)) if can_retreat(&step) => return Ok(self.retreat(step, &reason)),
+            Some(Veto::Retreat(reason)) if can_retreat(&step) => return self.retreat(step, &reason),
             Some(veto) => veto.into_reason(),
             // The attempt is counted against what is stored, so that has to be right first.
             None if step.motives != motives => {
@@ -38,21 +38,21 @@ impl Planner<'_> {
             }
             None => match self.let_go(member, &mut step)? {
                 // Two began at once, and the other goes first. That is no setback.
-                reason @ Reason::PeerBusy { .. } => return Ok(self.abandon(step, &reason.to_string())),
+                reason @ Reason::PeerBusy { .. } => return self.abandon(step, &reason.to_string()),
                 reason @ Reason::Restarted { .. } => {
                     self.wait(reason);
-                    return Ok(Some(self.restarted(step)));
+                    return self.restarted(step);
                 }
                 // The order may have changed since the step opened, and it must not keep the budget from the others.
                 reason if self.is_turned_away(member, &step, &reason)? => {
-                    return Ok(self.abandon(step, &reason.to_string()));
+                    return self.abandon(step, &reason.to_string());
                 }
                 reason => reason,
             },
         };
         let is_overdue = reason != Reason::Paused && self.has_passed(step.since + self.policy.deadline);
         if is_overdue && !step.debts.is_empty() && can_retreat(&step) {
-            return Ok(self.retreat(step, &self.overdue(reason)));
+            return self.retreat(step, &self.overdue(reason));
         }
         // It can no longer answer, and would never be healed. A drain that has begun gets its whole deadline first.
         let is_stuck = step.standing == Standing::Serving && (step.debts.is_empty() || is_overdue);
@@ -113,6 +113,10 @@ impl Planner<'_> {
             {
                 return Ok(reason);
             }
+        }
+        if self.has_recalled(step) {
+            self.polls = true;
+            return Ok(Reason::Starting { pod: member.name() });
         }
         if purpose == Purpose::Replace
             && member.is_outdated()
@@ -189,7 +193,9 @@ impl Planner<'_> {
             return Ok(Some(reason));
         }
         let call = Call::Drain { pod: member.reference(), purpose: purpose(&step.motives), debts: step.debts.clone() };
-        Ok(match self.call(call)? {
+        let answer = self.call(call)?;
+        self.note_doubt(step, answer);
+        Ok(match answer {
             Answer::Owe(debt) => {
                 step.debts.push(debt.clone());
                 step.since = self.seen.now;
@@ -217,7 +223,15 @@ impl Planner<'_> {
         if let Some(reason) = self.unguard(member)? {
             return Ok(reason);
         }
-        let evict = Action::Evict(member.reference());
+        let (pod, resource_version) = (member.reference(), member.pod.resource_version.clone());
+        // A second eviction would be refused on account of the first, for two minutes.
+        let is_granted = self.seen.answers.iter().any(|(action, answer)| {
+            *answer == Answer::Changed && matches!(action, Action::Evict { pod: evicted, .. } if *evicted == pod)
+        });
+        if is_granted {
+            return self.change(Action::Delete { pod, resource_version });
+        }
+        let evict = Action::Evict { pod, resource_version };
         match self.ask(evict.clone())? {
             Answer::No(why) => Ok(Reason::DisruptionBudget { pod: member.name(), why: why.clone() }),
             _ => self.change(evict),
@@ -244,11 +258,14 @@ impl Planner<'_> {
     }
 
     /// The pod stays, and has to get back in service as a replacement would.
-    fn restarted(&mut self, mut step: Step) -> Step {
+    fn restarted(&mut self, mut step: Step) -> Flow<Option<Step>> {
+        if !self.recall(&step)? {
+            return Ok(Some(step));
+        }
         step.motives.retain(|motive| motive.cause == Cause::PendingRestart);
         self.count_attempt(&step);
         self.note("PodRestarted", format!("Restarted the application of pod {} in place", step.pod));
-        Step { phase: Phase::Removed, since: self.seen.now, remaining: None, uid: String::new(), ..step }
+        Ok(Some(Step { phase: Phase::Removed, since: self.seen.now, remaining: None, uid: String::new(), ..step }))
     }
 }
 

@@ -33,6 +33,7 @@ mod recovering;
 mod safety;
 mod scaling;
 mod snapshot;
+mod stragglers;
 mod undoing;
 mod verifying;
 

@@ -174,6 +174,8 @@ impl<'a> Planner<'a> {
             since: self.seen.now,
             remaining: None,
             debts: Vec::new(),
+            unanswered: false,
+            in_doubt_until: None,
         }
     }
 }

@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
         }
         let Some(set) = self.set(&step.set).filter(|_| !self.seen.deleting) else {
             let why = if self.seen.deleting { "the rollout is being deleted" } else { "its set is no longer rolled" };
-            return Ok(self.abandon(step, why));
+            return self.abandon(step, why);
         };
         if set.revision.is_none() {
             self.wait_since(step.since, Reason::SetUnobserved { set: step.set.clone() });
@@ -231,9 +231,10 @@ impl<'a> Planner<'a> {
         self.waits.push(Wait { reason, stalled: true });
     }
 
-    /// Waits, or stalls if nothing has moved for a whole deadline. A pause has none.
+    /// Waits, or stalls if nothing has moved for a whole deadline. A pause has none, nor a wait that ends by itself.
     pub fn wait_since(&mut self, since: Timestamp, reason: Reason) {
-        if !matches!(reason, Reason::Paused | Reason::Refused { .. }) && self.has_passed(since + self.policy.deadline) {
+        let has_deadline = !matches!(reason, Reason::Paused | Reason::Refused { .. } | Reason::UndoRepeated { .. });
+        if has_deadline && self.has_passed(since + self.policy.deadline) {
             self.stall(self.overdue(reason));
         } else {
             self.wait(reason);

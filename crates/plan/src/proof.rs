@@ -1,7 +1,7 @@
 //! Whether a revision may have more than one pod. Only a pod of it that has soaked and is in service proves it.
 
 use jiff::{SignedDuration, Timestamp};
-use trueup_api::{Cause, Duration, Phase, Step};
+use trueup_api::{Cause, Duration, Phase, Soak, Step};
 
 use crate::{
     Action, Answer, Pod, Reason, Set,
@@ -19,6 +19,7 @@ impl<'a> Planner<'a> {
             let Some(revision) = &set.revision else { continue };
             if self.needs_proof(set) && self.has_proof(set)? {
                 self.journal.proven.insert(set.name.clone(), revision.clone());
+                self.journal.soaking.remove(&set.name);
             } else {
                 self.journal.proven.remove(&set.name);
             }
@@ -32,9 +33,10 @@ impl<'a> Planner<'a> {
 
     /// Keeps the journal of a rollout that is done free of proofs.
     pub fn forget_needless_proofs(&mut self) {
-        let mut proven = std::mem::take(&mut self.journal.proven);
-        proven.retain(|set, _| self.set(set).is_some_and(|set| set.revision.is_none() || self.needs_proof(set)));
-        self.journal.proven = proven;
+        let is_needed = |set: &&Set| set.revision.is_none() || self.needs_proof(set);
+        let needed: Vec<&String> = self.seen.sets.iter().filter(is_needed).map(|set| &set.name).collect();
+        self.journal.proven.retain(|set, _| needed.contains(&set));
+        self.journal.soaking.retain(|set, _| needed.contains(&set));
     }
 
     fn needs_proof(&self, set: &Set) -> bool {
@@ -44,30 +46,50 @@ impl<'a> Planner<'a> {
 
     /// A proof lapses while the revision has pods and none of them has stayed up. It outlasts their being scaled away.
     fn has_proof(&mut self, set: &'a Set) -> Flow<bool> {
-        let (now, soak) = (self.seen.now, self.policy.soak);
-        let mut soaked: Vec<Member<'a>> =
-            updated(set).filter(|member| soaked_at(member.pod, soak).is_some_and(|at| at <= now)).collect();
+        let (soaked, soaking): (Vec<_>, Vec<_>) = self.soaks(set).into_iter().partition(|(_, at)| *at <= self.seen.now);
+        if let Some(at) = soaking.iter().map(|(_, at)| *at).min().filter(|_| soaked.is_empty()) {
+            self.wake(at);
+        }
         if soaked.is_empty() {
-            if let Some(at) = updated(set).filter_map(|member| soaked_at(member.pod, soak)).min() {
-                self.wake(at);
-            }
             return Ok(self.is_proven(set) && set.updated() == 0 && !self.was_troubled(set));
         }
         if self.is_proven(set) || !self.policy.verifies {
             return Ok(true);
         }
         // A pod is not known to have stayed up while the driver took its time.
-        if soaked.iter().all(|member| soaked_at(member.pod, soak) > Some(self.seen.read_at)) && self.seen.aged {
+        if soaked.iter().all(|(_, at)| *at > self.seen.read_at) && self.seen.aged {
             return Err(Box::new(Action::Observe));
         }
         // Asked afresh, since it may have fallen out of service during the soak.
-        soaked.sort_by_key(|member| !self.is_in_service(set, member.ordinal));
-        for member in soaked.into_iter().take(MAX_SILENT).filter(|_| self.seen.obstacle.is_none()) {
+        for (member, _) in soaked.into_iter().filter(|_| self.seen.obstacle.is_none()) {
             if *self.verify(member)? == Answer::Yes {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// The pods that may prove the revision, and when each will have soaked. A node whose clock is behind would cut the
+    /// soak short, so a first proof has to take as long by the operator's.
+    fn soaks(&mut self, set: &'a Set) -> Vec<(Member<'a>, Timestamp)> {
+        let (now, soak) = (self.seen.now, self.policy.soak);
+        let mut soaks: Vec<_> =
+            updated(set).filter_map(|member| Some((member, soaked_at(member.pod, soak)?))).collect();
+        let earlier = self.journal.soaking.remove(&set.name).unwrap_or_default();
+        if self.is_proven(set) {
+            return soaks;
+        }
+        soaks.sort_by_key(|(member, at)| (*at > now, !self.is_in_service(set, member.ordinal)));
+        soaks.truncate(MAX_SILENT);
+        for (member, at) in soaks.iter_mut().filter(|_| soak.is_positive()) {
+            let Some(ready_since) = member.pod.ready_since else { continue };
+            let known = earlier.iter().find(|known| known.pod == member.pod.name && known.ready_since == ready_since);
+            let seen_at = known.map_or(now, |known| known.seen_at);
+            *at = (*at).max(seen_at + soak);
+            let record = Soak { pod: member.name(), ready_since, seen_at };
+            self.journal.soaking.entry(set.name.clone()).or_default().push(record);
+        }
+        soaks
     }
 
     fn was_troubled(&self, set: &Set) -> bool {

@@ -31,6 +31,7 @@ pub enum Reason {
     Starting { pod: String },
     Draining { pod: String, remaining: Option<Remaining> },
     Undoing { pod: String },
+    UndoRepeated { pod: String },
     Terminating { pod: String, finalizers: Vec<String> },
     AwaitingPod { pod: String },
     Unavailable { pod: String },
@@ -106,7 +107,7 @@ impl Reason {
             Self::SetUnobserved { .. } => "StatefulSetUnobserved",
             Self::Starting { .. } | Self::Terminating { .. } => "RemovingPod",
             Self::Draining { .. } => "Draining",
-            Self::Undoing { .. } => "Undoing",
+            Self::Undoing { .. } | Self::UndoRepeated { .. } => "Undoing",
             Self::AwaitingPod { .. } | Self::Unavailable { .. } => "WaitingForPod",
             Self::Unverified { .. } => "Verifying",
             Self::Recovering { .. } | Self::Unrecovered { .. } | Self::Restarted { .. } => "Recovering",
@@ -190,6 +191,9 @@ impl fmt::Display for Reason {
             Self::Draining { pod, remaining: None } => write!(f, "pod {pod} is draining"),
             Self::Draining { pod, remaining: Some(left) } => write!(f, "pod {pod} is draining, with {left} left"),
             Self::Undoing { pod } => write!(f, "the drain of pod {pod} is being undone"),
+            Self::UndoRepeated { pod } => {
+                write!(f, "the undo for pod {pod} is repeated for a while, as a call that failed may yet take effect")
+            }
             Self::Terminating { pod, finalizers } if finalizers.is_empty() => write!(f, "pod {pod} is shutting down"),
             Self::Terminating { pod, finalizers } => {
                 write!(f, "pod {pod} is being deleted, and waits for the finalizer {}", finalizers.join(" and "))

@@ -25,7 +25,7 @@ impl<'a> Planner<'a> {
         };
         if member.pod.uid == step.uid {
             // Whoever lowered the count, it went back up before the StatefulSet controller had deleted the pod.
-            return Ok(self.abandon(step, "it is wanted again"));
+            return self.abandon(step, "it is wanted again");
         }
         if let Some(again) = self.take_again(member, &step)? {
             return Ok(Some(again));
@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
         if self.policy.drains == Drains::Members && self.has_passed(since + self.policy.deadline) {
             let mut paying = step.clone();
             self.pay_debts(&mut paying, Ending::Abandoned)?;
-            step.debts = paying.debts;
+            step = Step { since: step.since, remaining: step.remaining, ..paying };
         }
         self.wait_since(since, reason);
         Ok(Some(step))
@@ -93,7 +93,8 @@ impl<'a> Planner<'a> {
             self.wait(veto.into_reason());
             return Ok(None);
         }
-        Ok(Some(Step { debts: step.debts.clone(), ..self.new_step(member, motives, standing) }))
+        let Step { debts, unanswered, in_doubt_until, .. } = step.clone();
+        Ok(Some(Step { debts, unanswered, in_doubt_until, ..self.new_step(member, motives, standing) }))
     }
 
     fn not_in_service(&mut self, member: Member<'a>) -> Flow<Option<Reason>> {

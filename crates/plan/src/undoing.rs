@@ -9,14 +9,20 @@ use crate::{
 
 impl<'a> Planner<'a> {
     /// Gives up a step because its pod is needed, or time has run out.
-    pub fn retreat(&mut self, step: Step, reason: &Reason) -> Option<Step> {
+    pub fn retreat(&mut self, step: Step, reason: &Reason) -> Flow<Option<Step>> {
+        if !self.recall(&step)? {
+            return Ok(Some(step));
+        }
         if !step.debts.is_empty() && self.halt().is_none() {
             self.count_setback(&step, reason);
         }
         self.abandon(step, &reason.to_string())
     }
 
-    pub fn abandon(&mut self, mut step: Step, why: &str) -> Option<Step> {
+    pub fn abandon(&mut self, mut step: Step, why: &str) -> Flow<Option<Step>> {
+        if !self.recall(&step)? {
+            return Ok(Some(step));
+        }
         self.warn("StepAbandoned", format!("Abandoned the step for pod {}: {why}", step.pod));
         let may_be_there = self.set(&step.set).is_none() || self.member_of(&step).is_some();
         if may_be_there && step.debts.iter().any(|debt| debt.undo == Undo::Impossible) {
@@ -24,10 +30,10 @@ impl<'a> Planner<'a> {
         }
         step.debts.retain(|debt| debt.undo.is_owed());
         if step.debts.is_empty() {
-            return self.after_undo(step);
+            return Ok(self.after_undo(step));
         }
         self.wait(Reason::Undoing { pod: step.pod.clone() });
-        Some(Step { phase: Phase::Undoing, since: self.seen.now, remaining: None, ..step })
+        Ok(Some(Step { phase: Phase::Undoing, since: self.seen.now, remaining: None, ..step }))
     }
 
     pub fn undo(&mut self, mut step: Step) -> Flow<Option<Step>> {
@@ -78,10 +84,21 @@ impl<'a> Planner<'a> {
 
     /// Undoes the step's changes, the latest first, and returns why that is not finished.
     pub fn pay_debts(&mut self, step: &mut Step, ending: Ending) -> Flow<Option<Reason>> {
+        let owed = step.debts.clone();
+        let failure = self.pay_once(step, ending)?;
+        if owed.is_empty() || !self.keeps_doubt(step) {
+            return Ok(failure);
+        }
+        step.debts = owed;
+        Ok(failure.or_else(|| Some(Reason::UndoRepeated { pod: step.pod.clone() })))
+    }
+
+    fn pay_once(&mut self, step: &mut Step, ending: Ending) -> Flow<Option<Reason>> {
         let pod = PodRef { name: step.pod.clone(), ordinal: step.ordinal, uid: step.uid.clone() };
         while let Some(debt) = step.debts.last().cloned() {
             // The debt names its own driver, which the spec may have dropped.
             let answer = self.ask(Action::Call(Call::Undo { pod: pod.clone(), debt, ending }))?;
+            self.note_doubt(step, answer);
             if let Answer::NotYet { remaining } = answer {
                 self.note_progress(step, *remaining);
                 return Ok(Some(Reason::Recovering { pod: pod.name, remaining: self.remaining(step) }));
@@ -105,7 +122,7 @@ impl<'a> Planner<'a> {
         let is_hold = |debt: &Debt| debt.undo == Undo::AtOnce;
         let mut holds =
             Step { debts: step.debts.iter().filter(|debt| is_hold(debt)).cloned().collect(), ..step.clone() };
-        let failure = self.pay_debts(&mut holds, Ending::Abandoned)?;
+        let failure = self.pay_once(&mut holds, Ending::Abandoned)?;
         if failure.is_none() && step.phase != Phase::Draining {
             step.debts.retain(|debt| !is_hold(debt));
         }

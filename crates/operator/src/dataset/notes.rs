@@ -41,7 +41,9 @@ fn start(step: &Step) -> Note {
 /// Only what this pass did itself is claimed: the pod may have gone by another's hand.
 fn removal(snapshot: &Snapshot, step: &Step) -> Vec<Note> {
     let done = || snapshot.answers.iter().filter(|(_, answer)| *answer == Answer::Yes).map(|(action, _)| action);
-    if !done().any(|action| matches!(action, Action::Evict(pod) | Action::Delete { pod, .. } if pod.uid == step.uid)) {
+    if !done()
+        .any(|action| matches!(action, Action::Evict { pod, .. } | Action::Delete { pod, .. } if pod.uid == step.uid))
+    {
         return vec![note("DeletedPod", format!("Pod {} has gone", step.pod))];
     }
     let is_its_drain = |action: &Action| matches!(action, Action::Call(Call::Drain { pod, .. }) if pod.uid == step.uid);

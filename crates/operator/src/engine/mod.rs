@@ -107,7 +107,7 @@ impl Engine {
                     _ => self.perform(&reading, &action).await,
                 };
                 tracing::debug!(?action, ?answer);
-                if let (Action::Evict(pod), Answer::Yes, Some(mirror)) = (&action, &answer, subject.mirror()) {
+                if let (Action::Evict { pod, .. }, Answer::Yes, Some(mirror)) = (&action, &answer, subject.mirror()) {
                     mirror.removed(pod);
                     return Ok(None);
                 }

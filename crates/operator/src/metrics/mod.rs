@@ -111,7 +111,7 @@ impl Metrics {
     }
 
     pub fn performed(&self, kind: &str, action: &Action, answer: &Answer) {
-        if matches!((action, answer), (Action::Evict(_) | Action::Delete { .. }, Answer::Yes)) {
+        if matches!((action, answer), (Action::Evict { .. } | Action::Delete { .. }, Answer::Yes)) {
             self.pods_removed.get_or_create(&[("kind", kind.into())]).inc();
         }
     }
@@ -163,7 +163,7 @@ mod tests {
     fn a_refused_eviction_removes_no_pod() {
         let (metrics, pod) = (Metrics::new(), PodRef { name: "web-0".into(), ordinal: 0, uid: "1".into() });
         for answer in [Answer::No("budget".into()), Answer::Failed("timeout".into()), Answer::Yes] {
-            metrics.performed("A", &Action::Evict(pod.clone()), &answer);
+            metrics.performed("A", &Action::Evict { pod: pod.clone(), resource_version: "1".into() }, &answer);
         }
         metrics.performed("A", &Action::Observe, &Answer::Yes);
         assert!(has(&metrics, r#"trueup_pods_removed_total{kind="A"} 1"#));

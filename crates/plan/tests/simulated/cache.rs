@@ -36,7 +36,7 @@ impl Cache {
     }
 
     pub fn ends_pass(&self, action: &Action) -> bool {
-        self.awaits_removals && matches!(action, Action::Evict(_))
+        self.awaits_removals && matches!(action, Action::Evict { .. })
     }
 
     fn catch_up(&mut self, lag: Lag, present: &[Set]) -> Vec<Set> {

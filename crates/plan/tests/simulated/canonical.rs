@@ -10,7 +10,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use trueup_api::{Attempts, Debt, Journal, Motive, Setback, Step, Trial, Waiting};
+use trueup_api::{Attempts, Debt, Journal, Motive, Setback, Soak, Step, Trial, Waiting};
 use trueup_plan::{Action, Answer, Budget, Call, Mark, Peer, Placement, Pod, Policy, Set, Snapshot, Turn};
 
 use crate::{
@@ -96,7 +96,7 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let World {
             cluster, guard, obstacle, peers, policy, status, has_finalizer, deleting, answers, drained, changed, pass,
-            cache, is_due, wake_at, ledger, removed, readiness,
+            cache, is_due, wake_at, ledger, removed, readiness, in_flight,
             // These are the same throughout a search, or only tell of the last move.
             planner: _, debts: _, dies_after: _, breaches: _, writes: _, listings: _, calls: _, warnings: _, story: _,
         } = world;
@@ -119,6 +119,7 @@ impl<'a> Form<'a> {
         self.each(changed, |form, (pod, debt)| form.texts([pod, debt]));
         self.each(cache.iter().flat_map(|cache| &cache.sets), |form, sets| form.each(&**sets, Self::spec));
         self.each(cache.iter().flat_map(|cache| &cache.pods), |form, sets| form.each(&**sets, Self::pods));
+        self.each(in_flight.as_deref(), |form, (_, action)| form.action(action));
         self.ledger(ledger);
         self.texts(removed);
         self.each(readiness, |form, is_ready| form.flags(&[*is_ready]));
@@ -166,6 +167,7 @@ impl<'a> Form<'a> {
             let had_soaked =
                 |pod: &Pod| pod.ready_since.is_some_and(|since| since.as_second() + SOAK <= read_at.as_second());
             self.each(sets.iter().flat_map(|set| set.pods.values()), |form, pod| form.flags(&[had_soaked(pod)]));
+            self.each(journal.soaking.values().flatten(), |form, soak| form.flags(&[soak.seen_at < *read_at]));
         }
         self.flags(&[*has_called, *is_overtaken, obstacle.is_some(), *deleting, *has_finalizer, *aged]);
         self.policy(policy);
@@ -275,6 +277,7 @@ impl<'a> Form<'a> {
             left_drained,
             troubled,
             proven,
+            soaking,
             verified,
             guarded,
         } = journal;
@@ -303,15 +306,24 @@ impl<'a> Form<'a> {
         self.each([troubled, proven], |form, sets| {
             form.each(sets, |form, (set, revision)| form.texts([set, revision]));
         });
+        self.each(soaking.values().flatten(), |form, Soak { pod, ready_since, seen_at }| {
+            form.text(pod);
+            form.age(Some(*ready_since), SOAK);
+            form.age(Some(*seen_at), SOAK);
+        });
         self.text(&format!("{verified:?}"));
         self.flags(&[*guarded]);
     }
 
     fn step(&mut self, step: &'a Step) {
-        let Step { set: _, ordinal: _, pod, uid, motives, standing, phase, since, remaining, debts } = step;
+        #[rustfmt::skip]
+        let Step {
+            set: _, ordinal: _, pod, uid, motives, standing, phase, since, remaining, debts, unanswered, in_doubt_until,
+        } = step;
         self.text(pod);
         self.name(uid);
-        self.flags(&[uid.is_empty()]);
+        self.flags(&[uid.is_empty(), *unanswered]);
+        self.age(*in_doubt_until, 0);
         self.each(motives, Self::motive);
         self.each([*standing as u8, *phase as u8], Self::number);
         self.age(Some(*since), SOAK + DEADLINE);
@@ -344,7 +356,11 @@ impl<'a> Form<'a> {
                 self.debt(debt);
                 (8 + *ending as u8, Some(pod))
             }
-            Action::Evict(pod) => (10, Some(pod)),
+            Action::Evict { pod, resource_version } => {
+                self.name(resource_version);
+                (10, Some(pod))
+            }
+            Action::Recall { set: _, pod, purpose } => (18 + *purpose as u8, Some(pod)),
             Action::Delete { pod, resource_version } => {
                 self.name(resource_version);
                 (11, Some(pod))

@@ -98,6 +98,12 @@ impl Cluster {
         set
     }
 
+    /// An edit of its metadata alone.
+    pub fn touch(&mut self, name: &str) {
+        let version = self.next_serial();
+        self.sets.iter_mut().find(|set| set.name == name).unwrap().resource_version = version;
+    }
+
     pub fn set_template(&mut self, set: &str, revision: &'static str) {
         self.edit(set);
         self.templates.insert(set.into(), revision);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use trueup_api::Journal;
-use trueup_plan::{Answer, Budget, Drains, Outcome, Pod, Reason, State};
+use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Pod, Reason, State};
 
 use crate::{
     checks::News,
@@ -203,6 +203,8 @@ fn edit_pod(world: &mut World, name: &str, edit: impl FnOnce(&mut Pod)) {
 fn fail(world: &mut World, fate: Fate) -> bool {
     let can_fail = world.pass.as_ref().is_some_and(|pass| match pass.next {
         Next::Read(_) => false,
+        // The application is outwaited only for so long, and a `Delay` can be longer.
+        Next::Act(ref action) if fate == Fate::Late => is_removal(action) && world.in_flight.is_none(),
         Next::Act(_) => true,
         Next::Store(_) => fate == Fate::Dropped,
     });
@@ -210,4 +212,8 @@ fn fail(world: &mut World, fate: Fate) -> bool {
         world.request(fate);
     }
     can_fail
+}
+
+fn is_removal(action: &Action) -> bool {
+    matches!(action, Action::Evict { .. } | Action::Each(_) | Action::Scale { .. })
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Reason, Set, Snapshot, State};
+use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Purpose, Reason, Set, Snapshot, State};
 
 use crate::{
     checks::{Check, News},
@@ -47,6 +47,8 @@ pub enum Fate {
     Dropped,
     /// It has its effect, and the operator hears of a failure.
     ReplyLost,
+    /// It fails, and has its effect at any later time.
+    Late,
 }
 
 pub struct Status {
@@ -192,7 +194,10 @@ impl World {
         let mut rest = action.into_requests();
         let action = rest.remove(0);
         self.check_action(pass, &action);
-        let answer = (fate != Fate::Dropped).then(|| self.perform(pass, &action, fate));
+        if fate == Fate::Late {
+            self.in_flight = Some(Rc::new((pass.clone(), action.clone())));
+        }
+        let answer = matches!(fate, Fate::Answered | Fate::ReplyLost).then(|| self.perform(pass, &action, fate));
         let answer = answer.filter(|_| fate == Fate::Answered).unwrap_or_else(|| Answer::Failed("timed out".into()));
         self.tell(|| describe(&action, &answer));
         self.update_ledger();
@@ -209,6 +214,18 @@ impl World {
         }
     }
 
+    /// The request that was held up reaches its target.
+    pub fn deliver(&mut self) {
+        let (pass, action) = &*self.in_flight.take().unwrap();
+        let earlier = self.removed.len();
+        let answer = self.perform(pass, action, Fate::Late);
+        self.tell(|| format!("is overtaken by an earlier request, which {}", describe(action, &answer)));
+        for name in &self.removed.clone()[earlier..] {
+            self.check_late_removal(name);
+        }
+        self.update_ledger();
+    }
+
     fn perform(&mut self, pass: &Pass, action: &Action, fate: Fate) -> Answer {
         let conflict = || Answer::Failed("409 Conflict".into());
         let live = |pod: &PodRef| self.cluster.get(&pod.name).filter(|live| live.uid == pod.uid);
@@ -216,21 +233,28 @@ impl World {
             Action::Observe => return Answer::Yes,
             Action::CheckBudgets(_) => return self.budgets_answer(),
             Action::Call(call) => return self.call(call, fate),
-            Action::Evict(pod) | Action::Delete { pod, .. } | Action::Mark(pod, _) if live(pod).is_none() => {
+            Action::Evict { pod, .. } | Action::Delete { pod, .. } | Action::Mark(pod, _) if live(pod).is_none() => {
                 return conflict();
             }
-            Action::Evict(_) if self.answers.contains_key("evict") => return self.answers["evict"].clone(),
-            Action::Evict(pod) if self.guard.as_ref().is_some_and(|guarded| guarded.contains(&pod.name)) => {
+            Action::Evict { .. } if self.answers.contains_key("evict") => return self.answers["evict"].clone(),
+            Action::Evict { pod, .. } if self.guard.as_ref().is_some_and(|guarded| guarded.contains(&pod.name)) => {
                 return Answer::No("our own guard refuses it".into());
+            }
+            Action::Evict { pod, resource_version } if live(pod).unwrap().resource_version != *resource_version => {
+                return Answer::Changed;
             }
             Action::Delete { pod, resource_version } if live(pod).unwrap().resource_version != *resource_version => {
                 return conflict();
             }
-            Action::Evict(pod) | Action::Delete { pod, .. } => {
+            Action::Evict { pod, .. } | Action::Delete { pod, .. } => {
                 self.record_removal(&pass.seen, action, pod);
                 self.removed.push(pod.name.clone());
                 self.change_cluster(|cluster| cluster.pod(&pod.name).unwrap().terminating = true);
             }
+            Action::Recall { pod, purpose: Purpose::Replace, .. } => self.change_cluster(|cluster| {
+                cluster.pod(&pod.name);
+            }),
+            Action::Recall { set, purpose: Purpose::Remove, .. } => self.change_cluster(|cluster| cluster.touch(set)),
             Action::Mark(pod, mark) => self.change_cluster(|cluster| {
                 let pod = cluster.pod(&pod.name).unwrap();
                 match mark {
@@ -317,7 +341,8 @@ fn describe(action: &Action, answer: &Answer) -> String {
         Action::Call(Call::Drain { pod, .. }) => format!("drains {}", pod.name),
         Action::Call(Call::Verify { pod }) => format!("verifies {}", pod.name),
         Action::Call(Call::Undo { pod, .. }) => format!("undoes the drain of {}", pod.name),
-        Action::Evict(pod) => format!("evicts {}", pod.name),
+        Action::Evict { pod, .. } => format!("evicts {}", pod.name),
+        Action::Recall { pod, .. } => format!("recalls any removal of {}", pod.name),
         Action::Delete { pod, .. } => format!("deletes {}", pod.name),
         Action::Mark(pod, Mark::Trial(Some(_))) => format!("records the trial on {}", pod.name),
         Action::Mark(pod, Mark::Trial(None)) => format!("takes the trial off {}", pod.name),

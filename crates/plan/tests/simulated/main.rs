@@ -29,3 +29,4 @@ mod proof;
 mod random;
 mod reports;
 mod serving;
+mod stragglers;

@@ -34,6 +34,8 @@ pub enum Move {
     Request(usize),
     PassFromCache(usize, Lag),
     Change(usize, Change),
+    /// A request that was held up arrives.
+    Deliver(usize),
     Wait,
     Disturb(usize, Disturbance),
 }
@@ -80,6 +82,7 @@ impl Model {
             let caches = world.cache.iter().filter(|_| can_begin && !world.deleting);
             moves.extend(caches.flat_map(Cache::lags).map(|lag| Move::PassFromCache(at, lag)));
             moves.extend(world.cluster.changes().into_iter().map(|change| Move::Change(at, change)));
+            moves.extend(world.in_flight.as_ref().map(|_| Move::Deliver(at)));
         }
         if moves.is_empty() {
             moves.push(Move::Wait);
@@ -94,9 +97,11 @@ impl Model {
         for (position, world) in next.worlds.iter_mut().enumerate() {
             let is_concerned = match step {
                 Move::Wait | Move::Disturb(_, Disturbance::Restart | Disturbance::Delay(_)) => true,
-                Move::Request(at) | Move::PassFromCache(at, _) | Move::Change(at, _) | Move::Disturb(at, _) => {
-                    *at == position
-                }
+                Move::Request(at)
+                | Move::PassFromCache(at, _)
+                | Move::Change(at, _)
+                | Move::Deliver(at)
+                | Move::Disturb(at, _) => *at == position,
             };
             if !is_concerned {
                 continue;
@@ -159,6 +164,7 @@ fn make(step: &Move, world: &mut World) -> bool {
             world.change_cluster(|cluster| cluster.apply(*change));
             world.update_ledger();
         }
+        Move::Deliver(_) => world.deliver(),
         Move::Wait => return Disturbance::Delay(SOAK).befall(world),
         Move::Disturb(_, disturbance) => return disturbance.befall(world),
     }

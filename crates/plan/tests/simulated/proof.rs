@@ -93,3 +93,18 @@ fn a_pod_left_drained_is_known_to_a_rollout_made_anew() {
         assert!(world.outcome().left_drained.as_ref().unwrap().to_string().starts_with("pod web-2 may still"));
     }
 }
+
+#[test]
+fn a_node_whose_clock_is_behind_does_not_shorten_the_soak() {
+    let mut world = World::new(2);
+    world.edit().soak = jiff::SignedDuration::from_secs(30);
+    world.roll("v2");
+    world.run_until(|world| world.state().1 == "Soaking");
+    let canary = world.cluster.pod("web-1").unwrap();
+    canary.ready_since = canary.ready_since.map(|since| since - jiff::SignedDuration::from_hours(1));
+    world.run(30);
+    assert_eq!(world.removed, ["web-1"]);
+    world.run(2);
+    assert_eq!(world.removed, ["web-1", "web-0"]);
+    world.finish();
+}

@@ -225,6 +225,9 @@ fn a_failed_undo_is_retried_and_no_second_pod_is_drained_meanwhile() {
     world.run(5 * DEADLINE);
     assert!(world.count("undo web-2") > DEADLINE && world.count("drain web-1") == 0 && world.has_finalizer);
     world.answers.remove("undo web-2");
+    // It is repeated for as long as a call that failed may still take effect.
+    world.run(30);
+    assert_eq!(world.count("drain web-1"), 0);
     world.run(1);
     assert!(world.count("drain web-1") > 0);
 }

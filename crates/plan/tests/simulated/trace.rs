@@ -22,7 +22,7 @@ fn lines(model: &mut Model, moves: &[Move]) -> String {
     for step in moves {
         let label = |who: &str, at: usize| if model.worlds.len() > 1 { format!("{who} {at}") } else { who.into() };
         let (who, words) = match step {
-            Move::Request(at) | Move::PassFromCache(at, _) => (label("operator", *at), None),
+            Move::Request(at) | Move::PassFromCache(at, _) | Move::Deliver(at) => (label("operator", *at), None),
             Move::Change(at, change) => (label("cluster", *at), Some(model.worlds[*at].cluster.describe(*change))),
             Move::Wait => ("time".into(), Some("passes".into())),
             Move::Disturb(at, disturbance) => (label("!", *at), Some(format!("{disturbance:?}"))),

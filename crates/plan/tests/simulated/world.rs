@@ -8,7 +8,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Journal, Undo};
-use trueup_plan::{Answer, Budget, Drains, Outcome, Peer, Plan, Policy, Reason, Snapshot, State, plan};
+use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Peer, Plan, Policy, Reason, Snapshot, State, plan};
 
 use crate::{
     cache::Cache,
@@ -47,6 +47,8 @@ pub struct World {
 
     // The operator's process.
     pub pass: Option<Rc<Pass>>,
+    /// A request that it has given up on, and the pass that sent it.
+    pub in_flight: Option<Rc<(Pass, Action)>>,
     pub cache: Option<Cache>,
     /// Whether a watch or a timer has asked for a pass.
     pub is_due: bool,
@@ -117,6 +119,7 @@ impl World {
             drained: BTreeSet::new(),
             changed: BTreeSet::new(),
             pass: None,
+            in_flight: None,
             cache: None,
             is_due: false,
             wake_at: None,
@@ -229,6 +232,16 @@ impl World {
             is_reached(self)
         });
         assert!(reached, "stuck at {:?}", self.outcome());
+    }
+
+    /// Makes one request after another while nothing else moves.
+    pub fn run_requests_until(&mut self, is_reached: impl Fn(&Self) -> bool) {
+        self.ledger.news = News::Unread;
+        let reached = (0..200).any(|_| {
+            self.request(Fate::Answered);
+            is_reached(self)
+        });
+        assert!(reached && self.breaches.is_empty(), "{:#?}", self.breaches);
     }
 
     /// Runs until Ready, and checks that nothing is left over and nothing more happens.

@@ -3,7 +3,7 @@
 use trueup_api::{Phase, Standing};
 use trueup_plan::{Action, Answer, Call, Drains, Pod, PodRef, Purpose, Set, Snapshot, State};
 
-use super::{Check, has_cause, is_broken, locate, needs_update};
+use super::{Check, has_cause, is_broken, is_granted, locate, needs_update};
 use crate::{executor::Pass, world::World};
 
 impl World {
@@ -19,7 +19,8 @@ impl World {
                 let (set, ordinal, pod) = locate(&seen.sets, &pod.name).unwrap();
                 self.check_disruption(pass, set, ordinal, pod, *purpose);
             }
-            Action::Evict(pod) => self.check_replacement(pass, pod),
+            Action::Evict { pod, .. } => self.check_replacement(pass, pod),
+            Action::Delete { pod, .. } if is_granted(seen, pod) => self.check_replacement(pass, pod),
             Action::Delete { pod, .. } => {
                 let (.., read) = locate(&seen.sets, &pod.name).unwrap();
                 let unasked = self.answer("verify", &pod.name);

@@ -9,7 +9,7 @@ mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueup_api::Undo;
+use trueup_api::{Phase, Undo};
 use trueup_plan::{Action, Answer, Pod, PodRef, Policy, Set, Snapshot};
 
 use crate::world::World;
@@ -88,9 +88,11 @@ impl World {
 
     pub fn record_removal(&mut self, seen: &Snapshot, action: &Action, pod: &PodRef) {
         let live = self.cluster.get(&pod.name).unwrap().clone();
-        self.require(Check::Budget, matches!(action, Action::Evict(_)) || !live.is_ready(), || {
-            format!("serving pod {} was deleted, and not evicted", pod.name)
-        });
+        self.require(
+            Check::Budget,
+            matches!(action, Action::Evict { .. }) || is_granted(seen, pod) || !live.is_ready(),
+            || format!("serving pod {} was deleted, and not evicted", pod.name),
+        );
         if live.is_ready() {
             self.ledger.awaited.insert(pod.name.clone());
         }
@@ -107,6 +109,12 @@ impl World {
             self.ledger.is_retried &= self.ledger.trials.len() > 1 || seen.policy.retry != self.policy.retry;
             self.ledger.trials.insert(set.name.clone(), (revision.clone(), pod.name.clone()));
         }
+    }
+
+    /// A removal that has been on its way for any time may take only a pod that is still meant to go.
+    pub fn check_late_removal(&mut self, name: &str) {
+        let is_leaving = self.journal().steps.iter().any(|step| step.pod == name && step.phase == Phase::Draining);
+        self.require(Check::FailClosed, is_leaving, || format!("{name} was removed after its step was abandoned"));
     }
 
     /// Whether a person has asked for the revision to be tried on a second pod, as its first has been scaled away.
@@ -191,6 +199,12 @@ impl World {
 fn locate<'a>(sets: &'a [Set], name: &str) -> Option<(&'a Set, u32, &'a Pod)> {
     let mut pods = sets.iter().flat_map(|set| set.pods.iter().map(move |(ordinal, pod)| (set, *ordinal, pod)));
     pods.find(|(.., pod)| pod.name == name)
+}
+
+/// Whether the budgets have let this pod go in this pass.
+fn is_granted(seen: &Snapshot, pod: &PodRef) -> bool {
+    let is_of_pod = |action: &Action| matches!(action, Action::Evict { pod: evicted, .. } if evicted == pod);
+    seen.answers.iter().any(|(action, answer)| is_of_pod(action) && *answer == Answer::Changed)
 }
 
 fn is_wanted(set: &Set, pod: &str) -> bool {
