@@ -1,7 +1,10 @@
 //! Replicas that lag, that cannot stream, and that have gone their own way.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
-use trueup_testkit::{Object, Postgres};
+use tokio::time::sleep;
+use trueup_testkit::{History, Object, Postgres, Recorder};
 
 use super::rig::{PATIENT, SHOP, Shop, manifest, message, sandbox};
 
@@ -105,4 +108,64 @@ async fn one_with_commits_of_its_own_serves_nobody_and_is_kept(shop: Shop<'_>, r
     shop.run(message(&told)).await;
     shop.0.until(SHOP, Value::is_ready).await;
     assert_eq!(reads.query("SELECT amount FROM price").await, ["2"]);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_replica_that_stops_streaming_gets_no_reads_though_the_operator_is_down() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let mut operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 3)], &json!({}))).await;
+    shop.until_ready().await;
+    let (former, primary) = (shop.primary().await, shop.synchronous_standby().await);
+    let other = ["shop-a-0", "shop-a-1", "shop-a-2"].into_iter().find(|it| *it != former && *it != primary).unwrap();
+    let slices = sandbox.list("endpointslices").await;
+    let slice = slices.iter().find(|slice| slice.name().starts_with("shop-replicas")).unwrap();
+    let slice = format!("endpointslice/{}", slice.name());
+    sandbox.until(&slice, |slice| readers(slice).len() == 2).await;
+    let service = sandbox.record(&slice).await;
+    operator.kill();
+
+    // One replica goes through a switchover and then lags, for longer than it takes the other to be dropped.
+    shop.shell(&former, &format!("patronictl switchover --force --candidate {primary}")).await;
+    until_readers(&service, &[&former, other]).await;
+    shop.psql(&primary, "CREATE TABLE price AS SELECT 1 AS amount").await;
+    for replica in [&former, other] {
+        shop.shell(replica, "until psql -Xc 'TABLE price'; do sleep 0.2; done").await;
+    }
+    let replay = shop.psql(other, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'").await;
+    shop.shell(other, &format!("kill -STOP {replay}")).await;
+    // Frozen, it still says that it streams, as one does that the network has cut off.
+    let receiver = shop.psql(&former, "SELECT pid FROM pg_stat_wal_receiver").await;
+    shop.shell(&former, &format!("kill -STOP {receiver}")).await;
+    let cut = format!("SELECT pg_terminate_backend(pid) FROM pg_stat_replication WHERE application_name = '{former}'");
+    shop.psql(&primary, &cut).await;
+    shop.psql(&primary, "UPDATE price SET amount = 2; CREATE TABLE bulk AS SELECT generate_series(1, 500000)").await;
+    until_readers(&service, &[other]).await;
+    assert_eq!(shop.psql(&former, "TABLE price").await, "1");
+    shop.shell(other, &format!("kill -CONT {replay}")).await;
+    shop.shell(&former, &format!("kill -CONT {receiver}")).await;
+    until_readers(&service, &[&former, other]).await;
+
+    // With no primary both go on serving, for longer than the grace. Paused, Patroni promotes nobody.
+    let whole = sandbox.record(&slice).await;
+    shop.shell(&primary, "patronictl pause --wait && pg_ctl stop -D /pgdata/data -m immediate").await;
+    sleep(Duration::from_secs(20)).await;
+    for (recorder, replica) in [(&service, other), (&whole, &former)] {
+        let history = recorder.history().await;
+        assert!(history.changes().iter().all(|change| readers(&change.object).contains(&replica)), "{history}");
+    }
+    shop.client("replicas", "shop-pguser-shop").await.query("SELECT 1").await;
+}
+
+/// The pods that a Service's slice sends clients to.
+fn readers(slice: &Value) -> Vec<&str> {
+    let ready = slice["endpoints"].as_array().into_iter().flatten().filter(|it| it["conditions"]["ready"] == true);
+    ready.filter_map(|endpoint| endpoint["targetRef"]["name"].as_str()).collect()
+}
+
+async fn until_readers(service: &Recorder, wanted: &[&str]) {
+    let are_wanted = |found: Vec<&str>| found.len() == wanted.len() && wanted.iter().all(|it| found.contains(it));
+    service.until(|history: &History| history.latest().into_values().map(readers).any(are_wanted)).await;
 }

@@ -21,7 +21,7 @@ pub const COMPONENT_LABEL: &str = "trueup.dev/component";
 pub const SET_LABEL: &str = "trueup.dev/instance-set";
 /// Patroni sets this on its own pod: `primary`, `replica`, or nothing while PostgreSQL is down.
 pub const ROLE_LABEL: &str = "trueup.dev/role";
-/// The operator sets this on a member that follows the primary, and the replicas' Service selects by it.
+/// The primary's pod and the operator set this on a member that follows the primary. The replicas' Service selects by it.
 pub const IN_STEP_LABEL: &str = "trueup.dev/in-step";
 pub const PORT: u16 = 5432;
 

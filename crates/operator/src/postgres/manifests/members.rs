@@ -8,6 +8,8 @@ use super::{Edition, Kind, Manifest, Pod, budget, patroni, service};
 use crate::postgres::{
     cluster::{Cluster, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
     json::merge,
+    replication::GRACE,
+    sql::REPLICATOR,
 };
 
 pub const COMPONENT: &str = "database";
@@ -42,7 +44,7 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
     let readiness = if edition == Edition::First { "/readiness" } else { "/readiness?lag=1024TB" };
     let container = json!({
         "image": cluster.spec.image,
-        "command": ["sh", "-c", start(cluster.spec.postgres_version)],
+        "command": command(cluster, edition),
         "env": [
             field("POD_NAME", "metadata.name"),
             field("POD_IP", "status.podIP"),
@@ -72,6 +74,31 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
 fn start(version: u32) -> String {
     let (check, data) = (check_version(version), patroni::DATA);
     format!("{check}\nif [ -d {data} ]; then chmod 0700 {data}; fi\nexec patroni")
+}
+
+/// Starts `in_step.py` before Patroni, and again if it dies. It is no probe, since only the primary can tell a replica
+/// that is cut off from one that has no primary to follow.
+fn command(cluster: &Cluster, edition: Edition) -> Value {
+    let start = start(cluster.spec.postgres_version);
+    if edition == Edition::First {
+        return json!(["sh", "-c", start]);
+    }
+    let is_code = |line: &&str| !line.is_empty() && !line.trim_start().starts_with('#');
+    let program: Vec<&str> = include_str!("in_step.py").lines().filter(is_code).collect();
+    let settings = json!({
+        "namespace": cluster.name.namespace,
+        "members": cluster.member_labels(),
+        "label": IN_STEP_LABEL,
+        "grace": GRACE.as_secs(),
+        "replicator": REPLICATOR,
+        "data": patroni::DATA,
+        "port": PatroniDriver::default().port,
+    });
+    let script = format!(
+        "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
+         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{start}"
+    );
+    json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])
 }
 
 pub(super) fn check_version(version: u32) -> String {

@@ -11,7 +11,7 @@ use trueup_api::postgres::{MemberState, MemberStatus};
 use trueup_drivers::Namespace;
 use trueup_plan::Note;
 
-pub use self::lag::Samples;
+pub use self::{lag::Samples, states::GRACE};
 use self::{
     states::{SENDERS, Senders},
     stuck::{Remedy, Wal},
@@ -29,6 +29,8 @@ pub struct Replication {
     pub members: Vec<MemberStatus>,
     /// When to look again, though no watch says so.
     pub wake_at: Option<Timestamp>,
+    /// Whether the primary has answered in this pass.
+    is_confirmed: bool,
 }
 
 impl Replication {
@@ -37,7 +39,7 @@ impl Replication {
         let Database { cluster, members, .. } = *database;
         let (earlier, now) = (&cluster.status.postgres.members, Timestamp::now());
         let Some(primary) = Member::primary(members) else {
-            return Self { members: states::describe(members, earlier, None, now), wake_at: None };
+            return Self { members: states::describe(members, earlier, None, now), ..Self::default() };
         };
         let (is_due, next_sample) = samples.turn(&cluster.name, primary.says.xlog_location, earlier, now);
         let mut senders: Option<Senders> = None;
@@ -48,14 +50,15 @@ impl Replication {
         let mut members = states::describe(members, earlier, senders.as_ref(), now);
         lag::steady(&mut members, earlier, is_due);
         let graces = members.iter().filter_map(states::end_of_grace).filter(|end| *end > now);
-        Self { wake_at: graces.chain(next_sample).min(), members }
+        Self { wake_at: graces.chain(next_sample).min(), members, is_confirmed: senders.is_some() }
     }
 
-    /// Keeps the label by which the replicas' Service selects.
+    /// Keeps the label by which the replicas' Service selects. The primary's pod does so too, unless it has the template
+    /// of 0.1.0, so a replica's own word must not bring back a label that the primary has taken.
     pub async fn route_reads(&self, kube: &Kube, namespace: &str, members: &[Member]) -> Result<(), ApiError> {
         for (member, status) in members.iter().zip(&self.members) {
             let is_in_step = states::is_in_step(member, status, Timestamp::now());
-            if is_in_step != member.is_labelled_in_step {
+            if is_in_step != member.is_labelled_in_step && (self.is_confirmed || !is_in_step) {
                 let labels = json!({"labels": {IN_STEP_LABEL: is_in_step.then_some("true")}});
                 match objects::patch_pod(kube, namespace, &member.pod, labels).await {
                     // The pod has gone, or another has its name.

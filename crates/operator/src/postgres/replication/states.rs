@@ -9,7 +9,7 @@ use trueup_api::postgres::{MemberState, MemberStatus};
 use crate::postgres::members::Member;
 
 /// How long a replica may be without its stream and still serve reads. Each loses it for a moment in a switchover.
-const GRACE: SignedDuration = SignedDuration::from_secs(15);
+pub const GRACE: SignedDuration = SignedDuration::from_secs(15);
 
 /// Only the members log in as the replicator, so no client can pass for one.
 pub const SENDERS: &str = "SELECT coalesce(json_object_agg(application_name, json_build_object(\

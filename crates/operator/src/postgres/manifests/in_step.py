@@ -1,0 +1,95 @@
+# Runs beside Patroni in each member. On the primary it keeps the label by which the replicas' Service selects, by the
+# rule of replication/states.rs, so that reads stay fresh with no operator. With no primary, nobody changes the label.
+#
+# It is a part of the pod template, less the lines of comment, so a change to the code needs a new Edition.
+import http.client, json, os, ssl, sys, time, urllib.parse
+
+ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/"
+PERIOD = 2
+# The pods are listed only when something has changed, and this often in case that was missed.
+RELIST = 30
+settings = json.loads(sys.argv[1])
+# It only reads, and over loopback.
+unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
+
+
+def call(host, port, tls, *request):
+    connection = http.client.HTTPSConnection(host, port, context=tls, timeout=5)
+    try:
+        connection.request(*request)
+        reply = connection.getresponse()
+        return reply.status, json.load(reply)
+    finally:
+        connection.close()
+
+
+def pods(method, path, body=None):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls.load_verify_locations(ACCOUNT + "ca.crt")
+    with open(ACCOUNT + "token") as token:
+        headers = {"Authorization": "Bearer " + token.read().strip(), "Content-Type": "application/merge-patch+json"}
+    server = os.environ["KUBERNETES_SERVICE_HOST"], int(os.environ["KUBERNETES_SERVICE_PORT"])
+    path = "/api/v1/namespaces/" + settings["namespace"] + "/pods" + path
+    status, answer = call(*server, tls, method, path, body and json.dumps(body), headers)
+    if status != 200:
+        raise OSError(answer.get("message"))
+    return answer
+
+
+# The members that stream from this one, or None unless it holds the lock and runs as the primary.
+def streaming():
+    if os.path.exists(settings["data"] + "/standby.signal"):
+        return None
+    try:
+        status, says = call("127.0.0.1", settings["port"], unverified, "GET", "/primary")
+    except ConnectionRefusedError:
+        return None
+    if status != 200 or (says["state"], says["role"]) != ("running", "primary"):
+        return None
+    senders = [it for it in says.get("replication", []) if it["usename"] == settings["replicator"]]
+    return {it["application_name"] for it in senders if it["state"] == "streaming"}
+
+
+# Whether a member that doesn't stream should have the label. None leaves it as it is.
+def if_absent(since, now):
+    return False if now - since >= settings["grace"] else None
+
+
+# Returns whether every label is now as it should be. One pod's failure doesn't keep the others from theirs.
+def label(verdicts, of_others):
+    key, is_done = settings["label"], True
+    for pod in pods("GET", "?resourceVersion=0&labelSelector=" + urllib.parse.quote(settings["members"]))["items"]:
+        name, uid, labels = (pod["metadata"][field] for field in ("name", "uid", "labels"))
+        wanted = verdicts.get(name, of_others)
+        if name != os.environ["POD_NAME"] and wanted is not None and wanted != (key in labels):
+            try:
+                pods("PATCH", "/" + name, {"metadata": {"uid": uid, "labels": {key: "true" if wanted else None}}})
+                print("trueup: replica", name, "gets reads" if wanted else "gets no reads until it streams")
+            except OSError as error:
+                print("trueup: could not label replica", name + ":", error)
+                is_done = False
+    return is_done
+
+
+leads_since = complaint = None
+while True:
+    time.sleep(PERIOD)
+    try:
+        names, now = streaming(), time.monotonic()
+        if names is None:
+            leads_since = None
+            continue
+        # Each replica gets a whole grace to find a new primary.
+        if leads_since is None:
+            leads_since, last_seen, done = now, {}, None
+        last_seen.update(dict.fromkeys(names, now))
+        verdicts = {name: name in names or if_absent(at, now) for name, at in last_seen.items()}
+        due = verdicts, if_absent(leads_since, now)
+        if done != (due, now // RELIST) and label(*due):
+            done = due, now // RELIST
+        complaint = None
+    except Exception as error:
+        if complaint != repr(error):
+            complaint = repr(error)
+            print("trueup: could not see to the replicas' labels:", complaint)
