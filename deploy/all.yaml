@@ -86,7 +86,7 @@ rules:
   - {apiGroups: [zalando.org], resources: [elasticsearchdatasets], verbs: [get, list, watch, patch]}
   - {apiGroups: [zalando.org], resources: [elasticsearchdatasets/status], verbs: [update]}
   - {apiGroups: [zalando.org], resources: [elasticsearchmetricsets], verbs: [get, create, update]}
-  - {apiGroups: [apps], resources: [statefulsets], verbs: [create, update]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [create, update, patch]}
   - {apiGroups: [""], resources: [services], verbs: [list, watch, create]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   # The registry controller.

@@ -3927,6 +3927,31 @@ spec:
                       pod means Degraded.
                     nullable: true
                     type: string
+                  soaking:
+                    additionalProperties:
+                      items:
+                        properties:
+                          pod:
+                            description: The pod's name.
+                            type: string
+                          readySince:
+                            description: When it became Ready, by its node's clock.
+                            format: date-time
+                            type: string
+                          seenAt:
+                            description: When that was first seen, by the operator's.
+                            format: date-time
+                            type: string
+                        required:
+                        - pod
+                        - readySince
+                        - seenAt
+                        type: object
+                      type: array
+                    description: >-
+                      For each set whose newest revision is not proven yet, the pods that may prove
+                      it.
+                    type: object
                   steps:
                     description: The disruptions under way. Each of these pods counts as out of service.
                     items:
@@ -3961,6 +3986,13 @@ spec:
                             - undo
                             type: object
                           type: array
+                        inDoubtUntil:
+                          description: >-
+                            Until when a call that failed may still take effect. An undo is repeated until
+                            then.
+                          format: date-time
+                          nullable: true
+                          type: string
                         motives:
                           description: Why it goes.
                           items:
@@ -4022,6 +4054,9 @@ spec:
                         uid:
                           description: The UID of the pod that is to go, or has gone.
                           type: string
+                        unanswered:
+                          description: Whether the last drain or undo failed, and so may yet take effect.
+                          type: boolean
                       required:
                       - motives
                       - ordinal
@@ -4244,3 +4279,40 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: elasticsearchdatasets.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - zalando.org
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - elasticsearchdatasets
+  validations:
+  - expression: size(variables.statefulsets) <= 0 && !('' in variables.statefulsets)
+    message: >-
+      you need the right to create all statefulsets in this namespace, as a data set
+      runs its template with any service account and any Secret
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec.?template != oldObject.?spec.?template || object.?spec.?volumeClaimTemplates != oldObject.?spec.?volumeClaimTemplates) ? dyn(['']) : dyn([])"
+    name: named_statefulsets
+  - expression: "size(variables.named_statefulsets) == 0 || authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_statefulsets"
+    name: statefulsets
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: elasticsearchdatasets.trueup.dev
+spec:
+  policyName: elasticsearchdatasets.trueup.dev
+  validationActions:
+  - Deny

@@ -1736,6 +1736,31 @@ spec:
                       pod means Degraded.
                     nullable: true
                     type: string
+                  soaking:
+                    additionalProperties:
+                      items:
+                        properties:
+                          pod:
+                            description: The pod's name.
+                            type: string
+                          readySince:
+                            description: When it became Ready, by its node's clock.
+                            format: date-time
+                            type: string
+                          seenAt:
+                            description: When that was first seen, by the operator's.
+                            format: date-time
+                            type: string
+                        required:
+                        - pod
+                        - readySince
+                        - seenAt
+                        type: object
+                      type: array
+                    description: >-
+                      For each set whose newest revision is not proven yet, the pods that may prove
+                      it.
+                    type: object
                   steps:
                     description: The disruptions under way. Each of these pods counts as out of service.
                     items:
@@ -1770,6 +1795,13 @@ spec:
                             - undo
                             type: object
                           type: array
+                        inDoubtUntil:
+                          description: >-
+                            Until when a call that failed may still take effect. An undo is repeated until
+                            then.
+                          format: date-time
+                          nullable: true
+                          type: string
                         motives:
                           description: Why it goes.
                           items:
@@ -1831,6 +1863,9 @@ spec:
                         uid:
                           description: The UID of the pod that is to go, or has gone.
                           type: string
+                        unanswered:
+                          description: Whether the last drain or undo failed, and so may yet take effect.
+                          type: boolean
                       required:
                       - motives
                       - ordinal
@@ -2151,3 +2186,98 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: postgresclusters.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - postgresclusters
+  validations:
+  - expression: size(variables.secrets) <= 8 && !('' in variables.secrets)
+    message: >-
+      you need the right to get all secrets in this namespace, as the cluster would
+      use it
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 0 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[0]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[0] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 1 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[1]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[1] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 2 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[2]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[2] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 3 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[3]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[3] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 4 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[4]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[4] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 5 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[5]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[5] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 6 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[6]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[6] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 7 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[7]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[7] + ', as the cluster would use it'"
+    reason: Forbidden
+  - expression: size(variables.pods) <= 0 && !('' in variables.pods)
+    message: >-
+      you need the right to list all pods in this namespace, as the members of a
+      PostgresCluster may
+    reason: Forbidden
+  - expression: size(variables.configmaps) <= 0 && !('' in variables.configmaps)
+    message: >-
+      you need the right to list all configmaps in this namespace, as the members of
+      a PostgresCluster may
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn((object.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + object.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue(''))).filter(name, name != '' && (oldObject == null || !(name in (oldObject.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + oldObject.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue(''))))))) : dyn([])"
+    name: named_secrets
+  - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
+    name: secrets
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(['']) : dyn([])"
+    name: named_pods
+  - expression: "size(variables.named_pods) == 0 || authorizer.group('').resource('pods').namespace(request.namespace).check('list').allowed() ? dyn([]) : variables.named_pods"
+    name: pods
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(['']) : dyn([])"
+    name: named_configmaps
+  - expression: "size(variables.named_configmaps) == 0 || authorizer.group('').resource('configmaps').namespace(request.namespace).check('list').allowed() ? dyn([]) : variables.named_configmaps"
+    name: configmaps
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: postgresclusters.trueup.dev
+spec:
+  policyName: postgresclusters.trueup.dev
+  validationActions:
+  - Deny

@@ -374,3 +374,80 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: dockerregistries.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - operator.kyma-project.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - dockerregistries
+  validations:
+  - expression: size(variables.secrets) <= 8 && !('' in variables.secrets)
+    message: >-
+      you need the right to get all secrets in this namespace, as the registry uses
+      its keys
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 0 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[0]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[0] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 1 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[1]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[1] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 2 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[2]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[2] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 3 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[3]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[3] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 4 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[4]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[4] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 5 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[5]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[5] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 6 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[6]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[6] + ', as the registry uses its keys'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 7 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[7]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[7] + ', as the registry uses its keys'"
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec.?storage != oldObject.?spec.?storage) ? dyn([object.?spec.?storage.?azure.?secretName.orValue(''), object.?spec.?storage.?btpObjectStore.?secretName.orValue(''), object.?spec.?storage.?gcs.?secretName.orValue(''), object.?spec.?storage.?s3.?secretName.orValue('')].filter(name, name != '')) : dyn([])"
+    name: named_secrets
+  - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
+    name: secrets
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: dockerregistries.trueup.dev
+spec:
+  policyName: dockerregistries.trueup.dev
+  validationActions:
+  - Deny

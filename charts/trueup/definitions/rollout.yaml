@@ -897,6 +897,31 @@ spec:
                       pod means Degraded.
                     nullable: true
                     type: string
+                  soaking:
+                    additionalProperties:
+                      items:
+                        properties:
+                          pod:
+                            description: The pod's name.
+                            type: string
+                          readySince:
+                            description: When it became Ready, by its node's clock.
+                            format: date-time
+                            type: string
+                          seenAt:
+                            description: When that was first seen, by the operator's.
+                            format: date-time
+                            type: string
+                        required:
+                        - pod
+                        - readySince
+                        - seenAt
+                        type: object
+                      type: array
+                    description: >-
+                      For each set whose newest revision is not proven yet, the pods that may prove
+                      it.
+                    type: object
                   steps:
                     description: The disruptions under way. Each of these pods counts as out of service.
                     items:
@@ -931,6 +956,13 @@ spec:
                             - undo
                             type: object
                           type: array
+                        inDoubtUntil:
+                          description: >-
+                            Until when a call that failed may still take effect. An undo is repeated until
+                            then.
+                          format: date-time
+                          nullable: true
+                          type: string
                         motives:
                           description: Why it goes.
                           items:
@@ -992,6 +1024,9 @@ spec:
                         uid:
                           description: The UID of the pod that is to go, or has gone.
                           type: string
+                        unanswered:
+                          description: Whether the last drain or undo failed, and so may yet take effect.
+                          type: boolean
                       required:
                       - motives
                       - ordinal
@@ -1133,3 +1168,169 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: replicas.trueup.dev
+spec:
+  matchConditions:
+  - expression: >-
+      oldObject.spec.updateStrategy.type == 'OnDelete' && oldObject.spec.replicas > 1
+      && object.spec.replicas == 1
+    name: drops-to-one
+  matchConstraints:
+    objectSelector:
+      matchLabels:
+        trueup.dev/adopted: "true"
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - statefulsets
+  validations:
+  - expression: >-
+      object.metadata.?managedFields.orValue([]).exists(entry, (entry.operation ==
+      'Apply' || entry.manager in ['kubectl-edit', 'kubectl-patch']) && 'f:replicas' in
+      entry.?fieldsV1[?'f:spec'].orValue({})) || [object, oldObject].map(it,
+      it.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').matches('"replicas":1[,}]')) == [true, false]
+    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out. State the present count, or apply server-side (Helm 4: --server-side=true). If you mean 1, first run: kubectl scale -n ' + object.metadata.namespace + ' sts/' + object.metadata.name + ' --replicas=1'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: replicas.trueup.dev
+spec:
+  policyName: replicas.trueup.dev
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: statefulrollouts.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - statefulrollouts
+  validations:
+  - expression: size(variables.statefulsets) <= 8 && !('' in variables.statefulsets)
+    message: >-
+      you need the right to patch all statefulsets in this namespace, as a
+      StatefulRollout replaces and scales the pods of its sets
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 0 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[0]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[0] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 1 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[1]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[1] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 2 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[2]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[2] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 3 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[3]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[3] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 4 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[4]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[4] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 5 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[5]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[5] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 6 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[6]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[6] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.statefulsets) <= 7 ||
+      authorizer.group('apps').resource('statefulsets').namespace(request.namespace).name(variables.statefulsets[7]).check('patch').allowed()
+    messageExpression: "'you need the right to patch statefulsets/' + variables.named_statefulsets[7] + ', as a StatefulRollout replaces and scales the pods of its sets'"
+    reason: Forbidden
+  - expression: size(variables.secrets) <= 8 && !('' in variables.secrets)
+    message: >-
+      you need the right to get all secrets in this namespace, as the driver sends it
+      to a pod
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 0 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[0]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[0] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 1 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[1]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[1] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 2 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[2]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[2] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 3 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[3]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[3] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 4 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[4]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[4] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 5 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[5]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[5] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 6 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[6]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[6] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.secrets) <= 7 ||
+      authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[7]).check('get').allowed()
+    messageExpression: "'you need the right to get secrets/' + variables.named_secrets[7] + ', as the driver sends it to a pod'"
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(has(object.spec.selector) ? [''] : object.spec.?statefulSets.orValue([])) : dyn([])"
+    name: named_statefulsets
+  - expression: "size(variables.named_statefulsets) == 0 || authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('patch').allowed() ? dyn([]) : variables.named_statefulsets"
+    name: statefulsets
+  - expression: "(oldObject == null || object.?spec.?driver != oldObject.?spec.?driver || object.?spec.?statefulSets != oldObject.?spec.?statefulSets || object.?spec.?selector != oldObject.?spec.?selector) ? dyn([object.?spec.?driver.?elasticsearch.?credentials.?secretName.orValue(''), object.?spec.?driver.?elasticsearch.?tls.?secretName.orValue(''), object.?spec.?driver.?http.?credentials.?secretName.orValue(''), object.?spec.?driver.?http.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?tls.?secretName.orValue('')].filter(name, name != '')) : dyn([])"
+    name: named_secrets
+  - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
+    name: secrets
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: statefulrollouts.trueup.dev
+spec:
+  policyName: statefulrollouts.trueup.dev
+  validationActions:
+  - Deny

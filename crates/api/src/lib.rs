@@ -4,6 +4,7 @@
 //!
 //! This crate is internal to trueup, and has no stable API. It may not depend on a client or a runtime.
 
+pub mod admission;
 mod amount;
 mod bytes;
 mod conditions;

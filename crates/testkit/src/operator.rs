@@ -32,7 +32,7 @@ impl Sandbox {
             poll(async || lock.try_lock().ok()).await.expect("another test never finished installing the CRDs");
             let crds = crate::Command::new(&self.built, "crds --controllers all").await.exits(0).stdout;
             let applied = self.kubectl("apply --server-side --force-conflicts -o name -f -").stdin(crds).await;
-            for crd in applied.stdout.lines() {
+            for crd in applied.stdout.lines().filter(|name| name.starts_with("customresourcedefinition")) {
                 self.until(crd, |crd| crd.condition("Established")["status"] == "True").await;
                 self.api.collection(crd.rsplit('/').next().unwrap_or(crd)).await;
             }

@@ -12,7 +12,7 @@ use kube::{
 use serde_json::{Value, json};
 use trueup_api::{
     StatefulRollout,
-    names::{EARLIER_STRATEGY, MANAGER},
+    names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
 };
 
 use super::{
@@ -94,7 +94,7 @@ impl Handover {
 
     async fn patch(&self, namespace: &Namespace, dry_run: bool) -> anyhow::Result<()> {
         let patch = Patch::Merge(json!({
-            "metadata": {"uid": self.set.uid(), "annotations": {EARLIER_STRATEGY: null}},
+            "metadata": {"uid": self.set.uid(), "annotations": {EARLIER_STRATEGY: null}, "labels": {ADOPTED: null}},
             "spec": {"updateStrategy": self.strategy},
         }));
         let (name, api) = (self.set.name_any(), namespace.sets());

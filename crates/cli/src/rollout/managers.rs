@@ -35,7 +35,7 @@ pub fn advise_on_helm(set: &StatefulSet) {
     };
     if set.managed_fields().iter().any(is_client_side) {
         remark(&format!(
-            "warning: Helm upgrades {} client-side, which leaves one pod if replicas is taken out of the chart; \
+            "Helm upgrades {} client-side, so taking replicas out of the chart will be refused; \
              make that upgrade with Helm 4 and --server-side=true",
             set.name_any()
         ));

@@ -37,7 +37,7 @@ pub enum Command {
     Retry(Target),
     /// Undo `adopt`: delete the StatefulRollout and restore the update strategy
     Release(release::Release),
-    /// Print the CustomResourceDefinitions
+    /// Print the CustomResourceDefinitions and their admission policies
     Crds(operator::Controllers),
     /// Run the operator
     Operator(Box<operator::Operator>),

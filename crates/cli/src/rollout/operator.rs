@@ -5,7 +5,15 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use futures::{Stream, StreamExt, stream};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use trueup_api::{
+    admission::{self, Policy},
+    dataset_crd, metric_set_crd,
+    postgres::postgres_crd,
+    registry_crd, rollout_crd,
+};
 use trueup_cluster::with_user_agent;
 use trueup_operator::{Kube, Settings, finish_holds, serve};
 
@@ -39,20 +47,24 @@ impl Controllers {
     }
 
     pub fn print_crds(&self) -> anyhow::Result<()> {
-        let mut crds = Vec::new();
+        let mut objects: Vec<Value> = Vec::new();
+        let mut add = |crd: Crd, policy: fn(&Crd) -> Policy, others: &[Value]| {
+            objects.push(json!(crd));
+            objects.extend(others.iter().cloned().chain(policy(&crd)));
+        };
         if self.include(Controller::Rollout) {
-            crds.push(trueup_api::rollout_crd::<trueup_drivers::Drivers>());
+            add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::count_policy());
         }
         if self.include(Controller::Postgres) {
-            crds.push(trueup_api::postgres::postgres_crd());
+            add(postgres_crd(), admission::postgres_policy, &[]);
         }
         if self.include(Controller::Elasticsearch) {
-            crds.extend([trueup_api::dataset_crd(), trueup_api::metric_set_crd()]);
+            add(dataset_crd(), admission::dataset_policy, &[json!(metric_set_crd())]);
         }
         if self.include(Controller::Registry) {
-            crds.push(trueup_api::registry_crd());
+            add(registry_crd(), admission::registry_policy, &[]);
         }
-        let documents: Result<Vec<String>, _> = crds.iter().map(serde_saphyr::to_string).collect();
+        let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
         super::print(&documents?.join("---\n"))
     }
 }

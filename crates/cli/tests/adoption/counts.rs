@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use trueup_testkit::{Object, Sandbox, StatefulSet};
+use trueup_testkit::{Command, Object, Sandbox, StatefulSet};
 
 use super::sandbox;
 use crate::chart::rig::operator_with_its_rights;
@@ -22,18 +22,22 @@ struct Set<'a> {
 impl Set<'_> {
     /// Its pods stay Pending, which costs nothing, and Kubernetes would delete them all the same.
     async fn apply(self, way: &str, replicas: Option<u32>) {
+        self.applying(way, replicas).await;
+    }
+
+    fn applying(self, way: &str, replicas: Option<u32>) -> Command {
         let Self { sandbox, name } = self;
         let set = StatefulSet::new(name).policy("Parallel").on_delete().pod_spec("nodeSelector", json!({"no": "node"}));
         let mut manifest = set.replicas(replicas.unwrap_or_default()).manifest();
         manifest["spec"].as_object_mut().unwrap().retain(|field, _| field != "replicas" || replicas.is_some());
         // The server adds defaults inside these, which kubectl takes for a conflict when it changes sides.
         manifest["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "A", "value": "b"}]);
-        if way.starts_with("apply") {
-            sandbox.kubectl(&format!("{way} -f -")).stdin(manifest.to_string()).await;
+        if !way.starts_with("upgrade") {
+            sandbox.kubectl(&format!("{way} -f -")).stdin(manifest.to_string())
         } else {
             sandbox.write(&format!("{name}/Chart.yaml"), "{apiVersion: v2, name: web, version: 1.0.0}");
             sandbox.write(&format!("{name}/templates/set.yaml"), serde_saphyr::to_string(&manifest).unwrap());
-            sandbox.helm(&format!("{way} {name}")).arg(sandbox.path(name)).await;
+            sandbox.helm(&format!("{way} {name}")).arg(sandbox.path(name))
         }
     }
 
@@ -119,6 +123,49 @@ async fn a_count_is_protected_by_adopt_alone_and_again_after_an_apply_that_chang
     sandbox.until("sts/web", |set| !set["metadata"]["managedFields"].as_array().unwrap().iter().any(has_count)).await;
     set.apply(FLUX, None).await;
     set.assert_has(2).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_reset_to_one_pod_is_refused_with_no_operator_and_a_count_of_one_that_is_meant_is_not() {
+    let sandbox = sandbox().await;
+    let pods = sandbox.record("pods").await;
+    let story = async |(name, way): (&'static str, &str)| {
+        let set = Set { sandbox: &sandbox, name };
+        set.apply(if way == "replace" { "create" } else { way }, Some(2)).await;
+        sandbox.trueup(&format!("adopt sts/{name}")).await.exits(0);
+        if way != "replace" {
+            set.apply(way, Some(3)).await;
+        }
+        let count = sandbox.get(&format!("sts/{name}")).await["spec"]["replicas"].take();
+        let refusal = set.applying(way, None).may_fail().await.exits(1).says("pods to 1 with no drain");
+        assert_eq!(sandbox.get(&format!("sts/{name}")).await["spec"]["replicas"], count);
+        (set, refusal)
+    };
+    let stories = [("client", CLIENT_SIDE), ("server", FLUX), ("helm", HELM_CLIENT_SIDE), ("replaced", "replace")];
+    let [(client, _), (server, _), (helm, _), (replaced, refusal)] =
+        <[_; 4]>::try_from(join_all(stories.map(story)).await).ok().unwrap();
+    // The advice: Helm's, which takes effect once an operator has seen the last apply.
+    let operator = sandbox.operator().await;
+    helm.until_operator_has_seen(3).await;
+    drop(operator);
+    helm.apply(HELM, None).await;
+    helm.assert_has(3).await;
+    let pods = pods.history().await;
+    assert!(pods.removed().is_empty(), "{pods}");
+
+    sandbox.kubectl(refusal.stderr.split_once("first run: kubectl ").unwrap().1.trim()).await;
+    for (set, way) in [(client, CLIENT_SIDE), (server, FLUX), (helm, HELM), (replaced, "replace")] {
+        set.apply(way, Some(1)).await;
+        set.assert_has(1).await;
+    }
+    for count in [2, 1] {
+        sandbox.kubectl(&format!("patch sts/client -p {{\"spec\":{{\"replicas\":{count}}}}}")).await;
+    }
+    sandbox.trueup("release sts/server").await.exits(0);
+    server.apply(FLUX, Some(2)).await;
+    server.apply(FLUX, None).await;
+    server.assert_has(1).await;
 }
 
 #[tokio::test]

@@ -82,7 +82,11 @@ impl Cluster<'_> {
     async fn assert_crds_are_those_of(&self, controllers: &str) {
         let schema = |crd: &Value| (crd.name().to_owned(), crd["spec"]["versions"][0]["schema"].clone());
         let printed = self.sandbox.trueup(&format!("crds --controllers {controllers}")).await.exits(0).stdout;
-        let mut wanted: Vec<_> = documents(&printed).iter().map(schema).collect();
+        let mut wanted: Vec<_> = documents(&printed)
+            .iter()
+            .filter(|object| object["kind"] == "CustomResourceDefinition")
+            .map(schema)
+            .collect();
         wanted.sort_by(|(one, _), (other, _)| one.cmp(other));
         let live = self.server.kubectl("get crd -o json").await.json();
         let live = live["items"].as_array().unwrap().iter().filter(|crd| !crd.is_terminating());

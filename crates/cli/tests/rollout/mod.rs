@@ -17,3 +17,4 @@ mod rolling;
 mod scaling;
 mod schema;
 mod serving;
+mod stragglers;

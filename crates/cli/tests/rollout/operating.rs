@@ -54,7 +54,7 @@ async fn a_missing_set_is_awaited_and_one_that_is_not_on_delete_is_reported() {
 async fn a_malformed_resource_is_reported_and_never_stops_the_others() {
     let sandbox = sandbox().await;
     let server = sandbox.second_api_server().await;
-    let mut crd: Value = serde_saphyr::from_str(&sandbox.trueup("crds").await.exits(0).stdout).unwrap();
+    let mut crd: Value = serde_saphyr::from_multiple(&sandbox.trueup("crds").await.exits(0).stdout).unwrap().remove(0);
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
         json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     let apply = |manifest: Value| server.kubectl("apply --server-side -f -").stdin(manifest.to_string());

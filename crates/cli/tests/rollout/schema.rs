@@ -71,7 +71,7 @@ fn every_field_is_documented() {
         below.collect()
     }
     let printed = std::process::Command::new(env!("CARGO_BIN_EXE_trueup")).arg("crds").output().unwrap();
-    let crd: Value = serde_saphyr::from_slice(&printed.stdout).unwrap();
+    let crd: Value = serde_saphyr::from_slice_multiple(&printed.stdout).unwrap().remove(0);
     let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
     assert!(schema["properties"]["spec"]["properties"]["soak"].is_object());
     assert_eq!(undocumented(schema, ""), Vec::<String>::new());

@@ -3,6 +3,7 @@
 //! An apply resets a field that the last apply stated and this one doesn't, and for `replicas` that means one pod, with
 //! no drain. So after each apply we take the field out of the record of what was stated: the managed fields, and kubectl's
 //! annotation. Owning it ourselves would protect it too, but a manifest that changes the count would then conflict.
+//! Helm keeps its record out of our reach, so the set is also labelled for the admission policy, which refuses a reset.
 
 use std::{
     collections::HashMap,
@@ -12,10 +13,13 @@ use std::{
 use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry};
 use kube::api::{ObjectMeta, Patch, PatchParams};
 use serde_json::{Value, json};
-use trueup_api::{Explanation, names::MANAGER};
+use trueup_api::{
+    Explanation,
+    names::{ADOPTED, MANAGER},
+};
 use trueup_plan::Reason;
 
-use crate::{ApiError, Kube, controller::Key, engine::Reading};
+use crate::{ApiError, Kube, controller::Key, engine::Reading, objects::patch_as_us};
 
 pub const CONDITION: &str = "ReplicasProtected";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -93,17 +97,27 @@ impl Counts {
 
 /// Whether the next apply would reset this set's count, if it left that out.
 pub fn is_exposed(set: &ObjectMeta) -> bool {
-    protection(set, true).is_some()
+    !is_labelled(set) || protection(set, true).is_some()
+}
+
+fn is_labelled(set: &ObjectMeta) -> bool {
+    set.labels.as_ref().and_then(|labels| labels.get(ADOPTED)).is_some_and(|value| value == "true")
 }
 
 /// Returns whether the set had to be changed.
 pub async fn protect_count(kube: &Kube, namespace: &str, set: &str, rollout_has_count: bool) -> Result<bool, ApiError> {
-    let (api, mut attempt) = (kube.api::<StatefulSet>(namespace), 1);
+    let (api, mut attempt, mut was_labelled) = (kube.api::<StatefulSet>(namespace), 1, true);
     loop {
-        let Some(live) = kube.send(format!("read StatefulSet {set}"), api.get_metadata_opt(set)).await? else {
+        let Some(mut live) = kube.send(format!("read StatefulSet {set}"), api.get_metadata_opt(set)).await? else {
             return Ok(false);
         };
-        let Some(patch) = protection(&live.metadata, rollout_has_count) else { return Ok(false) };
+        if !is_labelled(&live.metadata) {
+            let label = Patch::Merge(json!({"metadata": {"labels": {ADOPTED: "true"}}}));
+            live =
+                kube.send(format!("patch StatefulSet {set}"), api.patch_metadata(set, &patch_as_us(), &label)).await?;
+            was_labelled = false;
+        }
+        let Some(patch) = protection(&live.metadata, rollout_has_count) else { return Ok(!was_labelled) };
         // kubectl takes whoever last wrote its annotation for itself, and would prune their fields on its first
         // server-side apply. So the annotation must keep its manager.
         let writer = live.metadata.managed_fields.iter().flatten().find(|entry| applies_client_side(entry));

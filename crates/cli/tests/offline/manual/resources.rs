@@ -113,7 +113,8 @@ fn text(value: &Value) -> &str {
 #[tokio::test]
 async fn the_reference_of_resources_is_current() {
     let mut page = Page { text: INTRODUCTION.into(), ..Page::default() };
-    for crd in trueup("crds --controllers all").await.exits(0).stdout.split("\n---\n") {
+    let printed = trueup("crds --controllers all").await.exits(0).stdout;
+    for crd in printed.split("\n---\n").filter(|object| object.contains("kind: CustomResourceDefinition")) {
         page.add_resource(&serde_saphyr::from_str(crd).unwrap());
     }
     assert_current("docs/resources.md", &page.text);

@@ -1,0 +1,27 @@
+//! The admission policies that go with the CRDs. They refuse what no controller could put right afterwards, or could
+//! not judge, since it never learns who made a request.
+
+mod count;
+mod rights;
+
+pub use count::count_policy;
+pub use rights::{dataset_policy, postgres_policy, registry_policy, rollout_policy};
+use serde_json::{Value, json};
+
+/// A `ValidatingAdmissionPolicy` and the binding that puts it in force.
+pub type Policy = [Value; 2];
+
+fn policy(name: &str, spec: &Value) -> Policy {
+    let name = format!("{name}.trueup.dev");
+    let version = "admissionregistration.k8s.io/v1";
+    let object = |kind: &str, spec: &Value| {
+        json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
+    };
+    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+    [object("ValidatingAdmissionPolicy", spec), object("ValidatingAdmissionPolicyBinding", &binding)]
+}
+
+/// It matches no subresource, so neither a status nor a scale.
+fn rule(group: &str, plural: &str, operations: &[&str]) -> Value {
+    json!([{"apiGroups": [group], "apiVersions": ["*"], "resources": [plural], "operations": operations}])
+}

@@ -1,0 +1,146 @@
+//! The operator acts with its own rights, so a resource's author must have those that the resource lends.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
+use serde_json::{Value, json};
+
+use super::{Policy, policy, rule};
+
+/// An expression can afford two questions to the authorizer and a policy 28, so there is no loop over names.
+const MAX_NAMES: usize = 8;
+/// As a list of names: every object of the kind.
+const ALL: &str = "['']";
+
+/// A right that a request's author must have in the namespace.
+struct Need {
+    verb: &'static str,
+    group: &'static str,
+    resource: &'static str,
+    /// CEL: whether this request calls for it.
+    when: String,
+    /// CEL: the objects that it must cover.
+    names: String,
+    why: &'static str,
+}
+
+pub fn rollout_policy(crd: &Crd) -> Policy {
+    let sets = Need {
+        verb: "patch",
+        group: "apps",
+        resource: "statefulsets",
+        when: changes(&["spec"]),
+        names: format!("has(object.spec.selector) ? {ALL} : object.spec.?statefulSets.orValue([])"),
+        why: "a StatefulRollout replaces and scales the pods of its sets",
+    };
+    // Each of these decides which pod is sent the Secret.
+    let when = changes(&["spec.driver", "spec.statefulSets", "spec.selector"]);
+    requiring(crd, &[sets, secrets(when, named_secrets(crd), "the driver sends it to a pod")])
+}
+
+pub fn postgres_policy(crd: &Crd) -> Policy {
+    let named = |object: &str| {
+        format!(
+            "({object}.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + \
+             {object}.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')))"
+        )
+    };
+    let (now, before) = (named("object"), named("oldObject"));
+    let added = format!("{now}.filter(name, name != '' && (oldObject == null || !(name in {before})))");
+    let as_members = |resource: &'static str| Need {
+        verb: "list",
+        group: "",
+        resource,
+        when: changes(&["spec"]),
+        names: ALL.into(),
+        why: "the members of a PostgresCluster may",
+    };
+    let secrets = secrets(changes(&["spec"]), added, "the cluster would use it");
+    requiring(crd, &[secrets, as_members("pods"), as_members("configmaps")])
+}
+
+pub fn dataset_policy(crd: &Crd) -> Policy {
+    let sets = Need {
+        verb: "create",
+        group: "apps",
+        resource: "statefulsets",
+        when: changes(&["spec.template", "spec.volumeClaimTemplates"]),
+        names: ALL.into(),
+        why: "a data set runs its template with any service account and any Secret",
+    };
+    requiring(crd, &[sets])
+}
+
+pub fn registry_policy(crd: &Crd) -> Policy {
+    requiring(crd, &[secrets(changes(&["spec.storage"]), named_secrets(crd), "the registry uses its keys")])
+}
+
+fn secrets(when: String, names: String, why: &'static str) -> Need {
+    Need { verb: "get", group: "", resource: "secrets", when, names, why }
+}
+
+fn optional(object: &str, path: &str) -> String {
+    format!("{object}.?{}", path.replace('.', ".?"))
+}
+
+/// What is stored already stays usable, whoever made it.
+fn changes(paths: &[&str]) -> String {
+    let differs = |path: &&str| format!("{} != {}", optional("object", path), optional("oldObject", path));
+    format!("oldObject == null || {}", paths.iter().map(differs).collect::<Vec<_>>().join(" || "))
+}
+
+/// From the schema, so that a new driver or back end cannot be forgotten.
+fn named_secrets(crd: &Crd) -> String {
+    fn paths(schema: &Value, path: &str) -> Vec<String> {
+        let fields = schema["properties"].as_object().into_iter().flatten();
+        let below = fields.flat_map(|(name, field)| paths(field, &format!("{path}.{name}")));
+        below.chain(path.ends_with(".secretName").then(|| path.into())).collect()
+    }
+    let spec = &json!(crd.spec.versions)[0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
+    let values = paths(spec, "spec").into_iter().map(|path| format!("{}.orValue('')", optional("object", &path)));
+    format!("[{}].filter(name, name != '')", values.collect::<Vec<_>>().join(", "))
+}
+
+fn requiring(crd: &Crd, needs: &[Need]) -> Policy {
+    let plural = &crd.spec.names.plural;
+    let spec = json!({
+        "matchConstraints": {"resourceRules": rule(&crd.spec.group, plural, &["CREATE", "UPDATE"])},
+        "variables": needs.iter().flat_map(Need::variables).collect::<Vec<_>>(),
+        "validations": needs.iter().flat_map(Need::validations).collect::<Vec<_>>(),
+    });
+    policy(plural, &spec)
+}
+
+impl Need {
+    fn is_allowed(&self, name: &str) -> String {
+        let Self { verb, group, resource, .. } = self;
+        let kind = format!("authorizer.group('{group}').resource('{resource}')");
+        format!("{kind}.namespace(request.namespace){name}.check('{verb}').allowed()")
+    }
+
+    /// The names that are left to check, which is none for an author who has the right to all.
+    fn variables(&self) -> [Value; 2] {
+        let Self { resource, when, names, .. } = self;
+        let (named, may_all) = (format!("variables.named_{resource}"), self.is_allowed(""));
+        [
+            json!({"name": format!("named_{resource}"), "expression": format!("({when}) ? dyn({names}) : dyn([])")}),
+            json!({"name": resource, "expression": format!("size({named}) == 0 || {may_all} ? dyn([]) : {named}")}),
+        ]
+    }
+
+    fn validations(&self) -> Vec<Value> {
+        let Self { verb, resource, why, .. } = self;
+        // A message cannot use a variable that asks the authorizer.
+        let (names, named) = (format!("variables.{resource}"), format!("variables.named_{resource}"));
+        let most = if self.names == ALL { 0 } else { MAX_NAMES };
+        let mut validations = vec![json!({
+            "expression": format!("size({names}) <= {most} && !('' in {names})"),
+            "message": format!("you need the right to {verb} all {resource} in this namespace, as {why}"),
+            "reason": "Forbidden",
+        })];
+        validations.extend((0..most).map(|at| {
+            let check = format!("size({names}) <= {at} || {}", self.is_allowed(&format!(".name({names}[{at}])")));
+            let message = format!("'you need the right to {verb} {resource}/' + {named}[{at}] + ', as {why}'");
+            json!({"expression": check, "messageExpression": message, "reason": "Forbidden"})
+        }));
+        validations
+    }
+}

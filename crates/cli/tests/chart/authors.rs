@@ -1,0 +1,105 @@
+//! A resource gains its author no right that they lack.
+
+use serde_json::{Value, json};
+use trueup_testkit::{Output, Sandbox};
+
+use super::rig::TRUEUP;
+
+struct Author {
+    sandbox: Sandbox,
+}
+
+impl Author {
+    /// One who may write our resources, and read the Secret `mine`.
+    async fn new() -> Self {
+        let sandbox = Sandbox::new(TRUEUP).await;
+        sandbox.install_crds().await;
+        let author = Self { sandbox };
+        let kinds = "statefulrollouts,postgresclusters,elasticsearchdatasets,dockerregistries";
+        author.grant("author", "get,create,patch", kinds, "").await;
+        author.grant("mine", "get", "secrets", "mine").await;
+        author
+    }
+
+    async fn grant(&self, role: &str, verbs: &str, resources: &str, name: &str) {
+        let only = if name.is_empty() { String::new() } else { format!("--resource-name {name}") };
+        self.sandbox.kubectl(&format!("create role {role} --verb {verbs} --resource {resources} {only}")).await;
+        self.sandbox.kubectl(&format!("create rolebinding {role} --role {role} --user author")).await;
+        let [verb, resource] = [verbs, resources].map(|list| list.split(',').next().unwrap());
+        self.sandbox.until_allowed("author", format!("{verb} {resource}/{name}").trim_end_matches('/')).await;
+    }
+
+    async fn applies(&self, kind: &str, spec: Value) -> Output {
+        self.sandbox.kubectl("apply --as author -f -").stdin(manifest(kind, &spec).to_string()).may_fail().await
+    }
+}
+
+fn manifest(kind: &str, spec: &Value) -> Value {
+    let version = match kind {
+        "ElasticsearchDataSet" => "zalando.org/v1",
+        "DockerRegistry" => "operator.kyma-project.io/v1alpha1",
+        _ => "trueup.dev/v1alpha1",
+    };
+    json!({"apiVersion": version, "kind": kind, "metadata": {"name": "db"}, "spec": spec})
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_rollout_rolls_only_its_authors_sets_and_sends_only_their_secrets() {
+    let author = Author::new().await;
+    let rollout = async |spec: Value| author.applies("StatefulRollout", spec).await;
+    rollout(json!({"statefulSets": ["db"]})).await.exits(1).says("right to patch statefulsets/db,");
+    author.grant("db", "patch", "statefulsets.apps", "db").await;
+    rollout(json!({"statefulSets": ["db"]})).await.exits(0);
+    rollout(json!({"statefulSets": ["db", "bank"]})).await.exits(1).says("statefulsets/bank,");
+    rollout(json!({"selector": {"matchLabels": {"a": "b"}}})).await.exits(1).says("patch all statefulsets");
+
+    let patroni = |last: &str| {
+        let (mine, last) = (json!({"secretName": "mine"}), json!({"secretName": last}));
+        let checkpoint = json!({"credentials": mine, "tls": last});
+        let hold = json!({"service": "pool", "credentials": mine, "tls": mine, "checkpoint": checkpoint});
+        json!({"statefulSets": ["db"], "driver": {"patroni": {"credentials": mine, "tls": mine, "pgBouncer": hold}}})
+    };
+    rollout(patroni("theirs")).await.exits(1).says("right to get secrets/theirs,");
+    rollout(patroni("mine")).await.exits(0);
+
+    // What another has named stays usable, and cannot be sent anywhere else.
+    author.sandbox.apply(manifest("StatefulRollout", &patroni("theirs"))).await;
+    let edited = |pointer: &str, value: Value| {
+        let mut spec = patroni("theirs");
+        spec["soak"] = "1m".into();
+        *spec.pointer_mut(pointer).unwrap() = value;
+        spec
+    };
+    rollout(edited("/soak", json!("2m"))).await.exits(0);
+    rollout(edited("/driver/patroni/pgBouncer/service", json!("spy"))).await.exits(1).says("secrets/theirs,");
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_database_or_a_registry_uses_only_what_its_author_may() {
+    let author = Author::new().await;
+    let postgres = async |secret: &str| {
+        let mut spec = serde_saphyr::from_str::<Value>(include_str!("../../../../examples/postgres-cluster.yaml"))
+            .unwrap()["spec"]
+            .take();
+        spec["users"] = json!([{"name": "made"}, {"name": "app", "secretName": secret}]);
+        author.applies("PostgresCluster", spec).await
+    };
+    postgres("mine").await.exits(1).says("right to list all pods");
+    author.grant("view", "list", "pods,configmaps", "").await;
+    postgres("theirs").await.exits(1).says("right to get secrets/theirs,");
+    postgres("mine").await.exits(0);
+    postgres("theirs").await.exits(1).says("right to get secrets/theirs,");
+
+    let registry = async |storage: Value| author.applies("DockerRegistry", json!({"storage": storage})).await;
+    registry(json!({})).await.exits(0);
+    registry(json!({"azure": {"secretName": "theirs"}})).await.exits(1).says("right to get secrets/theirs,");
+    registry(json!({"azure": {"secretName": "mine"}})).await.exits(0);
+
+    let template = json!({"spec": {"containers": [{"name": "a", "image": "a"}]}});
+    let data_set = |replicas: u32| json!({"replicas": replicas, "template": template});
+    author.applies("ElasticsearchDataSet", data_set(1)).await.exits(1).says("right to create all statefulsets");
+    author.sandbox.apply(manifest("ElasticsearchDataSet", &data_set(1))).await;
+    author.applies("ElasticsearchDataSet", data_set(2)).await.exits(0);
+}
