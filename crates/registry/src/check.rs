@@ -10,8 +10,12 @@ pub enum Check {
         server: Server,
         /// Whether to write as well as read.
         writes: bool,
+        /// What to write. It is the same each time, so the store doesn't grow.
+        mark: String,
         comparison: Option<Comparison>,
     },
+    /// For a first installation that is about to be changed: is its store [in use](Finding::InUse)?
+    Use { server: Server, writes: bool, mark: String },
 }
 
 pub struct Server {
@@ -24,8 +28,11 @@ pub struct Server {
 
 /// Whether the checked pod serves the images that another one does.
 pub struct Comparison {
-    pub with: Server,
+    /// None, if the registry that has the images doesn't serve.
+    pub with: Option<Server>,
     pub scope: Scope,
+    /// What the other's checks have written. If the images cannot be compared, a pod that finds this has the same store.
+    pub mark: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +49,7 @@ pub enum Finding {
     Passed,
     /// What the pod does wrong, to follow its name in a sentence.
     Failed(String),
-    /// The store works, and lacks `missing` of the `compared` images.
+    /// The store works, and lacks `missing` of the `compared` images, wholly or in part.
     Lacks {
         missing: usize,
         compared: usize,
@@ -50,4 +57,6 @@ pub enum Finding {
     },
     /// The store works, and this kept the images from being compared.
     NotCompared(String),
+    /// The pod lists images or takes pushes, or may do so for all that the operator can tell.
+    InUse,
 }

@@ -70,6 +70,18 @@ pub fn location(config: &Value) -> Value {
     json!(settings.map(|setting| config.pointer(&format!("/storage/{setting}"))))
 }
 
+/// The settings under which one [`location`] may be another bucket, from a file that has its secrets.
+///
+/// A name means one account on Azure and one bucket on Google Cloud, whatever the key. At Amazon it means one bucket in
+/// each partition, such as China's, and the region tells the partition. Other stores may have names for each tenant, as
+/// Ceph does, or answer for another bucket on another port or in another style of address.
+pub fn approach(config: &Value) -> Value {
+    let s3 = &config["storage"]["s3"];
+    let settings: &[&str] =
+        if s3["regionendpoint"].is_null() { &["region"] } else { &["region", "accesskey", "secure", "forcepathstyle"] };
+    settings.iter().map(|setting| s3[setting].clone()).collect()
+}
+
 pub fn with_secrets(mut config: Value, backend: &Backend, http_secret: &str) -> Value {
     config["http"]["secret"] = http_secret.into();
     for (parameter, value) in &backend.keys {

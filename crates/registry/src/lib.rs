@@ -20,6 +20,8 @@ mod manifests;
 pub mod names;
 mod observation;
 mod outcome;
+mod parts;
+mod recheck;
 mod revision;
 mod route;
 pub mod seat;
@@ -31,6 +33,8 @@ pub use backend::references;
 pub use check::{Check, Comparison, Finding, Scope, Server};
 pub use observation::{Gateway, Observation, Settings};
 pub use outcome::Outcome;
+pub use parts::{Part, parts_of};
+pub use recheck::LastCheck;
 pub use route::gateways;
 use serde_json::Value;
 pub use write::Write;
@@ -38,6 +42,8 @@ pub use write::Write;
 pub struct Plan {
     /// If there is one, make it, and plan again with its finding. Nothing else in this plan counts then.
     pub check: Option<Check>,
+    /// To be given to the next pass.
+    pub last_check: Option<LastCheck>,
     /// To be made in order, and no further than the first that fails.
     pub writes: Vec<Write>,
     /// The Secrets that other namespaces should have copies of. With `None`, the copies stay as they are.

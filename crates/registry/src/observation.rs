@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use trueup_api::{DockerRegistry, DockerRegistryStatus};
 use trueup_health::Grace;
 
-use crate::{Finding, identity::Entropy, names::Id};
+use crate::{Finding, LastCheck, identity::Entropy, names::Id};
 
 /// What the operator's flags say.
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ pub struct Observation {
     pub has_priority_class: bool,
     /// What came of the [check](crate::Plan::check) that a plan for this same observation asked for.
     pub finding: Option<Finding>,
+    /// From the last plan, if this process made one.
+    pub last_check: Option<LastCheck>,
     /// Used only for what has never been generated.
     pub entropy: Entropy,
     pub now: Timestamp,

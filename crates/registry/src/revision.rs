@@ -101,8 +101,24 @@ impl Revision {
         self.config().is_some_and(|config| config::is_read_only(&config))
     }
 
-    /// Whether the two are known to name one claim, bucket or container.
+    fn approach(&self) -> Option<Value> {
+        Some(config::approach(&serde_saphyr::from_str(self.content.files.get(CONFIG_FILE)?).ok()?))
+    }
+
+    /// What its storage checks write. Only this installation does, and only in this store.
+    pub fn mark(&self) -> String {
+        let location = self.config().map(|config| config::location(&config));
+        let store = json!([self.content.identity.http_secret, location, self.approach()]);
+        format!("trueup checks that this registry can use its store: {}", short_digest(&store.to_string()))
+    }
+
+    /// Whether the two are known to use one claim, bucket or container.
     pub fn has_the_store_of(&self, other: &Self) -> bool {
+        self.names_the_store_of(other) && (self.content.claim.is_some() || self.approach() == other.approach())
+    }
+
+    /// Whether the two call their stores by one name, which may mean another bucket to each.
+    pub fn names_the_store_of(&self, other: &Self) -> bool {
         match (&self.content.claim, &other.content.claim) {
             (None, None) => self
                 .config()

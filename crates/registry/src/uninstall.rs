@@ -28,6 +28,7 @@ pub fn plan(observation: &Observation) -> Plan {
     let outcome = Outcome::new(status, RegistryState::Deleting, deleted.reason, deleted.message.clone());
     Plan {
         check: None,
+        last_check: None,
         writes: left.into_iter().filter(|_| may_act).filter_map(Write::removing).collect(),
         shared: may_act.then(Vec::new),
         outcome: Outcome { conditions: vec![deleted], available: Some(false), ..outcome },

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use trueup_testkit::{Object, Request, Sandbox};
 
-use super::rig::{self, CREDENTIALS, Client, IMAGE, REGISTRY, TRUEUP, message, states, until_state};
+use super::rig::{self, CHECK_REPOSITORY, CREDENTIALS, Client, IMAGE, REGISTRY, TRUEUP, message, states, until_state};
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
@@ -36,7 +36,7 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
     );
 
     let client = Client::of(&sandbox, &ready.object).await;
-    assert_eq!(client.catalog().await, [""; 0], "the storage check shows nowhere");
+    assert_eq!(client.catalog().await, [CHECK_REPOSITORY]);
     client.push("app").await;
     client.assert_pulls("app").await;
     client.push_as("stranger", "app").await.exits(1).says("401 Unauthorized");
@@ -52,7 +52,9 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
     // A pass begins by reading the resource, and one resource's passes never overlap: the third read ends the second.
     let (credentials, pod) = (sandbox.get(CREDENTIALS).await, rig::pod(&sandbox).await);
     let (before, logs) = (sandbox.requests().len(), format!("logs {}", pod.name()));
-    let checks = async || sandbox.kubectl(&logs).await.stdout.matches("trueup-storage-check").count();
+    let is_check = |line: &&str| line.contains(CHECK_REPOSITORY) && line.contains(r#""http.response.status":201"#);
+    let checks = async || sandbox.kubectl(&logs).await.stdout.lines().filter(is_check).count();
+    operator.kill();
     let checks_before = checks().await;
     operator.restart();
     let is_pass = |request: &&Request| request.verb == "get" && request.resource == "dockerregistries";
@@ -64,7 +66,7 @@ async fn an_empty_spec_makes_a_registry_that_serves_its_members_and_then_rests()
     }
     let writes: Vec<_> = sandbox.requests().split_off(before).into_iter().filter(Request::is_write).collect();
     assert_eq!(writes, []);
-    assert!(checks_before > 0 && checks().await == checks_before, "a pod is checked once");
+    assert_eq!(checks().await, checks_before + 1, "a new operator checks the pod, and then not with every pass");
     assert_eq!(sandbox.get(CREDENTIALS).await, credentials);
     assert_eq!(rig::pod(&sandbox).await["status"], pod["status"]);
     trace.assert_clean().await;

@@ -10,6 +10,10 @@ pub const TRUEUP: &str = env!("CARGO_BIN_EXE_trueup");
 pub const REGISTRY: &str = "dockerregistry/default";
 pub const IMAGE: &str = "lab.local/registry:1";
 pub const CREDENTIALS: &str = "secret/dockerregistry-config";
+/// Where a pod on a claim has its store.
+pub const STORE: &str = "/var/lib/registry/docker/registry/v2";
+/// Distribution 2, which the lab has, lists it in the catalog.
+pub const CHECK_REPOSITORY: &str = "trueup-storage-check";
 
 pub async fn operator<'a>(sandbox: &'a Sandbox, image: &str) -> Operator<'a> {
     sandbox.operator_with(&format!("--controllers registry --registry-image {image} --grace-start-error 1s")).await
@@ -65,6 +69,23 @@ pub async fn pod(sandbox: &Sandbox) -> Value {
     sandbox.list("pods").await.into_iter().find(is_registry).expect("a pod that serves")
 }
 
+pub async fn pod_on_trial(sandbox: &Sandbox) -> Value {
+    let is_on_trial =
+        |pod: &Value| pod["metadata"]["labels"]["trueup.dev/registry-trial"] == "true" && !pod.is_terminating();
+    sandbox.list("pods").await.into_iter().find(is_on_trial).expect("a pod on trial")
+}
+
+pub async fn address_on_trial(sandbox: &Sandbox) -> String {
+    format!("{}:5000", pod_on_trial(sandbox).await["status"]["podIP"].as_str().unwrap())
+}
+
+pub async fn create_claim(sandbox: &Sandbox, name: &str) {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    sandbox
+        .apply(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": spec}))
+        .await;
+}
+
 pub fn secret_key(secret: &Value, key: &str) -> String {
     String::from_utf8(BASE64_STANDARD.decode(secret["data"][key].as_str().unwrap()).unwrap()).unwrap()
 }
@@ -84,7 +105,7 @@ impl<'a> Client<'a> {
         client
     }
 
-    fn image(&self, address: &str, name: &str) -> String {
+    pub fn image(&self, address: &str, name: &str) -> String {
         format!("{}/{name}:1", self.access[address].as_str().unwrap())
     }
 

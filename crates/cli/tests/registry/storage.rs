@@ -3,15 +3,19 @@
 use serde_json::{Value, json};
 use trueup_testkit::{Object, Sandbox};
 
-use super::rig::{self, Client, IMAGE, REGISTRY, TRUEUP, edit, message, settles_in, states, until_state};
+use super::rig::{
+    self, CHECK_REPOSITORY, Client, IMAGE, REGISTRY, TRUEUP, address_on_trial, edit, message, settles_in, states,
+    until_state,
+};
 
 /// It would be something else as YAML, or in a pod's environment.
 const KEY: &str = r#"0123: "a" #{b}, \é"#;
 
 async fn start_minio(sandbox: &Sandbox) {
+    let serve = "D=data; touch /tmp/env; . /tmp/env; mkdir -p /tmp/$D/images && exec minio server --quiet /tmp/$D";
     let container = json!({
         "name": "minio", "image": "lab.local/minio:1",
-        "command": ["sh", "-c", "mkdir -p /tmp/data/images && exec minio server --quiet /tmp/data"],
+        "command": ["sh", "-c", serve],
         "env": [
             {"name": "HOME", "value": "/tmp"},
             {"name": "MINIO_BROWSER", "value": "off"},
@@ -30,16 +34,18 @@ async fn start_minio(sandbox: &Sandbox) {
     sandbox.apply(json!({"apiVersion": "v1", "kind": "List", "items": items})).await;
 }
 
+/// Restarts MinIO so that it knows only this access key, and keeps its buckets in this folder.
+async fn give_minio_to(sandbox: &Sandbox, access_key: &str, folder: &str) {
+    let restarts = |pod: &Value| pod["status"]["containerStatuses"][0]["restartCount"].clone();
+    let before = restarts(&sandbox.get("pod/minio").await);
+    let script = format!("echo 'D={folder} MINIO_ROOT_USER={access_key}' >/tmp/env && kill 1");
+    sandbox.kubectl("exec minio -- sh -c").arg(script).may_fail().await;
+    sandbox.until("pod/minio", |pod| restarts(pod) != before && pod.is_ready()).await;
+}
+
 async fn set_key(sandbox: &Sandbox, key: &str) {
     let keys = json!({"accessKey": "01234567", "secretKey": key});
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": keys})).await;
-}
-
-async fn address_on_trial(sandbox: &Sandbox) -> String {
-    let is_on_trial =
-        |pod: &Value| pod["metadata"]["labels"]["trueup.dev/registry-trial"] == "true" && !pod.is_terminating();
-    let pod = sandbox.list("pods").await.into_iter().find(is_on_trial).expect("a pod on trial");
-    format!("{}:5000", pod["status"]["podIP"].as_str().unwrap())
 }
 
 /// Until the pod `obstacle` is deleted, the scheduler places no pod of a new revision but the one on trial.
@@ -128,7 +134,7 @@ async fn a_registry_says_s3_only_once_minio_takes_its_key() {
     client.assert_pulls("old").await;
     client.push("new").await;
     client.assert_pulls("new").await;
-    assert_eq!(client.catalog().await, ["base", "late", "new", "old"]);
+    assert_eq!(client.catalog().await, ["base", "late", "new", "old", CHECK_REPOSITORY]);
     sandbox.kubectl("exec minio -- ls /tmp/data/images/docker/registry/v2/repositories").await.says("new");
     let history = recorded.history().await;
     let changes: Vec<&str> = states(&history).into_iter().filter(|state| *state != "Processing").collect();
@@ -150,6 +156,36 @@ async fn a_registry_says_s3_only_once_minio_takes_its_key() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_registrys_revoked_key_is_replaced_unasked_only_by_one_for_the_same_bucket() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let _operator = rig::operator(&sandbox, IMAGE).await;
+    start_minio(&sandbox).await;
+    sandbox.until("pod/minio", Value::is_ready).await;
+    set_key(&sandbox, "not-the-key").await;
+    rig::create(&sandbox, "default", s3_at("minio:9000")).await;
+    until_state(&sandbox, "Error").await;
+    set_key(&sandbox, KEY).await;
+    let client = Client::of(&sandbox, &until_state(&sandbox, "Ready").await).await;
+    client.push("app").await;
+
+    // Another tenant has a bucket of the same name.
+    give_minio_to(&sandbox, "another", "elsewhere").await;
+    let recorded = sandbox.record(REGISTRY).await;
+    sandbox.patch("secret/s3", json!({"stringData": {"accessKey": "another"}})).await;
+    let has_ended = |it: &Value| it["status"]["rollback"].is_object();
+    let refused = sandbox.until(REGISTRY, has_ended).await;
+    assert_eq!(refused.condition("Stalled")["reason"], "ImagesOutOfReach", "{refused:#}");
+    let revision = &refused["status"]["rollback"]["revision"];
+    assert!(recorded.history().await.states("default").all(|seen| seen["status"]["currentRevision"] != *revision));
+
+    give_minio_to(&sandbox, "another", "data").await;
+    sandbox.trueup("retry dockerregistry/default").await.exits(0);
+    assert_eq!(settles_in(&sandbox, "Ready").await["status"]["currentRevision"], *revision);
+    client.assert_pulls("app").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_registry_whose_store_never_answers_is_never_ready_and_your_own_claim_works() {
     let sandbox = Sandbox::new(TRUEUP).await;
     let _operator = rig::operator(&sandbox, IMAGE).await;
@@ -160,10 +196,7 @@ async fn a_registry_whose_store_never_answers_is_never_ready_and_your_own_claim_
     assert_eq!(until_state(&sandbox, "Error").await.condition("Ready")["reason"], "StorageCheckFailed");
     assert_eq!(states(&recorded.history().await), ["Processing", "Error"]);
 
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
-    sandbox
-        .apply(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "mine"}, "spec": spec}))
-        .await;
+    rig::create_claim(&sandbox, "mine").await;
     let ready = edit(&sandbox, json!({"storage": {"s3": null, "pvc": {"name": "mine"}}}), "Ready").await;
     assert_eq!(json!([ready["status"]["storage"], ready["status"]["pvc"]]), json!(["pvc", "mine"]));
     Client::of(&sandbox, &ready).await.push("app").await;

@@ -1,20 +1,18 @@
 //! Making the checks that a plan asks for.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::StatusCode;
-use tokio::time::timeout;
-use trueup_registry::{Check, Comparison, Finding, Scope, Server};
+use tokio::time::sleep;
+use trueup_registry::{Check, Finding, Server};
 
-use super::client::{Client, Error};
+use super::{
+    client::{CHECK_REPOSITORY, Client, Error, blob_name},
+    compare::{SAMPLED_REPOSITORIES, compare},
+};
 
-/// An upload that is never completed puts no repository in the catalog.
-const REPOSITORY: &str = "trueup-storage-check";
-const CONTENT: &[u8] = b"trueup checks that this registry can use its store";
-const SAMPLED_REPOSITORIES: usize = 10;
-const COMPARISON_TIMEOUT: Duration = Duration::from_mins(5);
-const REQUESTS_AT_ONCE: usize = 16;
+/// A blip must not pass for a wrong bucket.
+const PAUSES_BETWEEN_LISTINGS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 
 pub async fn make(check: &Check) -> Finding {
     match check {
@@ -22,14 +20,29 @@ pub async fn make(check: &Check) -> Finding {
             Err(error @ Error::Answered(StatusCode::SERVICE_UNAVAILABLE)) => failure(("use", error), server),
             _ => Finding::Passed,
         },
-        Check::Storage { server, writes, comparison } => match (use_storage(server, *writes).await, comparison) {
-            (Err(fault), _) => failure(fault, server),
-            (Ok(()), None) => Finding::Passed,
-            (Ok(()), Some(comparison)) => match timeout(COMPARISON_TIMEOUT, compare(server, comparison)).await {
-                Ok(finding) => finding.unwrap_or_else(Finding::NotCompared),
-                Err(_) => Finding::NotCompared(format!("that takes longer than {COMPARISON_TIMEOUT:?}")),
-            },
+        Check::Storage { server, writes, mark, comparison } => {
+            match (use_storage(server, *writes, mark).await, comparison) {
+                (Err(fault), _) => failure(fault, server),
+                (Ok(()), None) => Finding::Passed,
+                (Ok(()), Some(comparison)) => compare(server, comparison).await,
+            }
+        }
+        Check::Use { server, writes, mark } => match has_repository(server).await {
+            // Clients may reach a pod that the operator cannot.
+            Ok(true) | Err(Error::Unreachable) => Finding::InUse,
+            Ok(false) if *writes && use_storage(server, true, mark).await.is_ok() => Finding::InUse,
+            _ => Finding::Passed,
         },
+    }
+}
+
+async fn has_repository(server: &Server) -> Result<bool, Error> {
+    let (client, mut pauses) = (Client::new(server)?, PAUSES_BETWEEN_LISTINGS.into_iter());
+    loop {
+        match (client.repositories(1).await, pauses.next()) {
+            (Err(Error::Answered(_) | Error::Garbled), Some(pause)) => sleep(pause).await,
+            (listed, _) => return listed.map(|names| !names.is_empty()),
+        }
     }
 }
 
@@ -49,23 +62,29 @@ fn failure((action, error): Fault, Server { pod, address, .. }: &Server) -> Find
     })
 }
 
-/// A push writes, reads back and deletes, so each of those is tried.
-async fn use_storage(server: &Server, writes: bool) -> Result<(), Fault> {
+/// A push writes, reads back and deletes, so each of those is tried. Only an upload that is completed leaves nothing
+/// behind but its blob, which the store has from the first time on.
+async fn use_storage(server: &Server, writes: bool, mark: &str) -> Result<(), Fault> {
     let doing = |action| move |error| (action, error);
     let client = Client::new(server).map_err(doing("use"))?;
     if !writes {
         return read_an_image(&client).await.map_err(doing("read from"));
     }
-    let mut upload = client.begin_upload(REPOSITORY).await.map_err(doing("write to"))?;
+    let mut upload = client.begin_upload(CHECK_REPOSITORY).await.map_err(doing("write to"))?;
     let used = async {
-        client.append(&mut upload, CONTENT).await.map_err(doing("write to"))?;
-        let size = client.size_of(&upload).await.map_err(doing("read from"))?;
-        if size == Some(CONTENT.len()) { Ok(()) } else { Err(("read from", Error::Garbled)) }
+        client.append(&mut upload, mark).await.map_err(doing("write to"))?;
+        if client.size_of(&upload).await.map_err(doing("read from"))? != Some(mark.len()) {
+            return Err(("read from", Error::Garbled));
+        }
+        client.complete(&upload, &blob_name(mark)).await.map_err(doing("write to or delete from"))
     }
     .await;
-    let cancelled = client.cancel(&upload).await;
-    used?;
-    match cancelled.and(client.size_of(&upload).await) {
+    if used.is_err() {
+        // The first fault is the one to tell.
+        let _ = client.cancel(&upload).await;
+        return used;
+    }
+    match client.size_of(&upload).await {
         Ok(None) => Ok(()),
         left => Err(("delete from", left.err().unwrap_or(Error::Garbled))),
     }
@@ -79,50 +98,4 @@ async fn read_an_image(client: &Client<'_>) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-/// A tag counts as missing unless it leads to the same manifest on both. Images with no tag cannot be listed, so a
-/// repository that has only those counts as one image.
-async fn compare(server: &Server, Comparison { with, scope }: &Comparison) -> Result<Finding, String> {
-    let on = |server: &Server| {
-        let pod = server.pod.clone();
-        move |error: Error| format!("pod {pod} cannot list them: {error}")
-    };
-    let (old, new) = (&Client::new(with).map_err(on(with))?, &Client::new(server).map_err(on(server))?);
-    let (most_repositories, most_tags) = match scope {
-        Scope::All => (usize::MAX, usize::MAX),
-        Scope::Sample => (SAMPLED_REPOSITORIES, 1),
-    };
-    let repositories = old.repositories(most_repositories).await.map_err(on(with))?;
-    let found: BTreeSet<String> = new.repositories(most_repositories).await.map_err(on(server))?.into_iter().collect();
-    // Two versions may sort their catalogs differently, and so give different samples.
-    let lacks = |repository: &str| !found.contains(repository) && (*scope == Scope::All || found.is_empty());
-
-    let tags_of =
-        |repository: String| async move { old.tags(&repository, most_tags).await.map(|tags| (repository, tags)) };
-    let tagged: Vec<(String, Vec<String>)> =
-        stream::iter(repositories).map(tags_of).buffered(REQUESTS_AT_ONCE).try_collect().await.map_err(on(with))?;
-    let mut images: Vec<(String, Option<String>)> = Vec::new();
-    for (repository, tags) in tagged {
-        images.extend(tags.is_empty().then(|| (repository.clone(), None)));
-        images.extend(tags.into_iter().map(|tag| (repository.clone(), Some(tag))));
-    }
-
-    let compared = images.len();
-    let name_if_missing = |(repository, tag): (String, Option<String>)| async move {
-        let Some(tag) = tag else { return Ok(lacks(&repository).then_some(repository)) };
-        let is_missing = lacks(&repository) || {
-            let digest = old.digest_of(&repository, &tag).await.map_err(on(with))?;
-            digest.is_some() && digest != new.digest_of(&repository, &tag).await.map_err(on(server))?
-        };
-        Ok::<_, String>(is_missing.then(|| format!("{repository}:{tag}")))
-    };
-    let missing: Vec<Option<String>> =
-        stream::iter(images).map(name_if_missing).buffered(REQUESTS_AT_ONCE).try_collect().await?;
-    let mut missing = missing.into_iter().flatten();
-    Ok(missing.next().map_or(Finding::Passed, |example| Finding::Lacks {
-        missing: 1 + missing.count(),
-        compared,
-        example,
-    }))
 }

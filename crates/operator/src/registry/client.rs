@@ -1,11 +1,17 @@
 //! The registry's HTTP API on one pod. Whatever that answers, no request goes to another address.
 
-use std::{fmt, time::Duration};
+use std::{
+    fmt::{self, Write},
+    time::Duration,
+};
 
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, header, redirect};
+use ring::digest::{SHA256, digest};
 use serde_json::Value;
 use trueup_registry::Server;
 
+/// Where the storage check writes. It has no manifest, so only distribution 2 puts it in the catalog.
+pub const CHECK_REPOSITORY: &str = "trueup-storage-check";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A cloud's client tries several times before it gives up.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -79,9 +85,10 @@ impl<'a> Client<'a> {
         Upload::named_by(&send(request.header(header::CONTENT_LENGTH, 0)).await?)
     }
 
-    pub async fn append(&self, upload: &mut Upload, bytes: &'static [u8]) -> Result<(), Error> {
+    pub async fn append(&self, upload: &mut Upload, text: &str) -> Result<(), Error> {
         let request = self.request(Method::PATCH, &upload.path_and_query);
-        let response = send(request.header(header::CONTENT_TYPE, "application/octet-stream").body(bytes)).await?;
+        let response =
+            send(request.header(header::CONTENT_TYPE, "application/octet-stream").body(text.to_owned())).await?;
         *upload = Upload::named_by(&response)?;
         Ok(())
     }
@@ -100,13 +107,20 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// The registry says yes even if its store refuses.
+    pub async fn complete(&self, upload: &Upload, digest: &str) -> Result<(), Error> {
+        let request = self.request(Method::PUT, &format!("{}&digest={digest}", upload.path_and_query));
+        send(request.header(header::CONTENT_LENGTH, 0)).await.map(drop)
+    }
+
+    /// The registry says yes even if its store refuses, and leaves a small file that it never purges.
     pub async fn cancel(&self, upload: &Upload) -> Result<(), Error> {
         send(self.request(Method::DELETE, &upload.path_and_query)).await.map(drop)
     }
 
+    /// Those of users.
     pub async fn repositories(&self, most: usize) -> Result<Vec<String>, Error> {
-        self.list("/v2/_catalog", "repositories", most).await
+        let all = self.list("/v2/_catalog", "repositories", most.saturating_add(1)).await?;
+        Ok(all.into_iter().filter(|name| name != CHECK_REPOSITORY).take(most).collect())
     }
 
     pub async fn tags(&self, repository: &str, most: usize) -> Result<Vec<String>, Error> {
@@ -122,6 +136,26 @@ impl<'a> Client<'a> {
         match send(request.header(header::ACCEPT, MANIFESTS)).await {
             Err(Error::Answered(StatusCode::NOT_FOUND)) => Ok(None),
             response => Ok(Some(header_of(&response?, "docker-content-digest")?.into())),
+        }
+    }
+
+    pub async fn manifest(&self, repository: &str, digest: &str) -> Result<Option<Value>, Error> {
+        let request = self.request(Method::GET, &format!("/v2/{repository}/manifests/{digest}"));
+        match send(request.header(header::ACCEPT, MANIFESTS)).await {
+            Err(Error::Answered(StatusCode::NOT_FOUND)) => Ok(None),
+            response => json_of(response?).await.map(Some),
+        }
+    }
+
+    /// The registry redirects only to a blob that it has found, but doesn't tell its size then.
+    pub async fn has_blob(&self, repository: &str, digest: &str, size: Option<u64>) -> Result<bool, Error> {
+        match send(self.request(Method::HEAD, &format!("/v2/{repository}/blobs/{digest}"))).await {
+            Err(Error::Answered(StatusCode::NOT_FOUND)) => Ok(false),
+            Err(Error::Answered(StatusCode::TEMPORARY_REDIRECT)) => Ok(true),
+            response => {
+                let found: u64 = header_of(&response?, "content-length")?.parse().map_err(|_| Error::Garbled)?;
+                Ok(size.is_none_or(|size| size == found))
+            }
         }
     }
 
@@ -149,6 +183,14 @@ impl Upload {
         let url = url.ok_or(Error::Garbled)?;
         Ok(Self { path_and_query: format!("{}?{}", url.path(), url.query().unwrap_or_default()) })
     }
+}
+
+/// The name that this text has as a blob.
+pub fn blob_name(text: &str) -> String {
+    digest(&SHA256, text.as_bytes()).as_ref().iter().fold("sha256:".into(), |mut name: String, byte| {
+        let _ = write!(name, "{byte:02x}");
+        name
+    })
 }
 
 async fn send(request: RequestBuilder) -> Result<Response, Error> {

@@ -5,10 +5,16 @@
 mod act;
 mod check;
 mod client;
+mod compare;
 mod observe;
 mod share;
 
-use std::{mem, time::Duration};
+use std::{
+    collections::HashMap,
+    mem,
+    sync::{self, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use k8s_openapi::api::{
@@ -25,7 +31,7 @@ use serde_json::json;
 use tokio::sync::Mutex;
 use trueup_api::{DockerRegistry, DockerRegistrySpec};
 use trueup_registry::{
-    Outcome, Settings,
+    LastCheck, Outcome, Settings,
     names::{CHILDREN, COPIED_FROM, FINALIZER, ISTIO_API, POD_SELECTOR, ROUTE},
     seat,
 };
@@ -57,6 +63,7 @@ pub struct Registries {
     copies_to_all: bool,
     /// Held from listing the candidates to marking the winner, so that two cannot both win.
     election: Mutex<()>,
+    last_checks: sync::Mutex<HashMap<Key, Option<LastCheck>>>,
 }
 
 impl Controller for Registries {
@@ -105,7 +112,8 @@ impl Controller for Registries {
             return self.elect(object, &resource).await;
         }
 
-        let mut observation = observe::observe(&self.kube, resource).await?;
+        let last_check = self.last_checks().get(key).cloned().flatten();
+        let mut observation = observe::observe(&self.kube, resource, last_check).await?;
         let mut plan = trueup_registry::plan(&observation, &self.settings);
         if let Some(check) = &plan.check {
             observation.finding = Some(Box::pin(check::make(check)).await);
@@ -116,6 +124,7 @@ impl Controller for Registries {
             }
             plan = trueup_registry::plan(&observation, &self.settings);
         }
+        self.last_checks().insert(key.clone(), plan.last_check);
         let (mut outcome, resource) = (plan.outcome, &observation.resource);
         let retry_at = Timestamp::now().checked_add(AFTER_REFUSAL).ok();
         match act::perform_all(&self.kube, &plan.writes).await {
@@ -143,6 +152,10 @@ impl Controller for Registries {
         Ok(Some(conclude(object, resource, outcome)))
     }
 
+    fn forget(&self, key: &Key) {
+        self.last_checks().remove(key);
+    }
+
     fn failure(object: &DynamicObject, error: &ApiError) -> Report {
         match typed(object) {
             Ok(resource) => report(&resource, Outcome::failure(&resource, error.to_string())),
@@ -154,7 +167,12 @@ impl Controller for Registries {
 impl Registries {
     pub fn new(kube: Kube, scope: Option<String>, grace: trueup_health::Grace, options: Options) -> Self {
         let Options { image, copies_to_all } = options;
-        Self { kube, scope, settings: Settings { image, grace }, copies_to_all, election: Mutex::default() }
+        let (election, last_checks) = Default::default();
+        Self { kube, scope, settings: Settings { image, grace }, copies_to_all, election, last_checks }
+    }
+
+    fn last_checks(&self) -> MutexGuard<'_, HashMap<Key, Option<LastCheck>>> {
+        self.last_checks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Gives the finalizer to the resource that is to be served, which sets off its next pass, or reports a duplicate.

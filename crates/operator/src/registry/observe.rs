@@ -10,7 +10,7 @@ use ring::rand::{SystemRandom, generate};
 use serde_json::{Value, json};
 use trueup_api::DockerRegistry;
 use trueup_registry::{
-    Gateway, Observation,
+    Gateway, LastCheck, Observation,
     names::{CHILDREN, ISTIO_API, Id, POD_SELECTOR, PRIORITY_CLASS, REVISION, ROUTE},
 };
 
@@ -21,7 +21,11 @@ use crate::{
 
 const CLAIM: &str = "PersistentVolumeClaim";
 
-pub async fn observe(kube: &Kube, resource: DockerRegistry) -> Result<Observation, ApiError> {
+pub async fn observe(
+    kube: &Kube,
+    resource: DockerRegistry,
+    last_check: Option<LastCheck>,
+) -> Result<Observation, ApiError> {
     let namespace = &resource.namespace().unwrap_or_default();
     let named = CHILDREN.into_iter().chain(trueup_registry::references(&resource.spec.storage));
     let named = try_join_all(named.filter(|id| id.kind != CLAIM).map(|id| child(kube, namespace, id)));
@@ -48,6 +52,7 @@ pub async fn observe(kube: &Kube, resource: DockerRegistry) -> Result<Observatio
         gateways: gateways.into_iter().collect(),
         has_priority_class,
         finding: None,
+        last_check,
         entropy: generate(&SystemRandom::new()).map_err(no_entropy)?.expose(),
         now: Timestamp::now(),
     })

@@ -8,7 +8,7 @@ use trueup_health::{Judgement, Verdict};
 
 use super::{Pass, losses::IMAGES_MISSING};
 use crate::{
-    Check, Comparison, Finding, Settings,
+    Check, Comparison, Finding, LastCheck, Settings,
     names::TRIAL,
     revision::Revision,
     verdict::{self, Pod},
@@ -26,18 +26,18 @@ impl Pass<'_> {
 
     /// Ready only if the trial has passed in this very pass, so that no comparison of images is ever an old one.
     pub(super) fn judge_trial(&mut self, wanted: &Revision, settings: &Settings) -> Judgement {
-        if self.has_new_target() || !self.manifests.has_trial_of(wanted) {
+        // A pass makes one check, and if it has only now found a revision to protect, that was the one.
+        let has_asked = self.observation.finding == Some(Finding::InUse);
+        if self.has_new_target() || has_asked || !self.manifests.has_trial_of(wanted) {
             return Judgement::new(Verdict::Progressing, "Installation", "it is being made");
         }
         let judgement = verdict::judge(self.observation, TRIAL, settings);
         let Some(pod) = Pod::of(self.observation, &judgement) else { return judgement };
         let stake = self.stake_in(wanted);
-        let comparison =
-            stake.as_ref().and_then(|stake| Some(Comparison { with: self.server_in_use()?, scope: stake.scope }));
+        let comparison = stake.as_ref().and_then(|stake| stake.comparison(self.server_in_use()));
+        let is_compared = comparison.is_some();
         let finding = match (self.ask(&pod, wanted, comparison), stake) {
-            (Some(Finding::Passed), Some(stake))
-                if pod.is_ready && stake.needs_proof && self.server_in_use().is_none() =>
-            {
+            (Some(Finding::Passed), Some(stake)) if pod.is_ready && stake.needs_proof && !is_compared => {
                 Some(Finding::NotCompared("the registry that has them doesn't serve".into()))
             }
             (Some(Finding::NotCompared(_)), Some(stake)) if !stake.needs_proof => Some(Finding::Passed),
@@ -49,24 +49,59 @@ impl Pass<'_> {
         }
     }
 
-    /// Holds the Deployment's judgement back until its pod has passed. That is checked once, and again whenever the pod
-    /// has been unready, so a registry at rest is left alone.
     pub(super) fn check_registry(&mut self, settings: &Settings) {
-        let Some(target) = self.target.clone().filter(|target| self.runs_target() && !target.is_inherited()) else {
-            return;
-        };
-        if self.checked_pod.is_some() {
-            return;
-        }
+        if self.checked_pod.is_some() { self.recheck(settings) } else { self.check_new_pod(settings) }
+    }
+
+    fn target_to_check(&self) -> Option<Revision> {
+        self.target.clone().filter(|target| self.runs_target() && !target.is_inherited())
+    }
+
+    /// Holds the Deployment's judgement back until its pod has passed, and again whenever the pod has been unready.
+    pub(super) fn check_new_pod(&mut self, settings: &Settings) {
+        let Some(target) = self.target_to_check().filter(|_| self.checked_pod.is_none()) else { return };
         if let Some(pod) = Pod::of(self.observation, &self.judgement) {
             // A store that hangs takes long to check, and must not keep a Ready alive that is known to be over.
             let has_lapsed = self.judgement.verdict != Verdict::Ready || self.stored.checked_pod_uid.is_some();
             let must_announce = self.has_new_target() || has_lapsed && self.stored.conditions.is_true("Ready");
             let finding = if must_announce { None } else { self.ask(&pod, &target, None) };
             self.checked_pod = (pod.is_ready && finding == Some(Finding::Passed)).then(|| pod.uid.into());
+            self.last_check = self.checked_pod.as_ref().map(|uid| LastCheck::passed(uid, self.observation.now));
             self.judgement = self.with_finding(self.judgement.clone(), &pod, finding, settings);
         }
-        if self.checked_pod.is_none() && self.judgement.verdict == Verdict::Ready {
+        if self.checked_pod.is_none() {
+            self.hold_back();
+        }
+    }
+
+    /// A store can fill, or stop taking a key's writes, under a pod that stays ready. That pod is left to serve pulls.
+    fn recheck(&mut self, settings: &Settings) {
+        // A store that hangs must not delay news of anything else.
+        let is_at_rest = self.judgement.verdict == Verdict::Ready && !self.has_new_target();
+        let Some(target) = self.target_to_check().filter(|_| is_at_rest) else { return };
+        let Some(pod) = Pod::of(self.observation, &self.judgement) else { return };
+        let now = self.observation.now;
+        if self.last_check.as_ref().is_none_or(|last| last.is_stale(now)) {
+            let Some(finding) = self.ask(&pod, &target, None) else { return };
+            let last = match finding {
+                Finding::Passed => LastCheck::passed(pod.uid, now),
+                _ => LastCheck::failed(pod.uid, now, self.last_check.as_ref()),
+            };
+            if last.has_failed() {
+                (self.checked_pod, self.last_check) = (None, None);
+                self.judgement = self.with_finding(self.judgement.clone(), &pod, Some(finding), settings);
+                return;
+            }
+            self.last_check = Some(last);
+        }
+        // A blip doesn't end Ready, but Ready doesn't begin during one.
+        if self.last_check.as_ref().is_some_and(LastCheck::is_in_doubt) && !self.stored.conditions.is_true("Ready") {
+            self.hold_back();
+        }
+    }
+
+    fn hold_back(&mut self) {
+        if self.judgement.verdict == Verdict::Ready {
             self.judgement.verdict = Verdict::Progressing;
             (self.judgement.reason, self.judgement.message) =
                 ("CheckingStorage".into(), "its storage is being checked".into());
@@ -75,7 +110,15 @@ impl Pass<'_> {
 
     pub(super) fn ask(&mut self, pod: &Pod, revision: &Revision, comparison: Option<Comparison>) -> Option<Finding> {
         let (server, writes) = (pod.server(&revision.content.identity), !revision.is_read_only());
-        let check = if pod.is_ready { Check::Storage { server, writes, comparison } } else { Check::Health(server) };
+        let mark = revision.mark();
+        self.finding_of(if pod.is_ready {
+            Check::Storage { server, writes, mark, comparison }
+        } else {
+            Check::Health(server)
+        })
+    }
+
+    pub(super) fn finding_of(&mut self, check: Check) -> Option<Finding> {
         self.check = self.observation.finding.is_none().then_some(check);
         self.observation.finding.clone()
     }
@@ -95,7 +138,7 @@ impl Pass<'_> {
     ) -> Judgement {
         let is_overdue = self.is_overdue(pod, settings);
         let (reason, message, is_fatal) = match finding {
-            None | Some(Finding::Passed) => return judgement,
+            None | Some(Finding::Passed | Finding::InUse) => return judgement,
             Some(Finding::Failed(fault)) => ("StorageCheckFailed", format!("pod {} {fault}", pod.name), is_overdue),
             Some(Finding::NotCompared(why)) => (
                 IMAGES_MISSING,

@@ -5,7 +5,7 @@ use trueup_health::Verdict;
 
 use super::{Pass, stored_revision};
 use crate::{
-    Scope, Server,
+    Comparison, Scope, Server,
     names::{self, CLAIM},
     observation::text,
     revision::{Revision, short_digest},
@@ -19,6 +19,14 @@ pub struct Stake {
     pub scope: Scope,
     /// Whether they count as missing if they cannot be compared.
     pub needs_proof: bool,
+    /// The last good revision's mark, if finding that is proof too.
+    pub mark: Option<String>,
+}
+
+impl Stake {
+    pub fn comparison(&self, with: Option<Server>) -> Option<Comparison> {
+        (with.is_some() || self.mark.is_some()).then(|| Comparison { with, scope: self.scope, mark: self.mark.clone() })
+    }
 }
 
 impl<'a> Pass<'a> {
@@ -28,10 +36,12 @@ impl<'a> Pass<'a> {
         if is_claim_gone || self.is_accepted(&self.loss_by_change(&wanted.name)) {
             return None;
         }
-        Some(match self.current.as_ref().filter(|current| wanted.has_the_store_of(current)) {
-            // A new key must get in though the old one has been revoked.
-            Some(current) => Stake { scope: Scope::Sample, needs_proof: wanted.may_differ_in_layout_from(current) },
-            None => Stake { scope: Scope::All, needs_proof: true },
+        // A new key must get in though the old one has been revoked.
+        Some(match self.current.as_ref().filter(|current| wanted.names_the_store_of(current)) {
+            Some(current) if wanted.has_the_store_of(current) => {
+                Stake { scope: Scope::Sample, needs_proof: wanted.may_differ_in_layout_from(current), mark: None }
+            }
+            namesake => Stake { scope: Scope::All, needs_proof: true, mark: namesake.map(Revision::mark) },
         })
     }
 

@@ -4,6 +4,7 @@
 //! So Ready has left before any pod is touched, and a crash at any point loses nothing.
 
 mod checks;
+mod first;
 mod losses;
 mod moves;
 mod report;
@@ -14,7 +15,7 @@ use trueup_health::{Judgement, Verdict};
 
 use self::{losses::IMAGES_MISSING, moves::Move};
 use crate::{
-    Check, Observation, Plan, Settings, backend,
+    Check, LastCheck, Observation, Plan, Settings, backend,
     identity::Identity,
     manifests::Manifests,
     names::{DEPLOYMENT, REVISION},
@@ -30,6 +31,8 @@ struct Pass<'a> {
     judgement: Judgement,
     /// The UID of the Deployment's pod, if that has passed the storage check.
     checked_pod: Option<String>,
+    /// The latest check of that pod.
+    last_check: Option<LastCheck>,
     check: Option<Check>,
     /// The revision that the Deployment was last given.
     running: Option<&'a str>,
@@ -58,7 +61,8 @@ pub fn plan(observation: &Observation, settings: &Settings) -> Plan {
     pass.choose_target(settings);
     pass.choose_route();
     let (writes, shared) = pass.writes();
-    Plan { writes, shared, outcome: pass.outcome(), check: pass.check, releases_finalizer: false }
+    let outcome = pass.outcome();
+    Plan { writes, shared, outcome, check: pass.check, last_check: pass.last_check, releases_finalizer: false }
 }
 
 impl<'a> Pass<'a> {
@@ -82,6 +86,7 @@ impl<'a> Pass<'a> {
             observation,
             manifests: Manifests(observation),
             checked_pod: stored.checked_pod_uid.clone().filter(|uid| ready_pod == Some(uid)),
+            last_check: observation.last_check.clone().filter(|last| ready_pod.is_some_and(|uid| last.is_of(uid))),
             check: None,
             stored,
             judgement,
@@ -146,6 +151,7 @@ impl<'a> Pass<'a> {
 
     /// Aims at the revision that the spec asks for, unless that has failed and there is a last good one.
     fn pursue(&mut self, wanted: Revision, settings: &Settings) {
+        self.protect_first_installation(&wanted);
         let is_change = self.last_good().is_some_and(|name| name != wanted.name);
         self.rollback = self.standing_rollback(&wanted).filter(|_| is_change);
         if self.rollback.is_none() {

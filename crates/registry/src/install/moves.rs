@@ -9,7 +9,7 @@ use trueup_health::{Judgement, Verdict};
 
 use super::{Pass, losses::IMAGES_MISSING, stored_revision};
 use crate::{
-    Comparison, Finding, Settings,
+    Finding, Settings,
     names::{ON_TRIAL, REVISION, TRIAL},
     observation::name_of,
     revision::Revision,
@@ -47,7 +47,8 @@ impl Pass<'_> {
         self.target = Some(target.clone());
         // A pass makes one check, and that of the new pod comes first.
         let may_ask = self.checked_pod.is_some();
-        self.check_registry(settings);
+        // The comparison checks it again.
+        self.check_new_pod(settings);
         self.moving = Some(Move { comparison: self.compare_with_old_store(&target, may_ask, settings), holds_spec });
     }
 
@@ -61,7 +62,7 @@ impl Pass<'_> {
         if self.unaccepted_loss_of_claim().is_some() && !self.is_accepted(&self.loss_by_change(&target.name)) {
             return unknown("its claim is gone or replaced");
         }
-        let scope = self.stake_in(target)?.scope;
+        let stake = self.stake_in(target)?;
         let Some(left) = &self.current else { return unknown("the Secret of its revision is lost") };
         if let Some(pod) = self.earlier_pod() {
             return waiting(&format!("the earlier store is compared once pod {pod} has ended"));
@@ -71,25 +72,27 @@ impl Pass<'_> {
             return starting;
         }
         let trial = verdict::judge(self.observation, TRIAL, settings);
-        let old = Pod::of(self.observation, &trial).filter(|pod| pod.is_ready);
-        let Some((old, new)) = old.zip(Pod::of(self.observation, &self.judgement)) else {
+        let old = Pod::of(self.observation, &trial);
+        let is_overdue =
+            trial.verdict == Verdict::Failed || old.as_ref().is_some_and(|old| self.is_overdue(old, settings));
+        let with = old.filter(|old| old.is_ready).map(|old| old.server(&left.content.identity));
+        // The mark is no match for a comparison, so the old pod gets its time to start.
+        let comparison = (with.is_some() || is_overdue).then(|| stake.comparison(with)).flatten();
+        let Some((comparison, new)) = comparison.zip(Pod::of(self.observation, &self.judgement)) else {
             return if trial.verdict == Verdict::Failed { unknown(&trial.message) } else { starting };
         };
-        let comparison = Comparison { with: old.server(&left.content.identity), scope };
         match self.ask(&new, target, Some(comparison)) {
             Some(Finding::Passed) => None,
             Some(Finding::Lacks { missing, compared, example }) => {
                 let message = format!(
-                    "{missing} of the {compared} images in the earlier store are missing from this one or differ, such \
-                     as {}. Copy them from Deployment dockerregistry-trial",
+                    "{missing} of the {compared} images in the earlier store are missing from this one, incomplete or \
+                     different, such as {}. Copy them from Deployment dockerregistry-trial",
                     printable(&example)
                 );
                 Some(Judgement::new(Verdict::Failed, IMAGES_MISSING, message))
             }
-            Some(Finding::NotCompared(why)) if self.is_overdue(&old, settings) => unknown(&why),
-            Some(Finding::Failed(fault)) if self.is_overdue(&old, settings) => {
-                unknown(&format!("pod {} {fault}", new.name))
-            }
+            Some(Finding::NotCompared(why)) if is_overdue => unknown(&why),
+            Some(Finding::Failed(fault)) if is_overdue => unknown(&format!("pod {} {fault}", new.name)),
             _ => starting,
         }
     }

@@ -8,7 +8,7 @@ use trueup_plan::Note;
 
 use super::{Pass, losses::IMAGES_MISSING};
 use crate::{
-    Outcome, identity,
+    LastCheck, Outcome, identity,
     names::{CREDENTIALS, DEPLOYMENT, TRIAL},
     outcome::{flag, was_at_rest},
     route::Route,
@@ -35,6 +35,7 @@ impl Pass<'_> {
                 .and_then(|delay| self.observation.now.checked_add(delay).ok())
                 .into_iter()
                 .chain(self.judgement.recheck_at)
+                .chain(self.last_check.as_ref().map(LastCheck::next_at).filter(|at| *at > self.observation.now))
                 .min(),
             repairs: self.repairs(),
             warnings: self.has_earlier_template.then(|| self.template_warning()).into_iter().collect(),

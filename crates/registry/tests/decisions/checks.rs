@@ -48,7 +48,7 @@ pub fn lacking() -> Finding {
 }
 
 #[test]
-fn no_back_end_is_ready_before_its_pod_has_written_and_then_none_is_asked_again() {
+fn no_back_end_is_ready_before_its_pod_has_written_and_the_next_pass_asks_no_more() {
     for storage in [json!({}), s3("b"), azure(), gcs("")] {
         let mut world = World::new(json!({"storage": storage}));
         set_keys(&mut world, "first", "account");
@@ -176,6 +176,66 @@ fn images_that_cannot_be_compared_hold_only_a_change_that_could_hide_them() {
             change(&mut world);
             assert_eq!(world.run_with(old_and_new(&world, old, Pod::Serves)), ["Processing", state], "{storage}");
         }
+    }
+}
+
+fn at_endpoint() -> Value {
+    let mut storage = s3("b");
+    storage["s3"]["regionEndpoint"] = "store".into();
+    storage
+}
+
+/// Each keeps the bucket's name, and may mean another bucket by it.
+fn doubtful_changes() -> [(Value, fn(&mut World)); 5] {
+    [
+        (s3("b"), |world| world.patch(&json!({"storage": {"s3": {"region": "cn-north-1"}}}))),
+        (at_endpoint(), |world| world.patch(&json!({"storage": {"s3": {"region": "another"}}}))),
+        (at_endpoint(), |world| world.patch(&json!({"storage": {"s3": {"secure": false}}}))),
+        (at_endpoint(), |world| world.patch(&json!({"storage": {"s3": {"forcePathStyle": false}}}))),
+        (at_endpoint(), |world| world.set_key("keys", "accessKey", "another")),
+    ]
+}
+
+#[test]
+fn a_bucket_of_the_same_name_passes_without_a_comparison_only_if_it_has_the_mark() {
+    for (storage, change) in doubtful_changes() {
+        for old in [Pod::LacksStore, Pod::Serves] {
+            for (is_same, state) in [(true, "Ready"), (false, "Warning")] {
+                let mut world = on(&storage);
+                world.comparison = Finding::NotCompared("it answered 500".into());
+                world.last_comparison = world.comparison.clone();
+                world.marks.retain(|_| is_same);
+                change(&mut world);
+                assert_eq!(world.run_with(old_and_new(&world, old, Pod::Serves)), ["Processing", state], "{storage}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_bucket_of_the_same_name_is_compared_whole_and_twice_where_it_can_be() {
+    for (storage, change) in doubtful_changes() {
+        let mut world = on(&storage);
+        world.last_comparison = lacking();
+        change(&mut world);
+        assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"], "{storage}");
+        assert_eq!(world.checks[0], (TRIAL, true, Some(Scope::All)));
+    }
+}
+
+#[test]
+fn a_revoked_key_is_replaced_unasked_where_a_name_means_one_bucket() {
+    let changes: [(Value, &str, &str); 4] = [
+        (s3("b"), "accessKey", "another"),
+        (at_endpoint(), "secretKey", "another"),
+        (azure(), "accountKey", "another"),
+        (gcs(""), "accountkey", "{}"),
+    ];
+    for (storage, key, value) in changes {
+        let mut world = on(&storage);
+        world.marks.clear();
+        world.set_key("keys", key, value);
+        assert_eq!(world.run_with(old_and_new(&world, Pod::LacksStore, Pod::Serves)), ["Processing", "Ready"]);
     }
 }
 

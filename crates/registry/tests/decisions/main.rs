@@ -2,7 +2,10 @@
 
 mod access;
 mod checks;
+mod first;
 mod lifecycle;
 mod moves;
+mod parts;
+mod rechecks;
 mod storage;
 mod world;

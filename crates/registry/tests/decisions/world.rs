@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
 use trueup_health::Grace;
 use trueup_plan::State;
-use trueup_registry::{Check, Finding, Gateway, Observation, Scope, Settings, Write, plan};
+use trueup_registry::{Check, Finding, Gateway, LastCheck, Observation, Scope, Settings, Write, plan};
 
 pub const REGISTRY: &str = "dockerregistry";
 pub const TRIAL: &str = "dockerregistry-trial";
@@ -46,6 +46,14 @@ pub struct World {
     pub checks: Vec<(&'static str, bool, Option<Scope>)>,
     /// The protocol and the TLS settings of every Gateway's server.
     pub server: Value,
+    /// Whether the store of a first installation holds images.
+    pub has_images: bool,
+    /// What checks have written, in the store that a new pod sees.
+    pub marks: Vec<String>,
+    /// The operator's memory.
+    pub last_check: Option<LastCheck>,
+    wake_at: Option<Timestamp>,
+    now: Timestamp,
     passes: u8,
 }
 
@@ -71,6 +79,11 @@ impl World {
             last_comparison: Finding::Passed,
             checks,
             server,
+            has_images: false,
+            marks: Vec::new(),
+            last_check: None,
+            wake_at: None,
+            now: "2026-01-02T00:00:00Z".parse().unwrap(),
             passes,
         }
     }
@@ -177,6 +190,17 @@ impl World {
         states
     }
 
+    /// Lets time go by until the operator wakes by itself, and returns how many seconds that was.
+    pub fn sleep(&mut self) -> i64 {
+        let seconds = self.now.duration_until(self.wake_at.expect("it would never wake")).as_secs();
+        self.wait(seconds);
+        seconds
+    }
+
+    pub fn wait(&mut self, seconds: i64) {
+        self.now += SignedDuration::from_secs(seconds);
+    }
+
     /// Returns whether it wrote anything.
     pub fn pass(&mut self, pod: Pod) -> bool {
         self.pass_during(pod, |_| {})
@@ -211,12 +235,14 @@ impl World {
             has_priority_class: false,
             finding: None,
             entropy: [self.passes; 64],
-            now: "2026-01-02T00:00:00Z".parse::<Timestamp>().unwrap(),
+            last_check: self.last_check.clone(),
+            now: self.now,
         };
         let settings = Settings { image: self.image.into(), grace: Grace::default() };
         observation.finding = plan(&observation, &settings).check.map(|check| self.make(&check, pod));
         let plan = plan(&observation, &settings);
         assert!(plan.check.is_none());
+        (self.last_check, self.wake_at) = (plan.last_check, plan.outcome.wake_at);
         meanwhile(self);
         for write in &plan.writes {
             if self.conflicts_with(write) {
@@ -253,22 +279,32 @@ impl World {
     }
 
     fn make(&mut self, check: &Check, pod: &impl Fn(&Value) -> Pod) -> Finding {
-        let (Check::Health(server) | Check::Storage { server, .. }) = check;
+        let (Check::Health(server) | Check::Storage { server, .. } | Check::Use { server, .. }) = check;
         assert_eq!(server.address.to_string(), "192.0.2.1:5000", "only a pod's own address is called");
         let deployment = if server.pod.starts_with(TRIAL) { TRIAL } else { REGISTRY };
-        let Check::Storage { writes, comparison, .. } = check else {
-            return Finding::Failed("cannot use its storage".into());
+        let fate = pod(self.pod_spec(deployment));
+        let (writes, mark, comparison) = match check {
+            Check::Health(_) => return Finding::Failed("cannot use its storage".into()),
+            Check::Use { writes, .. } if self.has_images || *writes && fate == Pod::Serves => return Finding::InUse,
+            Check::Use { .. } => return Finding::Passed,
+            Check::Storage { writes, mark, comparison, .. } => (writes, mark, comparison),
         };
         self.checks.push((deployment, *writes, comparison.as_ref().map(|comparison| comparison.scope)));
-        match (pod(self.pod_spec(deployment)), comparison) {
-            (Pod::CannotWrite, _) if *writes => Finding::Failed("cannot write to its storage".into()),
-            (_, Some(comparison)) if deployment == REGISTRY => {
-                assert!(comparison.with.pod.starts_with(TRIAL));
+        if *writes && fate == Pod::CannotWrite {
+            return Finding::Failed("cannot write to its storage".into());
+        }
+        self.marks.extend(writes.then(|| mark.clone()));
+        let Some(comparison) = comparison else { return Finding::Passed };
+        let finding = match &comparison.with {
+            None => Finding::NotCompared("the registry that has them doesn't serve".into()),
+            Some(with) if deployment == REGISTRY => {
+                assert!(with.pod.starts_with(TRIAL));
                 self.last_comparison.clone()
             }
-            (_, Some(_)) => self.comparison.clone(),
-            (_, None) => Finding::Passed,
-        }
+            Some(_) => self.comparison.clone(),
+        };
+        let finds_mark = comparison.mark.as_ref().is_some_and(|mark| self.marks.contains(mark));
+        if finds_mark && matches!(finding, Finding::NotCompared(_)) { Finding::Passed } else { finding }
     }
 
     fn conflicts_with(&self, write: &Write) -> bool {
