@@ -40,6 +40,7 @@ async fn a_postgres_replica_that_falls_behind_harms_nobody() {
 
     an_absent_one_keeps_little_wal_and_is_cloned_before_it_serves(shop, &writes, &reads).await;
     the_status_tells_the_standby_and_its_lag(shop, &writes).await;
+    a_removed_user_loses_its_sessions_there_too(shop).await;
     a_paused_patroni_is_not_ready(shop).await;
     one_with_commits_of_its_own_serves_nobody_and_is_kept(shop, &reads).await;
 }
@@ -82,6 +83,24 @@ async fn the_status_tells_the_standby_and_its_lag(shop: Shop<'_>, writes: &Postg
     load.finish().await;
     let status = status.history().await;
     assert_eq!(status.states("shop").count(), 2, "{status}");
+}
+
+async fn a_removed_user_loses_its_sessions_there_too(shop: Shop<'_>) {
+    const SESSIONS: &str = "SELECT count(*) FROM pg_stat_activity WHERE usename = 'leaver'";
+    let users = ["shop", "leaver"].map(|name| json!({"name": name, "databases": ["shop"]}));
+    shop.edit(json!({"users": users})).await;
+    shop.until_ready().await;
+    let leaver = shop.client("replicas", "shop-pguser-leaver").await;
+    leaver.query("SELECT 1").await;
+    let removal = async {
+        shop.shell(REPLICA, &format!("until psql -XAtc \"{SESSIONS}\" | grep 1; do sleep 0.2; done")).await;
+        shop.edit(json!({"users": users[..1]})).await;
+        shop.until_ready().await;
+        assert_eq!(shop.psql(REPLICA, SESSIONS).await, "0");
+    };
+    let (session, ()) = tokio::join!(leaver.attempt("SELECT pg_sleep(600)"), removal);
+    assert!(session.is_err());
+    assert!(leaver.attempt("SELECT 1").await.unwrap_err().contains("not permitted to log in"));
 }
 
 async fn a_paused_patroni_is_not_ready(shop: Shop<'_>) {

@@ -3,6 +3,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use futures::future::join_all;
 use kube::ResourceExt;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
@@ -102,7 +103,31 @@ impl<N: Namespace> Database<'_, N> {
         for (database, statements) in sql::for_databases(&users, self.cluster.spec.auto_create_user_schema) {
             execute(&self.connect(primary, database).await?, &statements).await?;
         }
-        Ok(())
+
+        let removed = sql::removed(&self.cluster.users(), &catalog);
+        if !removed.is_empty() {
+            let replicas = self.members.iter().filter(|member| member.runs_as_replica());
+            // One that cannot be reached doesn't spare the sessions on the others.
+            let ended = join_all(replicas.map(async |Member { pod, .. }| {
+                let ended = self.end_sessions(pod, &removed).await;
+                ended.map_err(|error| Error::Other(format!("replica {}: {error}", pod.name)))
+            }));
+            ended.await.into_iter().collect::<Result<(), Error>>()?;
+        }
+        execute(&server, &removed.into_iter().map(sql::let_go).collect::<Vec<_>>()).await
+    }
+
+    /// Fails until the replica has replayed that these roles cannot log in, as they could connect again.
+    async fn end_sessions(&self, replica: &PodRef, roles: &[&str]) -> Result<(), Error> {
+        let server = self.connect(replica, "postgres").await?;
+        let mut outcome = Ok(());
+        for role in roles {
+            if !query::<bool>(&server, &sql::is_locked_out(role)).await? {
+                outcome = Err(Error::Other(format!("it has yet to replay the removal of user {role}")));
+            }
+            execute(&server, &[sql::end_sessions(role)]).await?;
+        }
+        outcome
     }
 
     /// Members load a new configuration at different times, and publish that they need a restart later still. Until

@@ -121,9 +121,14 @@ pub fn for_server(users: &[(&User, String)], all: &[User], catalog: &Catalog) ->
     // The members and the pooler log in to that one.
     let private = databases.into_iter().filter(|database| *database != "postgres");
     statements.extend(private.map(|database| keep_others_out(database, all, catalog)));
-    let is_removed = |role: &&String| !role.starts_with(OPERATOR) && all.iter().all(|user| user.name != **role);
-    statements.extend(catalog.users.intersection(&catalog.roles).filter(is_removed).flat_map(|role| lock_out(role)));
+    statements.extend(removed(all, catalog).into_iter().flat_map(lock_out));
     Ok(statements)
+}
+
+/// The roles that the spec has had, and that are still to be [let go](let_go).
+pub fn removed<'a>(all: &[User], catalog: &'a Catalog) -> Vec<&'a str> {
+    let is_removed = |role: &&String| !role.starts_with(OPERATOR) && all.iter().all(|user| user.name != **role);
+    catalog.users.intersection(&catalog.roles).filter(is_removed).map(String::as_str).collect()
 }
 
 /// Of the spec's users, only those that list a database may connect to it. Roles that were made with SQL while it was
@@ -141,19 +146,28 @@ fn keep_others_out(database: &String, users: &[User], catalog: &Catalog) -> Stri
     grants.chain([format!("REVOKE CONNECT ON DATABASE {name} FROM {revoke} CASCADE")]).collect::<Vec<_>>().join("; ")
 }
 
-/// Once this is done the role is no longer ours, so it can be let in again with SQL.
-fn lock_out(name: &str) -> [String; 3] {
-    let role = identifier(name);
+fn lock_out(name: &str) -> [String; 2] {
     // Patroni logs in as that one, over the socket.
     let change = if name == "postgres" { "PASSWORD NULL" } else { "NOLOGIN" };
-    [
-        format!("ALTER ROLE {role} {change}"),
-        format!(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = {} AND client_addr IS NOT NULL",
-            literal(name)
-        ),
-        format!("REVOKE {USERS} FROM {role}"),
-    ]
+    [format!("ALTER ROLE {} {change}", identifier(name)), end_sessions(name)]
+}
+
+/// Asks a replica whether it has replayed the [`lock_out`].
+pub fn is_locked_out(name: &str) -> String {
+    let way_in = if name == "postgres" { "rolpassword IS NOT NULL" } else { "rolcanlogin" };
+    format!("SELECT to_json(NOT EXISTS (SELECT FROM pg_authid WHERE rolname = {} AND {way_in}))", literal(name))
+}
+
+pub fn end_sessions(name: &str) -> String {
+    format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = {} AND client_addr IS NOT NULL",
+        literal(name)
+    )
+}
+
+/// Once this is done the role is no longer ours, so it can be let in again with SQL.
+pub fn let_go(name: &str) -> String {
+    format!("REVOKE {USERS} FROM {}", identifier(name))
 }
 
 /// What to run in each of the users' databases.
@@ -223,7 +237,8 @@ mod tests {
         let all = [user("a", "x", ""), user("waiting", "y", "")];
         let statements = for_server(&[(&all[0], "SCRAM".into())], &all, &catalog).unwrap();
         let access = r#"GRANT CONNECT ON DATABASE "x" TO "by hand"; REVOKE CONNECT ON DATABASE "x" FROM PUBLIC, "waiting" CASCADE"#;
-        assert_eq!(statements[statements.len() - 4..], [&[access.to_owned()], &lock_out("gone")[..]].concat());
+        assert_eq!(statements[statements.len() - 3..], [&[access.to_owned()], &lock_out("gone")[..]].concat());
+        assert_eq!(removed(&all, &catalog), ["gone"]);
     }
 
     #[test]
