@@ -6,7 +6,7 @@ use trueup_api::{
     Explanation,
     postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
 };
-use trueup_plan::{Note, Outcome, Set, Snapshot, State};
+use trueup_plan::{Note, Outcome, Pod, Set, Snapshot, State};
 
 use super::{cluster::Cluster, counts, pooler::Pooler, replication::Replication, shortfall::Shortfall, warnings};
 use crate::{progress::Progress, status::Report};
@@ -72,7 +72,7 @@ pub fn conclude(
     found: Findings,
 ) -> (Report, Option<Timestamp>) {
     let (earlier, progress) = (&cluster.status, Progress::of(snapshot));
-    let mut report = progress.report(snapshot, outcome, json!({}));
+    let mut report = less_pending_restarts(snapshot).report(snapshot, outcome, json!({}));
     let own = found.shortfall(outcome, &report.explanation);
     let mut status = PostgresClusterStatus {
         postgres: PostgresStatus {
@@ -157,6 +157,19 @@ fn with_deadline(mut shortfall: Shortfall, cluster: &Cluster, waited: SignedDura
     shortfall
 }
 
+fn is_updated(set: &Set, pod: &Pod) -> bool {
+    set.is_updated(pod) && !pod.pending_restart
+}
+
+/// The message counts as `status.postgres.updated` does.
+fn less_pending_restarts(snapshot: &Snapshot) -> Progress {
+    let mut progress = Progress::of(snapshot);
+    for (status, set) in progress.sets.iter_mut().zip(&snapshot.sets) {
+        status.updated_replicas = set.present().map(|(_, pod)| u32::from(is_updated(set, pod))).sum();
+    }
+    progress
+}
+
 /// The size is the spec's, so a member that doesn't exist is missed.
 fn count(cluster: &Cluster, sets: &[Set]) -> PostgresStatus {
     let mut status =
@@ -166,7 +179,7 @@ fn count(cluster: &Cluster, sets: &[Set]) -> PostgresStatus {
         if let Some(set) = sets.iter().find(|set| set.name == cluster.stateful_set(instance)) {
             for (_, pod) in set.present() {
                 counts.ready += u32::from(pod.is_ready());
-                counts.updated += u32::from(set.is_updated(pod) && !pod.pending_restart);
+                counts.updated += u32::from(is_updated(set, pod));
             }
         }
         status.counts.size += counts.size;

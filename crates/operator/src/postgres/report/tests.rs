@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, from_value};
 use trueup_api::Journal;
-use trueup_plan::{Budget, Drains, Plan, Pod, Policy, plan};
+use trueup_plan::{Budget, Drains, Plan, Policy, plan};
 
 use super::*;
 
@@ -115,6 +115,16 @@ fn a_refused_setting_or_a_loss_is_told_though_a_pod_is_missing() {
         let report = conclude(&cluster, &snapshot, &outcome, found).0;
         assert_eq!((report.state, report.explanation.reason.as_str()), (State::Stalled, reason));
     }
+}
+
+#[test]
+fn a_member_that_waits_for_a_restart_is_not_called_updated() {
+    let mut snapshot = snapshot(2, 2);
+    snapshot.policy.paused = true;
+    snapshot.sets[0].pods.get_mut(&1).unwrap().pending_restart = true;
+    let Report { explanation, fields, .. } = report(&once_ready(1), &snapshot, None);
+    assert!(explanation.message.starts_with("1 of 2 pods updated; "), "{}", explanation.message);
+    assert_eq!(fields["postgres"]["updated"], 1);
 }
 
 #[test]
