@@ -57,6 +57,8 @@ pub enum Finding {
     },
     /// The store works, and this kept the images from being compared.
     NotCompared(String),
+    /// As that, but the fault is the checked pod's own: it cannot read images, as with a key that may not decrypt them.
+    Unreadable(String),
     /// The pod lists images or takes pushes, or may do so for all that the operator can tell.
     InUse,
 }

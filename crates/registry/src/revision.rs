@@ -129,7 +129,7 @@ impl Revision {
     }
 
     /// On Azure, distribution 2 and 3 give blobs different names, and an image's own name doesn't tell its version.
-    pub fn may_differ_in_layout_from(&self, other: &Self) -> bool {
+    fn may_differ_in_layout_from(&self, other: &Self) -> bool {
         self.content.storage.storage == "azure"
             && deployment::image(&self.content.deployment) != deployment::image(&other.content.deployment)
     }

@@ -73,11 +73,34 @@ async fn a_registry_that_was_never_ready_does_not_leave_the_images_that_it_found
     let refused = settles_in(&sandbox, "Warning").await;
     assert!(message(&refused).contains("2 of the 2 images"), "{refused:#}");
 
-    let client = Client::of(&sandbox, &refused).await;
+    let serving = sandbox.until(REGISTRY, |it| it["status"]["internalAccess"]["enabled"] == "True").await;
+    let client = Client::of(&sandbox, &serving).await;
     for name in ["base", "app"] {
         client.copy(name, &rig::address_on_trial(&sandbox).await).await;
     }
     sandbox.trueup("retry dockerregistry/default").await.exits(0);
     settles_in(&sandbox, "Ready").await;
     client.assert_pulls("app").await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_registry_whose_next_pod_can_write_and_cannot_read_the_images_is_not_changed() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let _operator = rig::operator(&sandbox, IMAGE).await;
+    rig::create(&sandbox, "default", json!({})).await;
+    let client = Client::of(&sandbox, &until_state(&sandbox, "Ready").await).await;
+    client.push_as("member", "app").await.exits(0);
+    rig::create_claim(&sandbox, "next").await;
+    rig::edit(&sandbox, json!({"storage": {"pvc": {"name": "next"}}}), "Warning").await;
+    client.copy("app", &rig::address_on_trial(&sandbox).await).await;
+    let digest = client.crane("member", "digest", "app").await.exits(0).stdout;
+    let hash = digest.trim().trim_start_matches("sha256:");
+    let lock = format!("chmod a-r blobs/sha256/{}/{hash}/data", &hash[..2]);
+    in_store(&sandbox, &rig::pod_on_trial(&sandbox).await, &lock).await;
+
+    sandbox.trueup("retry dockerregistry/default").await.exits(0);
+    let refused = settles_in(&sandbox, "Warning").await;
+    let blame = format!("pod {} cannot read them", rig::pod_on_trial(&sandbox).await.name());
+    assert!(message(&refused).contains(&blame), "{refused:#}");
 }

@@ -8,7 +8,7 @@ use trueup_registry::{Check, Finding, Server};
 
 use super::{
     client::{CHECK_REPOSITORY, Client, Error, blob_name},
-    compare::{SAMPLED_REPOSITORIES, compare},
+    compare::{compare, read_an_image},
 };
 
 /// A blip must not pass for a wrong bucket.
@@ -88,14 +88,4 @@ async fn use_storage(server: &Server, writes: bool, mark: &str) -> Result<(), Fa
         Ok(None) => Ok(()),
         left => Err(("delete from", left.err().unwrap_or(Error::Garbled))),
     }
-}
-
-/// An empty store can only be listed.
-async fn read_an_image(client: &Client<'_>) -> Result<(), Error> {
-    for repository in client.repositories(SAMPLED_REPOSITORIES).await? {
-        if let Some(tag) = client.tags(&repository, 1).await?.first() {
-            return client.digest_of(&repository, tag).await.map(drop);
-        }
-    }
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
+    convert::identity,
     time::Duration,
 };
 
@@ -11,39 +12,62 @@ use trueup_registry::{Comparison, Finding, Part, Scope, Server, parts_of};
 
 use super::client::{CHECK_REPOSITORY, Client, Error, blob_name};
 
-pub const SAMPLED_REPOSITORIES: usize = 10;
+const SAMPLED_REPOSITORIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_mins(5);
 const REQUESTS_AT_ONCE: usize = 16;
 
 pub async fn compare(server: &Server, Comparison { with, scope, mark }: &Comparison) -> Finding {
     let compared = async {
-        let old = with.as_ref().ok_or("the registry that has them doesn't serve")?;
-        let stores = Stores { old: Side::of(old)?, new: Side::of(server)?, sound: Mutex::default() };
-        timeout(TIMEOUT, stores.compare(*scope)).await.map_err(|_| format!("that takes longer than {TIMEOUT:?}"))?
+        let new = Side::of(server, Finding::Unreadable)?;
+        let why = match with {
+            None => "the registry that has them doesn't serve".into(),
+            Some(old) => {
+                let stores = Stores { old: Side::of(old, Finding::NotCompared)?, new: &new, sound: Mutex::default() };
+                match timeout(TIMEOUT, stores.compare(*scope)).await {
+                    Ok(Err(Finding::NotCompared(why))) => why,
+                    Ok(finding) => return finding,
+                    Err(_) => format!("that takes longer than {TIMEOUT:?}"),
+                }
+            }
+        };
+        // What is left is what the new pod can tell by itself.
+        read_an_image(&new.client).await.map_err(new.blame())?;
+        let Some(mark) = mark else { return Ok(Finding::NotCompared(why)) };
+        let has_mark = new.client.has_blob(CHECK_REPOSITORY, &blob_name(mark), None).await.map_err(new.blame())?;
+        Ok(if has_mark { Finding::Passed } else { Finding::NotCompared(why) })
     };
-    match (compared.await, mark) {
-        (Ok(finding), _) => finding,
-        (Err(_), Some(mark)) if finds(server, mark).await.unwrap_or(false) => Finding::Passed,
-        (Err(why), _) => Finding::NotCompared(why),
-    }
+    compared.await.unwrap_or_else(identity)
 }
 
-async fn finds(server: &Server, mark: &str) -> Result<bool, Error> {
-    Client::new(server)?.has_blob(CHECK_REPOSITORY, &blob_name(mark), None).await
+/// An empty store can only be listed.
+pub async fn read_an_image(client: &Client<'_>) -> Result<(), Error> {
+    for repository in client.repositories(SAMPLED_REPOSITORIES).await? {
+        if let Some(tag) = client.tags(&repository, 1).await?.first() {
+            return client.digest_of(&repository, tag).await.map(drop);
+        }
+    }
+    Ok(())
 }
 
 struct Side<'a> {
     pod: &'a str,
     client: Client<'a>,
+    /// What it means if this pod fails to answer.
+    failure: fn(String) -> Finding,
 }
 
 impl<'a> Side<'a> {
-    fn of(server: &'a Server) -> Result<Self, String> {
-        Ok(Self { pod: &server.pod, client: Client::new(server).map_err(blame(&server.pod))? })
+    fn of(server: &'a Server, failure: fn(String) -> Finding) -> Result<Self, Finding> {
+        let client = Client::new(server).map_err(|error| failure(error.to_string()))?;
+        Ok(Self { pod: &server.pod, client, failure })
+    }
+
+    fn blame(&self) -> impl Fn(Error) -> Finding {
+        |error| (self.failure)(format!("pod {} cannot read them: {error}", self.pod))
     }
 
     /// The parts that this one has in turn, if it is there.
-    async fn look_up(&self, repository: &str, part: &Part) -> Result<Option<Vec<Part>>, String> {
+    async fn look_up(&self, repository: &str, part: &Part) -> Result<Option<Vec<Part>>, Finding> {
         match part {
             Part::Manifest { digest } => {
                 self.client.manifest(repository, digest).await.map(|it| it.as_ref().map(parts_of))
@@ -52,37 +76,33 @@ impl<'a> Side<'a> {
                 self.client.has_blob(repository, digest, *size).await.map(|has| has.then(Vec::new))
             }
         }
-        .map_err(blame(self.pod))
+        .map_err(self.blame())
     }
-}
-
-fn blame(pod: &str) -> impl Fn(Error) -> String {
-    move |error| format!("pod {pod} cannot list them: {error}")
 }
 
 struct Stores<'a> {
     old: Side<'a>,
-    new: Side<'a>,
+    new: &'a Side<'a>,
     /// The parts of the images that were found whole, since tags share most. Each repository has its own links to them.
     sound: Mutex<HashSet<(String, Part)>>,
 }
 
 impl Stores<'_> {
     /// Images with no tag cannot be listed, so a repository that has only those counts as one image.
-    async fn compare(&self, scope: Scope) -> Result<Finding, String> {
-        let (old, new) = (&self.old, &self.new);
+    async fn compare(&self, scope: Scope) -> Result<Finding, Finding> {
+        let (old, new) = (&self.old, self.new);
         let (most_repositories, most_tags) = match scope {
             Scope::All => (usize::MAX, usize::MAX),
             Scope::Sample => (SAMPLED_REPOSITORIES, 1),
         };
-        let repositories = old.client.repositories(most_repositories).await.map_err(blame(old.pod))?;
-        let found = new.client.repositories(most_repositories).await.map_err(blame(new.pod))?;
+        let repositories = old.client.repositories(most_repositories).await.map_err(old.blame())?;
+        let found = new.client.repositories(most_repositories).await.map_err(new.blame())?;
         let found: BTreeSet<String> = found.into_iter().collect();
         // Two versions may sort their catalogs differently, and so give different samples.
         let lacks = |repository: &str| !found.contains(repository) && (scope == Scope::All || found.is_empty());
 
         let tags_of = |repository: String| async move {
-            old.client.tags(&repository, most_tags).await.map(|tags| (repository, tags)).map_err(blame(old.pod))
+            old.client.tags(&repository, most_tags).await.map(|tags| (repository, tags)).map_err(old.blame())
         };
         let tagged: Vec<(String, Vec<String>)> =
             stream::iter(repositories).map(tags_of).buffered(REQUESTS_AT_ONCE).try_collect().await?;
@@ -112,12 +132,12 @@ impl Stores<'_> {
     }
 
     /// Names the image, unless its tag leads to the same manifest on both and no part of that is lost.
-    async fn fault_of(&self, repository: &str, tag: &str) -> Result<Option<String>, String> {
-        let (old, new) = (&self.old, &self.new);
-        let Some(digest) = old.client.digest_of(repository, tag).await.map_err(blame(old.pod))? else {
+    async fn fault_of(&self, repository: &str, tag: &str) -> Result<Option<String>, Finding> {
+        let (old, new) = (&self.old, self.new);
+        let Some(digest) = old.client.digest_of(repository, tag).await.map_err(old.blame())? else {
             return Ok(None);
         };
-        if new.client.digest_of(repository, tag).await.map_err(blame(new.pod))?.as_ref() != Some(&digest) {
+        if new.client.digest_of(repository, tag).await.map_err(new.blame())?.as_ref() != Some(&digest) {
             return Ok(Some(format!("{repository}:{tag}")));
         }
         Ok(self.lost_part(repository, digest).await?.map(|(Part::Manifest { digest } | Part::Blob { digest, .. })| {
@@ -126,17 +146,17 @@ impl Stores<'_> {
     }
 
     /// A part that the old store lacks too is no loss: a layer may be kept elsewhere, and an index have few of its platforms.
-    async fn lost_part(&self, repository: &str, digest: String) -> Result<Option<Part>, String> {
+    async fn lost_part(&self, repository: &str, digest: String) -> Result<Option<Part>, Finding> {
         let (mut due, mut seen) = (vec![Part::Manifest { digest }], HashSet::new());
         while let Some(part) = due.pop() {
             let key = (repository.to_owned(), part.clone());
             if self.sound.lock().await.contains(&key) || !seen.insert(key) {
                 continue;
             }
-            match self.new.look_up(repository, &part).await? {
-                Some(parts) => due.extend(parts),
-                None if self.old.look_up(repository, &part).await?.is_some() => return Ok(Some(part)),
-                None => {}
+            match self.new.look_up(repository, &part).await {
+                Ok(Some(parts)) => due.extend(parts),
+                lacking if self.old.look_up(repository, &part).await?.is_some() => return lacking.map(|_| Some(part)),
+                _ => {}
             }
         }
         self.sound.lock().await.extend(seen);

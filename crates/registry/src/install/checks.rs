@@ -34,12 +34,8 @@ impl Pass<'_> {
         let judgement = verdict::judge(self.observation, TRIAL, settings);
         let Some(pod) = Pod::of(self.observation, &judgement) else { return judgement };
         let stake = self.stake_in(wanted);
-        let comparison = stake.as_ref().and_then(|stake| stake.comparison(self.server_in_use()));
-        let is_compared = comparison.is_some();
+        let comparison = stake.as_ref().map(|stake| stake.comparison(self.server_in_use()));
         let finding = match (self.ask(&pod, wanted, comparison), stake) {
-            (Some(Finding::Passed), Some(stake)) if pod.is_ready && stake.needs_proof && !is_compared => {
-                Some(Finding::NotCompared("the registry that has them doesn't serve".into()))
-            }
             (Some(Finding::NotCompared(_)), Some(stake)) if !stake.needs_proof => Some(Finding::Passed),
             (finding, _) => finding,
         };
@@ -140,7 +136,7 @@ impl Pass<'_> {
         let (reason, message, is_fatal) = match finding {
             None | Some(Finding::Passed | Finding::InUse) => return judgement,
             Some(Finding::Failed(fault)) => ("StorageCheckFailed", format!("pod {} {fault}", pod.name), is_overdue),
-            Some(Finding::NotCompared(why)) => (
+            Some(Finding::NotCompared(why) | Finding::Unreadable(why)) => (
                 IMAGES_MISSING,
                 format!("it may leave every image out of reach, and they cannot be compared: {why}"),
                 is_overdue,

@@ -24,8 +24,8 @@ pub struct Stake {
 }
 
 impl Stake {
-    pub fn comparison(&self, with: Option<Server>) -> Option<Comparison> {
-        (with.is_some() || self.mark.is_some()).then(|| Comparison { with, scope: self.scope, mark: self.mark.clone() })
+    pub fn comparison(&self, with: Option<Server>) -> Comparison {
+        Comparison { with, scope: self.scope, mark: self.mark.clone() }
     }
 }
 
@@ -38,8 +38,11 @@ impl<'a> Pass<'a> {
         }
         // A new key must get in though the old one has been revoked.
         Some(match self.current.as_ref().filter(|current| wanted.names_the_store_of(current)) {
+            Some(current) if wanted.sees_the_images_of(current) => {
+                Stake { scope: Scope::Sample, needs_proof: false, mark: None }
+            }
             Some(current) if wanted.has_the_store_of(current) => {
-                Stake { scope: Scope::Sample, needs_proof: wanted.may_differ_in_layout_from(current), mark: None }
+                Stake { scope: Scope::All, needs_proof: true, mark: None }
             }
             namesake => Stake { scope: Scope::All, needs_proof: true, mark: namesake.map(Revision::mark) },
         })

@@ -77,7 +77,7 @@ impl Pass<'_> {
             trial.verdict == Verdict::Failed || old.as_ref().is_some_and(|old| self.is_overdue(old, settings));
         let with = old.filter(|old| old.is_ready).map(|old| old.server(&left.content.identity));
         // The mark is no match for a comparison, so the old pod gets its time to start.
-        let comparison = (with.is_some() || is_overdue).then(|| stake.comparison(with)).flatten();
+        let comparison = (with.is_some() || is_overdue && stake.mark.is_some()).then(|| stake.comparison(with));
         let Some((comparison, new)) = comparison.zip(Pod::of(self.observation, &self.judgement)) else {
             return if trial.verdict == Verdict::Failed { unknown(&trial.message) } else { starting };
         };
@@ -91,7 +91,7 @@ impl Pass<'_> {
                 );
                 Some(Judgement::new(Verdict::Failed, IMAGES_MISSING, message))
             }
-            Some(Finding::NotCompared(why)) if is_overdue => unknown(&why),
+            Some(Finding::NotCompared(why) | Finding::Unreadable(why)) if is_overdue => unknown(&why),
             Some(Finding::Failed(fault)) if is_overdue => unknown(&format!("pod {} {fault}", new.name)),
             _ => starting,
         }

@@ -157,7 +157,17 @@ fn an_image_that_finds_no_images_in_the_same_store_does_not_take_over() {
     let mut world = on(&azure());
     (world.image, world.comparison) = ("registry:3", lacking());
     assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"]);
-    assert_eq!(world.checks, [(TRIAL, true, Some(Scope::Sample))]);
+    assert_eq!(world.checks, [(TRIAL, true, Some(Scope::All))], "a copy to the other layout may be half done");
+}
+
+#[test]
+fn a_key_that_writes_and_cannot_read_the_images_does_not_take_over() {
+    for old in [Pod::LacksStore, Pod::Serves] {
+        let mut world = on(&s3("b"));
+        world.comparison = Finding::Unreadable("it answered 500".into());
+        set_keys(&mut world, "second", "account");
+        assert_eq!(world.run_with(old_and_new(&world, old, Pod::Serves)), ["Processing", "Warning"]);
+    }
 }
 
 #[test]

@@ -296,6 +296,7 @@ impl World {
         self.marks.extend(writes.then(|| mark.clone()));
         let Some(comparison) = comparison else { return Finding::Passed };
         let finding = match &comparison.with {
+            None if matches!(self.comparison, Finding::Unreadable(_)) => self.comparison.clone(),
             None => Finding::NotCompared("the registry that has them doesn't serve".into()),
             Some(with) if deployment == REGISTRY => {
                 assert!(with.pod.starts_with(TRIAL));
