@@ -10,6 +10,8 @@ use crate::world::{Pod, REGISTRY, TRIAL, World};
 
 const CLAIM: &str = "PersistentVolumeClaim";
 
+type Change = fn(&mut World);
+
 pub fn on(storage: &Value) -> World {
     let mut world = World::new(json!({"storage": storage}));
     set_keys(&mut world, "first", "account");
@@ -172,7 +174,6 @@ fn a_key_that_writes_and_cannot_read_the_images_does_not_take_over() {
 
 #[test]
 fn images_that_cannot_be_compared_hold_only_a_change_that_could_hide_them() {
-    type Change = fn(&mut World);
     let cases: [(Value, Change, &str); 4] = [
         (azure(), |world| set_keys(world, "second", "account"), "Ready"),
         (s3("b"), |world| world.image = "registry:3", "Ready"),
@@ -196,7 +197,7 @@ fn at_endpoint() -> Value {
 }
 
 /// Each keeps the bucket's name, and may mean another bucket by it.
-fn doubtful_changes() -> [(Value, fn(&mut World)); 5] {
+fn doubtful_changes() -> [(Value, Change); 5] {
     [
         (s3("b"), |world| world.patch(&json!({"storage": {"s3": {"region": "cn-north-1"}}}))),
         (at_endpoint(), |world| world.patch(&json!({"storage": {"s3": {"region": "another"}}}))),
