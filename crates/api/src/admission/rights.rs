@@ -129,15 +129,15 @@ impl Need {
     fn validations(&self) -> Vec<Value> {
         let Self { verb, resource, why, .. } = self;
         // A message cannot use a variable that asks the authorizer.
-        let (names, named) = (format!("variables.{resource}"), format!("variables.named_{resource}"));
+        let (left, named) = (format!("variables.{resource}"), format!("variables.named_{resource}"));
         let most = if self.names == ALL { 0 } else { MAX_NAMES };
         let mut validations = vec![json!({
-            "expression": format!("size({names}) <= {most} && !('' in {names})"),
+            "expression": format!("size({left}) <= {most} && !('' in {left})"),
             "message": format!("you need the right to {verb} all {resource} in this namespace, as {why}"),
             "reason": "Forbidden",
         })];
         validations.extend((0..most).map(|at| {
-            let check = format!("size({names}) <= {at} || {}", self.is_allowed(&format!(".name({names}[{at}])")));
+            let check = format!("size({left}) <= {at} || {}", self.is_allowed(&format!(".name({left}[{at}])")));
             let message = format!("'you need the right to {verb} {resource}/' + {named}[{at}] + ', as {why}'");
             json!({"expression": check, "messageExpression": message, "reason": "Forbidden"})
         }));

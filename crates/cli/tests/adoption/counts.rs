@@ -32,12 +32,12 @@ impl Set<'_> {
         manifest["spec"].as_object_mut().unwrap().retain(|field, _| field != "replicas" || replicas.is_some());
         // The server adds defaults inside these, which kubectl takes for a conflict when it changes sides.
         manifest["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "A", "value": "b"}]);
-        if !way.starts_with("upgrade") {
-            sandbox.kubectl(&format!("{way} -f -")).stdin(manifest.to_string())
-        } else {
+        if way.starts_with("upgrade") {
             sandbox.write(&format!("{name}/Chart.yaml"), "{apiVersion: v2, name: web, version: 1.0.0}");
             sandbox.write(&format!("{name}/templates/set.yaml"), serde_saphyr::to_string(&manifest).unwrap());
             sandbox.helm(&format!("{way} {name}")).arg(sandbox.path(name))
+        } else {
+            sandbox.kubectl(&format!("{way} -f -")).stdin(manifest.to_string())
         }
     }
 
