@@ -93,7 +93,7 @@ async fn a_removed_user_loses_its_sessions_there_too(shop: Shop<'_>) {
     let leaver = shop.client("replicas", "shop-pguser-leaver").await;
     leaver.query("SELECT 1").await;
     let removal = async {
-        shop.shell(REPLICA, &format!("until psql -XAtc \"{SESSIONS}\" | grep 1; do sleep 0.2; done")).await;
+        until_psql(shop, REPLICA, SESSIONS, "1").await;
         shop.edit(json!({"users": users[..1]})).await;
         shop.until_ready().await;
         assert_eq!(shop.psql(REPLICA, SESSIONS).await, "0");
@@ -151,8 +151,9 @@ async fn a_postgres_replica_that_stops_streaming_gets_no_reads_though_the_operat
     until_readers(&service, &[&former, other]).await;
     shop.psql(&primary, "CREATE TABLE price AS SELECT 1 AS amount").await;
     for replica in [&former, other] {
-        shop.shell(replica, "until psql -Xc 'TABLE price'; do sleep 0.2; done").await;
+        until_psql(shop, replica, "TABLE price", "1").await;
     }
+    let (stale, fresh) = (session(shop, &former).await, session(shop, other).await);
     let replay = shop.psql(other, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'startup'").await;
     shop.shell(other, &format!("kill -STOP {replay}")).await;
     // Frozen, it still says that it streams, as one does that the network has cut off.
@@ -163,6 +164,7 @@ async fn a_postgres_replica_that_stops_streaming_gets_no_reads_though_the_operat
     shop.psql(&primary, "UPDATE price SET amount = 2; CREATE TABLE bulk AS SELECT generate_series(1, 500000)").await;
     until_readers(&service, &[other]).await;
     assert_eq!(shop.psql(&former, "TABLE price").await, "1");
+    until_psql(shop, &former, &format!("SELECT count(*) FROM pg_stat_activity WHERE pid = {stale}"), "0").await;
     shop.shell(other, &format!("kill -CONT {replay}")).await;
     shop.shell(&former, &format!("kill -CONT {receiver}")).await;
     until_readers(&service, &[&former, other]).await;
@@ -176,6 +178,20 @@ async fn a_postgres_replica_that_stops_streaming_gets_no_reads_though_the_operat
         assert!(history.changes().iter().all(|change| readers(&change.object).contains(&replica)), "{history}");
     }
     shop.client("replicas", "shop-pguser-shop").await.query("SELECT 1").await;
+    assert_eq!(shop.psql(other, &format!("SELECT count(*) FROM pg_stat_activity WHERE pid = {fresh}")).await, "1");
+}
+
+/// Opens a client's session that stays open, and returns its backend's process ID.
+async fn session(shop: Shop<'_>, pod: &str) -> String {
+    let password = shop.secret("shop-pguser-shop", "password").await;
+    let client = format!("PGPASSWORD={password} psql -X -h 127.0.0.1 -U shop shop");
+    shop.shell(pod, &format!("(sleep 600 | {client}) >/dev/null 2>&1 &")).await;
+    until_psql(shop, pod, "SELECT count(*) FROM pg_stat_activity WHERE usename = 'shop'", "1").await;
+    shop.psql(pod, "SELECT pid FROM pg_stat_activity WHERE usename = 'shop'").await
+}
+
+async fn until_psql(shop: Shop<'_>, pod: &str, sql: &str, answer: &str) {
+    shop.shell(pod, &format!("until psql -XAtc \"{sql}\" | grep -x {answer}; do sleep 0.5; done")).await;
 }
 
 /// The pods that a Service's slice sends clients to.

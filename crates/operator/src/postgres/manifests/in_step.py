@@ -1,13 +1,16 @@
 # Runs beside Patroni in each member. On the primary it keeps the label by which the replicas' Service selects, by the
 # rule of replication/states.rs, so that reads stay fresh with no operator. With no primary, nobody changes the label.
+# On a replica that has lost the label it ends the clients' sessions, which a Service leaves open.
 #
 # It is a part of the pod template, less the lines of comment, so a change to the code needs a new Edition.
-import http.client, json, os, ssl, sys, time, urllib.parse
+import http.client, json, os, ssl, subprocess, sys, time, urllib.parse
 
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/"
 PERIOD = 2
 # The pods are listed only when something has changed, and this often in case that was missed.
 RELIST = 30
+# How often a replica reads its own label.
+REREAD = 6
 settings = json.loads(sys.argv[1])
 # It only reads, and over loopback.
 unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -39,8 +42,6 @@ def pods(method, path, body=None):
 
 # The members that stream from this one, or None unless it holds the lock and runs as the primary.
 def streaming():
-    if os.path.exists(settings["data"] + "/standby.signal"):
-        return None
     try:
         status, says = call("127.0.0.1", settings["port"], unverified, "GET", "/primary")
     except ConnectionRefusedError:
@@ -72,24 +73,52 @@ def label(verdicts, of_others):
     return is_done
 
 
-leads_since = complaint = None
-while True:
-    time.sleep(PERIOD)
-    try:
+class Primary:
+    def __init__(self):
+        self.since = None
+
+    def look(self):
         names, now = streaming(), time.monotonic()
         if names is None:
-            leads_since = None
-            continue
+            self.since = None
+            return
         # Each replica gets a whole grace to find a new primary.
-        if leads_since is None:
-            leads_since, last_seen, done = now, {}, None
-        last_seen.update(dict.fromkeys(names, now))
-        verdicts = {name: name in names or if_absent(at, now) for name, at in last_seen.items()}
-        due = verdicts, if_absent(leads_since, now)
-        if done != (due, now // RELIST) and label(*due):
-            done = due, now // RELIST
-        complaint = None
+        if self.since is None:
+            self.since, self.last_seen, self.done = now, {}, None
+        self.last_seen.update(dict.fromkeys(names, now))
+        verdicts = {name: name in names or if_absent(at, now) for name, at in self.last_seen.items()}
+        due = verdicts, if_absent(self.since, now)
+        if self.done != (due, now // RELIST) and label(*due):
+            self.done = due, now // RELIST
+
+
+class Replica:
+    def __init__(self):
+        self.read_at, self.has_served, self.was_labelled = -REREAD, False, False
+
+    def look(self):
+        if time.monotonic() - self.read_at < REREAD:
+            return
+        self.read_at = time.monotonic()
+        (own,) = pods("GET", "?resourceVersion=0&fieldSelector=metadata.name=" + os.environ["POD_NAME"])["items"]
+        is_labelled = settings["label"] in own["metadata"]["labels"]
+        # Only at the second reading, so that kube-proxy doesn't send the clients straight back.
+        if self.has_served and not is_labelled and not self.was_labelled:
+            command = ["psql", "-X", "-U", "postgres", "-c", settings["endSessions"]]
+            subprocess.run(command, check=True, timeout=30, stdout=subprocess.DEVNULL)
+            print("trueup: ended the clients' sessions, as this replica doesn't stream")
+            self.has_served = False
+        self.has_served, self.was_labelled = self.has_served or is_labelled, is_labelled
+
+
+role = complaint = None
+while True:
+    time.sleep(PERIOD)
+    kind = Replica if os.path.exists(settings["data"] + "/standby.signal") else Primary
+    role = role if isinstance(role, kind) else kind()
+    try:
+        role.look()
     except Exception as error:
         if complaint != repr(error):
             complaint = repr(error)
-            print("trueup: could not see to the replicas' labels:", complaint)
+            print("trueup: could not see to the replicas' reads:", complaint)

@@ -9,7 +9,7 @@ use crate::postgres::{
     cluster::{Cluster, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
     json::merge,
     replication::GRACE,
-    sql::REPLICATOR,
+    sql::{OPERATOR, REPLICATOR},
 };
 
 pub const COMPONENT: &str = "database";
@@ -85,7 +85,14 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
     }
     let is_code = |line: &&str| !line.is_empty() && !line.trim_start().starts_with('#');
     let program: Vec<&str> = include_str!("in_step.py").lines().filter(is_code).collect();
+    // It spares our own roles, and whoever has come in over the socket to copy data out.
+    let end_sessions = format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' \
+         AND client_addr IS NOT NULL AND left(usename, {}) <> '{OPERATOR}'",
+        OPERATOR.len()
+    );
     let settings = json!({
+        "endSessions": end_sessions,
         "namespace": cluster.name.namespace,
         "members": cluster.member_labels(),
         "label": IN_STEP_LABEL,
