@@ -1,9 +1,12 @@
 //! What a cluster does with Secrets and children that others touch, and who may log in where.
 
-use serde_json::{Value, json};
-use trueup_testkit::Object;
+use std::time::Duration;
 
-use super::rig::{SHOP, Shop, manifest, message, sandbox};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+use trueup_testkit::{History, Object};
+
+use super::rig::{PATIENT, SHOP, Shop, manifest, message, sandbox};
 
 const MEMBER: &str = "shop-a-0";
 
@@ -53,6 +56,12 @@ async fn a_named_secret_is_waited_for(shop: Shop<'_>) {
 
 async fn hand_edits_are_taken_back(shop: Shop<'_>) {
     let pod = shop.0.get(&format!("pod/{MEMBER}")).await;
+    let events = shop.0.record("events").await;
+    let told = |events: &History| -> Vec<String> {
+        let reverted = events.latest().into_values().filter(|event| event["reason"] == "EditReverted");
+        reverted.map(|event| event["message"].to_string()).collect()
+    };
+    assert_eq!(told(&events.history().await), [""; 0]);
     for (object, edit) in [
         ("sts/shop-a", "set resources sts/shop-a --limits=memory=256Mi"),
         ("sts/shop-a", "set resources sts/shop-a --limits=cpu=1"),
@@ -67,6 +76,9 @@ async fn hand_edits_are_taken_back(shop: Shop<'_>) {
         let before = shop.0.get(object).await;
         shop.0.kubectl(edit).await;
         shop.0.until(object, |now| now.version() > before.version() && now["spec"] == before["spec"]).await;
+    }
+    for object in ["StatefulSet shop-a", "Service shop-primary"] {
+        events.until(|events| told(events).iter().any(|message| message.contains(object))).await;
     }
     shop.until_ready().await;
     assert_eq!(shop.0.get(&format!("pod/{MEMBER}")).await.uid(), pod.uid());
@@ -85,7 +97,17 @@ async fn a_replication_user_can_copy_the_database(shop: Shop<'_>) {
 
 async fn a_database_is_for_those_who_list_it(shop: Shop<'_>) {
     let trespasser = shop.client_as("primary", ("app", "again"), "other").await;
-    assert!(trespasser.attempt("SELECT 1").await.unwrap_err().contains("permission denied for database"));
+    // kube-proxy may not have the Service's mended selector yet.
+    let refusal = async {
+        loop {
+            match trespasser.attempt("SELECT 1").await.unwrap_err() {
+                why if why.contains("kind: Connect") => sleep(Duration::from_millis(100)).await,
+                why => break why,
+            }
+        }
+    };
+    let refusal = timeout(PATIENT, refusal).await.expect("the Service leads to the primary");
+    assert!(refusal.contains("permission denied for database"), "{refusal}");
 }
 
 async fn a_removed_user_is_locked_out(shop: Shop<'_>) {

@@ -18,9 +18,13 @@ const STORED: &str = "trueup.dev/stored";
 /// Whether this is the manifest that was last written to the object. One that we see for the first time may have been
 /// restored with other UIDs in it than its digest was made from, so its spec counts too.
 pub fn was_written(cluster: &Cluster, manifest: Manifest, live: &DynamicObject) -> bool {
-    let (wanted, annotations) = (complete(cluster, manifest, Some(live)), live.annotations());
-    wanted["metadata"]["annotations"][INTENT].as_str() == annotations.get(INTENT).map(String::as_str)
-        || (!live.labels().contains_key(STORED) && is_within(&wanted["spec"], &live.data["spec"]))
+    let wanted = complete(cluster, manifest, Some(live));
+    has_intent(&wanted, live) || (!live.labels().contains_key(STORED) && is_within(&wanted["spec"], &live.data["spec"]))
+}
+
+/// Whether what is wanted is what was last written, so that any difference is somebody else's doing.
+pub fn has_intent(wanted: &Value, live: &DynamicObject) -> bool {
+    wanted["metadata"]["annotations"][INTENT].as_str() == live.annotations().get(INTENT).map(String::as_str)
 }
 
 /// A spec, less what others rightly set or nobody can change.

@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
+use k8s_openapi::api::core::v1::ObjectReference;
 use kube::{
     ResourceExt,
     api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams},
 };
 use serde_json::{Value, json};
 use trueup_api::names::MANAGER;
+use trueup_plan::Note;
 
 use super::{
     KIND,
     cluster::{CLUSTER_LABEL, Cluster},
-    intent::{complete, is_edited, is_within, note_of_spec, spec_patch},
+    intent::{complete, has_intent, is_edited, is_within, note_of_spec, spec_patch},
     json::drop_nulls,
     manifests::{Kind, Manifest},
     shortfall::{Setback, Shortfall},
@@ -21,7 +23,7 @@ use super::{
 use crate::{
     ApiError, Kube,
     controller::{self, Name},
-    objects,
+    events, objects,
 };
 
 pub struct Store<'a> {
@@ -93,6 +95,10 @@ impl<'a> Store<'a> {
                 objects::create(self.kube, what, &api, &wanted).await?
             }
             mut live => {
+                // A Secret's content is not in the intent, and its password is there to be edited.
+                if kind != Kind::Secret && live.as_ref().is_some_and(|live| has_intent(&wanted, live)) {
+                    self.tell_of_edit(kind, &name);
+                }
                 if let Some(patch) = live.as_ref().and_then(|live| spec_patch(kind, &wanted, live)) {
                     let patched = self.merge(kind, &name, patch).await?;
                     if kind == Kind::StatefulSet {
@@ -122,6 +128,20 @@ impl<'a> Store<'a> {
         };
         self.objects.insert((kind, name), stored);
         Ok(())
+    }
+
+    /// At once, since the status may have nothing new to store.
+    fn tell_of_edit(&self, kind: Kind, name: &str) {
+        let cluster = ObjectReference {
+            api_version: Some("trueup.dev/v1alpha1".into()),
+            kind: Some(KIND.into()),
+            namespace: Some(self.cluster.namespace.clone()),
+            name: Some(self.cluster.name.clone()),
+            uid: Some(self.uid.into()),
+            ..ObjectReference::default()
+        };
+        let message = format!("Taking back an edit of {kind:?} {name}; make the change in the {KIND}");
+        events::publish(self.kube, &cluster, vec![Note { reason: "EditReverted", message, warning: true }]);
     }
 
     /// Sets annotations of an object of ours, unless it has changed since it was read.
