@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use trueup_api::SetStatus;
-use trueup_plan::{Outcome, Set, Snapshot};
+use trueup_plan::{Outcome, Pod, Set, Snapshot};
 
 use crate::status::Report;
 
@@ -41,7 +41,10 @@ impl Progress {
         let mut explanation = outcome.reason.explain();
         let is_counted = self.sets.iter().all(|set| set.update_revision.is_some());
         if snapshot.obstacle.is_none() && !snapshot.deleting && is_counted {
-            let (updated, wanted) = (self.updated(), self.wanted());
+            // A pod that waits for a restart has the newest template, and still work to do.
+            let is_done = |set: &Set, pod: &Pod| u32::from(set.is_updated(pod) && !pod.pending_restart);
+            let done = snapshot.sets.iter().flat_map(|set| set.present().map(move |(_, pod)| is_done(set, pod)));
+            let (updated, wanted) = (done.sum::<u32>(), self.wanted());
             explanation.message = format!("{updated} of {wanted} pods updated; {}", explanation.message);
         }
         let mut pods = snapshot.sets.iter().flat_map(Set::present);

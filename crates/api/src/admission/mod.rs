@@ -14,9 +14,7 @@ pub type Policy = [Value; 2];
 fn policy(name: &str, spec: &Value) -> Policy {
     let name = format!("{name}.trueup.dev");
     let version = "admissionregistration.k8s.io/v1";
-    let object = |kind: &str, spec: &Value| {
-        json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
-    };
+    let object = |kind: &str, spec: &Value| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec});
     let binding = json!({"policyName": name, "validationActions": ["Deny"]});
     [object("ValidatingAdmissionPolicy", spec), object("ValidatingAdmissionPolicyBinding", &binding)]
 }

@@ -72,7 +72,7 @@ pub fn conclude(
     found: Findings,
 ) -> (Report, Option<Timestamp>) {
     let (earlier, progress) = (&cluster.status, Progress::of(snapshot));
-    let mut report = less_pending_restarts(snapshot).report(snapshot, outcome, json!({}));
+    let mut report = progress.report(snapshot, outcome, json!({}));
     let own = found.shortfall(outcome, &report.explanation);
     let mut status = PostgresClusterStatus {
         postgres: PostgresStatus {
@@ -159,15 +159,6 @@ fn with_deadline(mut shortfall: Shortfall, cluster: &Cluster, waited: SignedDura
 
 fn is_updated(set: &Set, pod: &Pod) -> bool {
     set.is_updated(pod) && !pod.pending_restart
-}
-
-/// The message counts as `status.postgres.updated` does.
-fn less_pending_restarts(snapshot: &Snapshot) -> Progress {
-    let mut progress = Progress::of(snapshot);
-    for (status, set) in progress.sets.iter_mut().zip(&snapshot.sets) {
-        status.updated_replicas = set.present().map(|(_, pod)| u32::from(is_updated(set, pod))).sum();
-    }
-    progress
 }
 
 /// The size is the spec's, so a member that doesn't exist is missed.

@@ -3,6 +3,7 @@
 # On a replica that has lost the label it ends the clients' sessions, which a Service leaves open.
 #
 # It is a part of the pod template, less the lines of comment, so a change to the code needs a new Edition.
+# Types are quoted where the oldest Python that Patroni runs on could not evaluate them.
 import http.client, json, os, ssl, subprocess, sys, time, urllib.parse
 
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount/"
@@ -17,7 +18,7 @@ unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
 
 
-def call(host, port, tls, *request):
+def call(host: str, port: int, tls: ssl.SSLContext, *request: object) -> "tuple[int, dict]":
     connection = http.client.HTTPSConnection(host, port, context=tls, timeout=5)
     try:
         connection.request(*request)
@@ -27,7 +28,7 @@ def call(host, port, tls, *request):
         connection.close()
 
 
-def pods(method, path, body=None):
+def pods(method: str, path: str, body: "dict | None" = None) -> dict:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     tls.load_verify_locations(ACCOUNT + "ca.crt")
     with open(ACCOUNT + "token") as token:
@@ -41,7 +42,7 @@ def pods(method, path, body=None):
 
 
 # The members that stream from this one, or None unless it holds the lock and runs as the primary.
-def streaming():
+def streaming() -> "set[str] | None":
     try:
         status, says = call("127.0.0.1", settings["port"], unverified, "GET", "/primary")
     except ConnectionRefusedError:
@@ -53,12 +54,12 @@ def streaming():
 
 
 # Whether a member that doesn't stream should have the label. None leaves it as it is.
-def if_absent(since, now):
+def if_absent(since: float, now: float) -> "bool | None":
     return False if now - since >= settings["grace"] else None
 
 
 # Returns whether every label is now as it should be. One pod's failure doesn't keep the others from theirs.
-def label(verdicts, of_others):
+def label(verdicts: "dict[str, bool | None]", of_others: "bool | None") -> bool:
     key, is_done = settings["label"], True
     for pod in pods("GET", "?resourceVersion=0&labelSelector=" + urllib.parse.quote(settings["members"]))["items"]:
         name, uid, labels = (pod["metadata"][field] for field in ("name", "uid", "labels"))
@@ -74,10 +75,10 @@ def label(verdicts, of_others):
 
 
 class Primary:
-    def __init__(self):
+    def __init__(self) -> None:
         self.since = None
 
-    def look(self):
+    def look(self) -> None:
         names, now = streaming(), time.monotonic()
         if names is None:
             self.since = None
@@ -93,10 +94,10 @@ class Primary:
 
 
 class Replica:
-    def __init__(self):
+    def __init__(self) -> None:
         self.read_at, self.has_served, self.was_labelled = -REREAD, False, False
 
-    def look(self):
+    def look(self) -> None:
         if time.monotonic() - self.read_at < REREAD:
             return
         self.read_at = time.monotonic()
