@@ -1174,11 +1174,6 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: replicas.trueup.dev
 spec:
-  matchConditions:
-  - expression: >-
-      oldObject.spec.updateStrategy.type == 'OnDelete' && oldObject.spec.replicas > 1
-      && object.spec.replicas == 1
-    name: drops-to-one
   matchConstraints:
     objectSelector:
       matchLabels:
@@ -1193,12 +1188,8 @@ spec:
       resources:
       - statefulsets
   validations:
-  - expression: >-
-      object.metadata.?managedFields.orValue([]).exists(entry, (entry.operation ==
-      'Apply' || entry.manager in ['kubectl-edit', 'kubectl-patch']) && 'f:replicas' in
-      entry.?fieldsV1[?'f:spec'].orValue({})) || [object, oldObject].map(it,
-      it.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').matches('"replicas":1[,}]')) == [true, false]
-    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out. State the present count, or apply server-side (Helm 4: --server-side=true). If you mean 1, first run: kubectl scale -n ' + object.metadata.namespace + ' sts/' + object.metadata.name + ' --replicas=1'"
+  - expression: "!(oldObject.spec.updateStrategy.type == 'OnDelete' && oldObject.spec.replicas > 1 && object.spec.replicas == 1)"
+    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out or empty. To keep the count, state it in the StatefulSet, or leave it out with a server-side apply (Helm 4 with --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that to drain the others'"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -302,8 +302,11 @@ impl HookCall<'_> {
         let request = format!("{method} {path}, port {}", hook.port.unwrap_or(http.port));
         match reply {
             Ok(response) if is_yes(response.status) => Ok(Answer::Yes),
-            Ok(response) => {
-                Ok(Answer::No(format!("the {name} hook answered {} to {request}", response.status.as_u16())))
+            Ok(Response { status, .. }) => {
+                let why = format!("the {name} hook answered {} to {request}", status.as_u16());
+                // A proxy has given up on the hook, which may yet do as it was told.
+                let is_proxys = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);
+                if is_proxys && method != Method::GET { Err(why) } else { Ok(Answer::No(why)) }
             }
             Err(error) => Err(format!("the {name} hook failed ({request}): {error}")),
         }

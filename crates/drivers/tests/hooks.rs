@@ -163,6 +163,13 @@ async fn only_200_and_204_mean_drained() {
 }
 
 #[tokio::test]
+async fn a_proxy_that_gives_up_on_a_drain_is_no_answer_from_the_hook() {
+    assert_failed(&App::replying("502 Bad Gateway").drain().await, "answered 502");
+    assert_failed(&App::replying("504 Gateway Timeout").drain().await, "answered 504");
+    assert!(matches!(App::replying("500 Oops").drain().await, Answer::No(_)));
+}
+
+#[tokio::test]
 async fn a_202_may_say_how_much_is_left() {
     let huge = "x".repeat(1 << 20);
     for (body, remaining) in [

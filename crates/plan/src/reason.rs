@@ -258,7 +258,8 @@ impl fmt::Display for Reason {
                 write!(f, "too many pods were drained or replaced in vain; mend the cause, then run `trueup retry`")
             }
             Self::GaveUp { pod, explanation } => {
-                write!(f, "{}; pod {pod} is left alone until `trueup retry` or the next change", explanation.message)
+                let why = &explanation.message;
+                write!(f, "{why}; pod {pod} is left alone until `trueup retry` or the next change, and the rest go on")
             }
             Self::NoPreferredNode { pod, labels } => {
                 write!(f, "pod {pod} stays where it is, as no node with the labels {labels} can take it")

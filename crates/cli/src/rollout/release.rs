@@ -46,7 +46,11 @@ impl Release {
         if let Some(rollout) = rollout {
             self.check_pause(rollout, &handovers)?;
         }
-        let way_out = if rollout.is_some() { "let the rollout finish" } else { "adopt the set to roll them safely" };
+        let way_out = if rollout.is_some() {
+            "let the rollout finish or roll it back"
+        } else {
+            "adopt the set to roll them safely"
+        };
         self.check_pods(&handovers, way_out)?;
         // Tried first, since an OnDelete set with no rollout never updates.
         for handover in &handovers {

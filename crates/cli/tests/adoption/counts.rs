@@ -127,45 +127,43 @@ async fn a_count_is_protected_by_adopt_alone_and_again_after_an_apply_that_chang
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
-async fn a_reset_to_one_pod_is_refused_with_no_operator_and_a_count_of_one_that_is_meant_is_not() {
+async fn a_reset_to_one_pod_is_refused_with_no_operator_and_the_advice_works() {
     let sandbox = sandbox().await;
     let pods = sandbox.record("pods").await;
+    let is_refused = async |command: Command| drop(command.may_fail().await.exits(1).says("3 pods to 1 with no drain"));
     let story = async |(name, way): (&'static str, &str)| {
         let set = Set { sandbox: &sandbox, name };
-        set.apply(if way == "replace" { "create" } else { way }, Some(2)).await;
+        set.apply(if way == "replace" { "create" } else { way }, Some(3)).await;
         sandbox.trueup(&format!("adopt sts/{name}")).await.exits(0);
         if way != "replace" {
             set.apply(way, Some(3)).await;
         }
-        let count = sandbox.get(&format!("sts/{name}")).await["spec"]["replicas"].take();
-        let refusal = set.applying(way, None).may_fail().await.exits(1).says("pods to 1 with no drain");
-        assert_eq!(sandbox.get(&format!("sts/{name}")).await["spec"]["replicas"], count);
-        (set, refusal)
+        is_refused(set.applying(way, None)).await;
+        set.assert_has(3).await;
+        set
     };
     let stories = [("client", CLIENT_SIDE), ("server", FLUX), ("helm", HELM_CLIENT_SIDE), ("replaced", "replace")];
-    let [(client, _), (server, _), (helm, _), (replaced, refusal)] =
-        <[_; 4]>::try_from(join_all(stories.map(story)).await).ok().unwrap();
-    // The advice: Helm's, which takes effect once an operator has seen the last apply.
-    let operator = sandbox.operator().await;
+    let sets = join_all(stories.map(story)).await;
+    let (client, server, helm) = (sets[0], sets[1], sets[2]);
+    is_refused(sandbox.kubectl(r#"patch sts/client -p {"spec":{"replicas":null}}"#)).await;
+    // What a chart renders once the value has been taken out.
+    let mut empty = sandbox.get("sts/server").await;
+    (empty["metadata"], empty["spec"]["replicas"]) = (json!({"name": "server"}), Value::Null);
+    is_refused(sandbox.kubectl(&format!("{FLUX} -f -")).stdin(empty.to_string())).await;
+
+    let _operator = sandbox.operator().await;
     helm.until_operator_has_seen(3).await;
-    drop(operator);
     helm.apply(HELM, None).await;
     helm.assert_has(3).await;
     let pods = pods.history().await;
     assert!(pods.removed().is_empty(), "{pods}");
 
-    sandbox.kubectl(refusal.stderr.split_once("first run: kubectl ").unwrap().1.trim()).await;
-    for (set, way) in [(client, CLIENT_SIDE), (server, FLUX), (helm, HELM), (replaced, "replace")] {
-        set.apply(way, Some(1)).await;
-        set.assert_has(1).await;
-    }
-    for count in [2, 1] {
-        sandbox.kubectl(&format!("patch sts/client -p {{\"spec\":{{\"replicas\":{count}}}}}")).await;
-    }
+    client.edit_rollout(Some(1)).await;
+    sandbox.until("sts/client", |set| set["spec"]["replicas"] == 1).await;
+    client.apply(CLIENT_SIDE, Some(1)).await;
+    sandbox.kubectl("scale sts/helm --replicas 1").await;
     sandbox.trueup("release sts/server").await.exits(0);
-    server.apply(FLUX, Some(2)).await;
-    server.apply(FLUX, None).await;
-    server.assert_has(1).await;
+    server.apply(FLUX, Some(1)).await;
 }
 
 #[tokio::test]

@@ -47,6 +47,7 @@ pub(crate) fn judge<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
     parts.sort_by_key(|(_, part)| std::cmp::Reverse(part.verdict));
     let worst = parts.first().filter(|(_, part)| part.verdict != Verdict::Ready);
     let account = |set: Object<'_>, part: &Judgement| format!("StatefulSet {}: {}", set.name(), part.message);
+    let is_blind = parts.is_empty() && case.evidence.is_forbidden(Related::StatefulSet, rollout.namespace());
     let mut judgement = match (word.verdict, worst) {
         (_, Some((set, part))) if part.verdict == Verdict::Failed && !has_unapplied_spec(rollout) => {
             Judgement::failed(&part.reason, account(*set, part))
@@ -55,6 +56,10 @@ pub(crate) fn judge<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
         // The operator has its own grace, and the caller's is the one that counts.
         (Verdict::Failed, _) if all_pods_at_hand && Trouble::is_reason(&word.reason) => {
             Judgement::progressing(word.reason, word.message)
+        }
+        // An edit of a set makes no new generation of the rollout, so only the set can show that the status is stale.
+        (Verdict::Ready, _) if is_blind && !rollout.rolls_its_own_sets() => {
+            Judgement::unknown("SetsForbidden", "its status may predate an edit of its StatefulSets")
         }
         _ => word,
     };

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use trueup_health::Verdict::{self, Failed, Held, Progressing, Ready};
-use trueup_health::{Grace, Judge, Judgement};
+use trueup_health::{Evidence, Grace, Judge, Judgement, Related};
 
 use crate::fixtures::*;
 
@@ -313,4 +313,13 @@ fn a_postgres_cluster_with_ready_pods_and_no_primary_is_not_available() {
         let [judgement, _] = Scene { set: set.with(owned_by(&cluster)), rollout: cluster, others }.judged();
         assert_eq!((judgement.pods.len(), judgement.available), (3, Some(available)));
     }
+}
+
+#[test]
+fn a_rollout_is_not_ready_to_a_user_who_may_not_read_its_sets() {
+    let mut evidence = Evidence::new();
+    evidence.mark_forbidden(Related::StatefulSet, None);
+    let judgement = Judge::new().judge(&Scene::done().rollout, &evidence, NOW);
+    assert_eq!((judgement.verdict, judgement.reason.as_str()), (Verdict::Unknown, "SetsForbidden"));
+    assert_says(&judgement, "judged without statefulsets");
 }

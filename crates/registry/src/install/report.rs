@@ -79,8 +79,8 @@ impl Pass<'_> {
         } else if let Some(refusal) = self.rollback.as_ref().filter(|rollback| rollback.cause.reason == IMAGES_MISSING)
         {
             let message = format!(
-                "Warning: the change was not made, since {}. Copy the images and run `trueup retry`, or go on without \
-                 them: {}",
+                "Warning: the change was not made, since {}. Copy the images to Deployment dockerregistry-trial and \
+                 run `trueup retry` on this resource, or go on without them: {}",
                 refusal.cause.message,
                 self.command_to_accept(&self.loss_by_change(&refusal.revision))
             );
