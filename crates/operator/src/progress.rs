@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use trueup_api::SetStatus;
-use trueup_plan::{Outcome, Pod, Set, Snapshot};
+use trueup_plan::{Outcome, Set, Snapshot};
 
 use crate::status::Report;
 
@@ -41,10 +41,8 @@ impl Progress {
         let mut explanation = outcome.reason.explain();
         let is_counted = self.sets.iter().all(|set| set.update_revision.is_some());
         if snapshot.obstacle.is_none() && !snapshot.deleting && is_counted {
-            // A pod that waits for a restart has the newest template, and still work to do.
-            let is_done = |set: &Set, pod: &Pod| u32::from(set.is_updated(pod) && !pod.pending_restart);
-            let done = snapshot.sets.iter().flat_map(|set| set.present().map(move |(_, pod)| is_done(set, pod)));
-            let (updated, wanted) = (done.sum::<u32>(), self.wanted());
+            let count = |set: &Set| set.present().filter(|(_, pod)| set.is_up_to_date(pod)).count();
+            let (updated, wanted) = (snapshot.sets.iter().map(count).sum::<usize>(), self.wanted());
             explanation.message = format!("{updated} of {wanted} pods updated; {}", explanation.message);
         }
         let mut pods = snapshot.sets.iter().flat_map(Set::present);

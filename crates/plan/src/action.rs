@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueup_api::{Amount, Debt, Trial};
+use trueup_api::{Amount, Debt, Step, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -85,6 +85,13 @@ pub struct PodRef {
     pub name: String,
     pub ordinal: u32,
     pub uid: String,
+}
+
+impl PodRef {
+    /// The pod that the step began with, which may have gone since.
+    pub(crate) fn of(step: &Step) -> Self {
+        Self { name: step.pod.clone(), ordinal: step.ordinal, uid: step.uid.clone() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -147,6 +147,11 @@ impl Set {
         self.pods.range(self.ordinals()).filter(|(_, pod)| !pod.terminating).map(|(ordinal, pod)| (*ordinal, pod))
     }
 
+    /// A pod that waits for a restart has the newest template, and still work to do.
+    pub fn is_up_to_date(&self, pod: &Pod) -> bool {
+        self.is_updated(pod) && !pod.pending_restart
+    }
+
     pub fn updated(&self) -> u32 {
         self.present().map(|(_, pod)| u32::from(self.is_updated(pod))).sum()
     }

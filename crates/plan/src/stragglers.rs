@@ -53,6 +53,5 @@ impl Planner<'_> {
 }
 
 fn recall_of(step: &Step) -> Action {
-    let pod = PodRef { name: step.pod.clone(), ordinal: step.ordinal, uid: step.uid.clone() };
-    Action::Recall { set: step.set.clone(), pod, purpose: purpose(&step.motives) }
+    Action::Recall { set: step.set.clone(), pod: PodRef::of(step), purpose: purpose(&step.motives) }
 }

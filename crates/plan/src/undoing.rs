@@ -94,7 +94,7 @@ impl<'a> Planner<'a> {
     }
 
     fn pay_once(&mut self, step: &mut Step, ending: Ending) -> Flow<Option<Reason>> {
-        let pod = PodRef { name: step.pod.clone(), ordinal: step.ordinal, uid: step.uid.clone() };
+        let pod = PodRef::of(step);
         while let Some(debt) = step.debts.last().cloned() {
             // The debt names its own driver, which the spec may have dropped.
             let answer = self.ask(Action::Call(Call::Undo { pod: pod.clone(), debt, ending }))?;

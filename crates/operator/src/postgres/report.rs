@@ -6,7 +6,7 @@ use trueup_api::{
     Explanation,
     postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
 };
-use trueup_plan::{Note, Outcome, Pod, Set, Snapshot, State};
+use trueup_plan::{Note, Outcome, Set, Snapshot, State};
 
 use super::{cluster::Cluster, counts, pooler::Pooler, replication::Replication, shortfall::Shortfall, warnings};
 use crate::{progress::Progress, status::Report};
@@ -157,10 +157,6 @@ fn with_deadline(mut shortfall: Shortfall, cluster: &Cluster, waited: SignedDura
     shortfall
 }
 
-fn is_updated(set: &Set, pod: &Pod) -> bool {
-    set.is_updated(pod) && !pod.pending_restart
-}
-
 /// The size is the spec's, so a member that doesn't exist is missed.
 fn count(cluster: &Cluster, sets: &[Set]) -> PostgresStatus {
     let mut status =
@@ -170,7 +166,7 @@ fn count(cluster: &Cluster, sets: &[Set]) -> PostgresStatus {
         if let Some(set) = sets.iter().find(|set| set.name == cluster.stateful_set(instance)) {
             for (_, pod) in set.present() {
                 counts.ready += u32::from(pod.is_ready());
-                counts.updated += u32::from(is_updated(set, pod));
+                counts.updated += u32::from(set.is_up_to_date(pod));
             }
         }
         status.counts.size += counts.size;

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, from_value};
 use trueup_api::Journal;
-use trueup_plan::{Budget, Drains, Plan, Policy, plan};
+use trueup_plan::{Budget, Drains, Plan, Pod, Policy, plan};
 
 use super::*;
 
