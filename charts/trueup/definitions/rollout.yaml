@@ -1172,8 +1172,11 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: replicas.trueup.dev
+  name: adopted-sets.trueup.dev
 spec:
+  matchConditions:
+  - expression: oldObject.spec.updateStrategy.type == 'OnDelete'
+    name: on-delete
   matchConstraints:
     objectSelector:
       matchLabels:
@@ -1188,15 +1191,19 @@ spec:
       resources:
       - statefulsets
   validations:
-  - expression: "!(oldObject.spec.updateStrategy.type == 'OnDelete' && oldObject.spec.replicas > 1 && object.spec.replicas == 1)"
+  - expression: oldObject.spec.replicas <= 1 || object.spec.replicas != 1
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out or empty. To keep the count, state it in the StatefulSet, or leave it out with a server-side apply (Helm 4 with --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that to drain the others'"
+  - expression: >-
+      object.spec.updateStrategy.type == 'OnDelete' ||
+      request.options.?fieldManager.orValue('') == 'trueup'
+    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + object.metadata.namespace + ' sts/' + object.metadata.name"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: replicas.trueup.dev
+  name: adopted-sets.trueup.dev
 spec:
-  policyName: replicas.trueup.dev
+  policyName: adopted-sets.trueup.dev
   validationActions:
   - Deny
 ---

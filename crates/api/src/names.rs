@@ -12,7 +12,7 @@ pub const TRIAL: &str = "trueup.dev/trial";
 pub const LEFT_DRAINED: &str = "trueup.dev/left-drained";
 /// On a pod or its StatefulSet, set by the operator: when a step was last abandoned. Only the change of version matters.
 pub const SPARED: &str = "trueup.dev/spared";
-/// A label on a StatefulSet that a rollout claims, `"true"`: the admission policy guards its count.
+/// A label on a StatefulSet that a rollout claims, `"true"`: the admission policy guards its count and strategy.
 pub const ADOPTED: &str = "trueup.dev/adopted";
 /// On a StatefulSet: its update strategy before `trueup adopt`, for `trueup release` to restore.
 pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";

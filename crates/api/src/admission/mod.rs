@@ -1,10 +1,10 @@
 //! The admission policies that go with the CRDs. They refuse what no controller could put right afterwards, or could
 //! not judge, since it never learns who made a request.
 
-mod count;
+mod adopted;
 mod rights;
 
-pub use count::count_policy;
+pub use adopted::adopted_set_policy;
 pub use rights::{dataset_policy, postgres_policy, registry_policy, rollout_policy};
 use serde_json::{Value, json};
 

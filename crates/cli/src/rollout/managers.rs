@@ -20,7 +20,7 @@ const ATTEMPTS: usize = 5;
 pub fn advise(set: &StatefulSet, wanted: &Value) {
     let Some(manager) = opponent(&json!(set), &wanted["type"]) else { return };
     remark(&format!(
-        "warning: {manager} manages the updateStrategy of {}, and will try to set it back.",
+        "warning: {manager} manages the updateStrategy of {}, and an apply that sets it back may be refused.",
         set.name_any()
     ));
     remark("In the chart or manifest, replace the whole field, rollingUpdate included, with:");

@@ -53,7 +53,7 @@ impl Controllers {
             objects.extend(others.iter().cloned().chain(policy(&crd)));
         };
         if self.include(Controller::Rollout) {
-            add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::count_policy());
+            add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::adopted_set_policy());
         }
         if self.include(Controller::Postgres) {
             add(postgres_crd(), admission::postgres_policy, &[]);

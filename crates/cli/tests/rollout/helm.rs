@@ -69,3 +69,23 @@ async fn a_chart_takes_over_from_adopt_and_gets_its_set_back_from_release() {
     sandbox.helm("upgrade web").arg(chart(&sandbox, &[set.spec("updateStrategy", staged.clone()).manifest()])).await;
     assert_eq!(sandbox.get("sts/web").await["spec"]["updateStrategy"], staged);
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_rollback_to_before_the_adoption_is_refused_until_the_set_is_released() {
+    let sandbox = sandbox().await;
+    sandbox.install_crds().await;
+    let set = web().replicas(0);
+    sandbox.helm("install web --server-side=false").arg(chart(&sandbox, &[set.clone().manifest()])).await;
+    sandbox.trueup("adopt sts/web").await.exits(0);
+    sandbox.helm("upgrade web").arg(chart(&sandbox, &[set.clone().on_delete().manifest()])).await;
+
+    sandbox.kubectl("replace -f -").stdin(set.manifest().to_string()).may_fail().await.exits(1).says("off OnDelete");
+    let refusal = sandbox.helm("rollback web 1").may_fail().await.exits(1).says("off OnDelete");
+    assert_eq!(sandbox.get("sts/web").await["spec"]["updateStrategy"]["type"], "OnDelete");
+
+    let advice = refusal.stderr.rsplit_once("first run: trueup ").unwrap().1;
+    sandbox.trueup(advice.lines().next().unwrap()).await.exits(0);
+    sandbox.helm("rollback web 1").await;
+    assert_eq!(sandbox.get("sts/web").await["spec"]["updateStrategy"]["type"], "RollingUpdate");
+}
