@@ -149,5 +149,6 @@ fn progress(member: &Member<'_>) -> PodProgress {
         updated: member.updated,
         state: member.state,
         detail: member.health.trouble.as_ref().map(|trouble| trouble.reason.clone()),
+        proven_at: None,
     }
 }

@@ -34,6 +34,9 @@ pub struct Judgement {
     /// A workload's pods, in a stable order. Empty if they were not at hand.
     #[serde(skip)]
     pub pods: Vec<PodProgress>,
+    /// When a Pod will have met its probes. A workload's time travels with its pods, to whatever owns it.
+    #[serde(skip)]
+    pub(crate) proven_at: Option<Timestamp>,
 }
 
 impl Judgement {
@@ -48,7 +51,26 @@ impl Judgement {
             recheck_at: None,
             freshness_unproven: false,
             pods: Vec::new(),
+            proven_at: None,
         }
+    }
+
+    /// When the newest revision will have met its probes, by the cluster's clock. `None` if it needs no proof.
+    ///
+    /// A pod is Ready before its liveness probe has ever run, so a gate should hold a Ready verdict until then. One pod
+    /// proves a workload, and an owner needs proof of each of its workloads. For a steady workload the time is long
+    /// past, and it is never more than [`MAX_PROOF`](crate::MAX_PROOF) after the pod became Ready.
+    pub fn proven_at(&self) -> Option<Timestamp> {
+        self.pods.iter().filter_map(|pod| pod.proven_at).chain(self.proven_at).max()
+    }
+
+    /// When the trouble behind this judgement was last seen, by the cluster's clock, if it is retried with a back-off.
+    ///
+    /// Between two attempts nothing shows that a mount, a pull or a crash has been mended, so a Failed is news only
+    /// once this has moved forward. `None` if the evidence is current by nature, final, or has no time.
+    pub fn trouble_seen_at(&self) -> Option<Timestamp> {
+        let is_decisive = |cause: &&Cause| self.verdict != Verdict::Failed || cause.reason == self.reason;
+        self.causes.iter().filter(is_decisive).filter_map(|cause| cause.seen_at).max()
     }
 
     pub(crate) fn ready(reason: impl Into<String>, message: impl Into<String>) -> Self {
@@ -122,6 +144,9 @@ pub struct Cause {
     /// For a pod that crashed, the container whose log tells why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// The latest attempt that failed, of something that is retried with a back-off.
+    #[serde(skip)]
+    pub(crate) seen_at: Option<Timestamp>,
 }
 
 impl Cause {
@@ -132,6 +157,7 @@ impl Cause {
             reason: reason.into(),
             message: message.into(),
             container: None,
+            seen_at: None,
         }
     }
 }
@@ -148,6 +174,14 @@ pub struct PodProgress {
     pub state: PodState,
     /// One word more, if there is one: the trouble's reason, or a rollout's step such as `Draining`.
     pub detail: Option<String>,
+    /// When the first pod of its workload's newest revision will have met its probes.
+    pub(crate) proven_at: Option<Timestamp>,
+}
+
+impl PodProgress {
+    pub(crate) fn missing(name: String) -> Self {
+        Self { name, updated: false, state: PodState::Missing, detail: None, proven_at: None }
+    }
 }
 
 /// What a pod of a workload is doing. It displays as a lower-case word or two.

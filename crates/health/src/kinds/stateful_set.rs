@@ -180,9 +180,7 @@ fn with_absent(mut judgement: Judgement, set: Object<'_>, ordinals: impl Iterato
     if let [name] = names.as_slice() {
         judgement = judgement.noting(format!("pod {name} does not exist"));
     }
-    let absent =
-        names.into_iter().map(|name| PodProgress { name, updated: false, state: PodState::Missing, detail: None });
-    judgement.pods.extend(absent);
+    judgement.pods.extend(names.into_iter().map(PodProgress::missing));
     judgement.pods.sort_by_cached_key(|pod| ordinal(&pod.name));
     judgement
 }
