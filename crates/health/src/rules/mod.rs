@@ -1,16 +1,23 @@
 //! Rules for particular kinds, as data.
 
-mod expression;
+mod bundled;
+mod language;
 mod rule;
+mod target;
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{LazyLock, OnceLock};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use serde_json::Value;
 
-pub(crate) use rule::Rule;
-
-use crate::object::{Field, Object, group_of};
+pub(crate) use self::Rules as Rule;
+pub(crate) use self::bundled::bundled;
+use self::language::{Order, Scope};
+use self::rule::Origin;
+use self::target::Target;
+use crate::Judgement;
+use crate::object::{Field, Object};
 
 /// Users' rules, in the form of Flux's `healthCheckExprs`.
 ///
@@ -26,8 +33,17 @@ use crate::object::{Field, Object, group_of};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    /// By group, in the order of loading.
-    groups: HashMap<String, Vec<Rule>>,
+    origin: Origin,
+    /// In the order of loading.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    target: Target,
+    source: Value,
+    /// A user's rule is compiled at load, and a bundled one when it is first tried.
+    rule: OnceLock<rule::Rule>,
 }
 
 /// Why a document of rules was refused. It displays as `path: problem`, so put the file's name before it.
@@ -52,23 +68,51 @@ impl Rules {
     /// The document is one rule, a list of them, a map with the list under `healthCheckExprs`, or a whole Flux
     /// Kustomization or HelmRelease. Of two rules for one kind, the later is tried first.
     pub fn load(&mut self, document: &Value) -> Result<(), RuleError> {
-        let entries = entries(document)?.iter().zip(1..);
-        let rules: Vec<_> = entries.map(|(entry, number)| Rule::compile(entry, number)).collect::<Result<_, _>>()?;
-        for rule in rules {
-            self.groups.entry(rule.group.clone()).or_default().push(rule);
-        }
+        let sources = entries(document)?.iter().zip(1..);
+        let entries: Vec<_> = sources.map(|(source, number)| compile(source, number)).collect::<Result<_, _>>()?;
+        self.entries.extend(entries);
         Ok(())
     }
 
-    /// The API groups and kinds that have a rule, to check against a cluster's. The kind is empty for a whole group.
+    /// The API groups and kinds that have a rule, to check against a cluster's. The kind is empty for a whole group,
+    /// and the group may begin with `*.`.
     pub fn kinds(&self) -> BTreeSet<(&str, &str)> {
-        self.groups.values().flatten().map(|rule| (rule.group.as_str(), rule.kind.as_str())).collect()
+        let mut all = BTreeSet::new();
+        for Target { group, kinds } in self.entries.iter().map(|entry| &entry.target) {
+            let kinds = kinds.iter().map(String::as_str).chain(kinds.is_empty().then_some(""));
+            all.extend(kinds.map(|kind| (group.as_str(), kind)));
+        }
+        all
     }
 
-    /// The rules that may apply to an object: those for its kind, then those for its whole group.
-    pub(crate) fn candidates<'a>(&'a self, object: Object<'a>) -> impl Iterator<Item = &'a Rule> {
-        let rules = self.groups.get(object.group()).map_or(&[][..], Vec::as_slice);
-        [object.kind(), ""].into_iter().flat_map(move |kind| rules.iter().rev().filter(move |rule| rule.kind == kind))
+    fn bundle(sources: impl Iterator<Item = Value>) -> Self {
+        let entries = sources.map(|source| {
+            let target = Target::read(&source).expect("every bundled rule is compiled by a test");
+            Entry { target, source, rule: OnceLock::new() }
+        });
+        Self { origin: Origin::Bundle, entries: entries.collect() }
+    }
+
+    pub(crate) fn candidates(&self, _: Object<'_>) -> impl Iterator<Item = &Self> {
+        std::iter::once(self)
+    }
+
+    /// The verdict of the first rule that takes the object. The closest fit is tried first, and of equals the later.
+    pub(crate) fn judge(&self, object: Object<'_>, owned_workloads: usize) -> Option<Judgement> {
+        let mut fitting: Vec<_> =
+            self.entries.iter().rev().filter_map(|entry| Some((entry.target.fit(object)?, entry))).collect();
+        if fitting.is_empty() {
+            return None;
+        }
+        fitting.sort_by_key(|(fit, _)| Reverse(*fit));
+        // A user's rule may rely on the order of conditions. What a bundled one says must not depend on it.
+        let order = if self.origin == Origin::User { Order::Listed } else { Order::ByType };
+        let scope = Scope::new(object, owned_workloads, order);
+        fitting.into_iter().find_map(|(_, Entry { source, rule, .. })| {
+            let compile =
+                || rule::Rule::compile(source, self.origin).expect("every bundled rule is compiled by a test");
+            rule.get_or_init(compile).judge(&scope)
+        })
     }
 }
 
@@ -84,17 +128,17 @@ fn entries(document: &Value) -> Result<&[Value], RuleError> {
     Err(RuleError { path: "the document".to_owned(), problem: problem.to_owned() })
 }
 
-/// The rule that ships for an object's kind. Each is compiled when it is first needed.
-pub(crate) fn bundled(object: Object<'_>) -> Option<&'static Rule> {
-    static BUNDLED: LazyLock<Vec<(Value, OnceLock<Rule>)>> = LazyLock::new(|| {
-        let entries: Vec<Value> = serde_saphyr::from_str(include_str!("bundled.yaml")).expect("the bundle is YAML");
-        entries.into_iter().map(|entry| (entry, OnceLock::new())).collect()
-    });
-    let (entry, rule) = BUNDLED.iter().find(|(entry, _)| {
-        group_of(entry["apiVersion"].text()) == object.group()
-            && entry.get("kind").is_none_or(|kind| kind == object.kind())
-    })?;
-    Some(rule.get_or_init(|| {
-        Rule::compile(entry, 1).expect("every bundled rule is compiled by a test").sorting_conditions()
-    }))
+fn compile(source: &Value, number: usize) -> Result<Entry, RuleError> {
+    let error = |field: &str, problem: &str| {
+        let kind = source["kind"].get(0).unwrap_or(&source["kind"]).text();
+        let name = if kind.is_empty() { String::new() } else { format!(" ({kind})") };
+        let field = if field.is_empty() { String::new() } else { format!(", {field}") };
+        RuleError { path: format!("rule {number}{name}{field}"), problem: problem.to_owned() }
+    };
+    if !source.is_object() {
+        return Err(error("", "expected a map with apiVersion, kind and current"));
+    }
+    let rule = rule::Rule::compile(source, Origin::User).map_err(|(field, problem)| error(field, &problem))?;
+    let target = Target::read(source).map_err(|(field, problem)| error(field, problem))?;
+    Ok(Entry { target, source: source.clone(), rule: rule.into() })
 }

@@ -1,160 +1,162 @@
-use std::collections::{BTreeMap, BTreeSet};
+//! One rule: its fields, and the order in which they decide.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 
-use super::RuleError;
-use super::expression::{Expression, Scope};
-use crate::object::{Field, Object, group_of};
+use serde_json::Value;
+
+use super::language::{Expression, Scope};
+use crate::object::{Field, Object};
 use crate::{Judgement, Verdict, freshness};
 
-const EXPRESSIONS: [&str; 8] = ["when", "unknown", "held", "inProgress", "failed", "current", "available", "message"];
+const TESTS: [&str; 7] = ["when", "unknown", "held", "inProgress", "failed", "current", "available"];
+const VALUES: [&str; 3] = ["observedGeneration", "reason", "message"];
 const SETTINGS: [&str; 3] = ["apiVersion", "kind", "ignoreObservedGeneration"];
 
+/// A test, the verdict if it is true, and the reason if there is no better.
+type Step = (&'static str, Verdict, &'static str);
+
 /// These come before the generation is compared, since a controller that is told to stand still stops observing.
-const BEFORE_GENERATION: [(&str, Verdict, &str); 2] =
-    [("unknown", Verdict::Unknown, "Unknowable"), ("held", Verdict::Held, "Held")];
+const BEFORE_GENERATION: [Step; 2] = [("unknown", Verdict::Unknown, "Unknowable"), ("held", Verdict::Held, "Held")];
 /// Flux's order.
-const AFTER_GENERATION: [(&str, Verdict, &str); 3] = [
+const AFTER_GENERATION: [Step; 3] = [
     ("inProgress", Verdict::Progressing, "InProgress"),
     ("failed", Verdict::Failed, "Failed"),
     ("current", Verdict::Ready, "Current"),
 ];
 
+/// A user's rule reads an object as Flux would. A bundled one need not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Origin {
+    #[default]
+    User,
+    Bundle,
+}
+
 #[derive(Clone, Debug)]
-pub(crate) struct Rule {
-    pub group: String,
-    /// Empty for a whole group.
-    pub kind: String,
+pub(super) struct Rule {
+    origin: Origin,
     ignores_generation: bool,
-    /// A user's rule sees conditions as they are listed, since it may rely on that.
-    sorts_conditions: bool,
     expressions: BTreeMap<&'static str, Expression>,
 }
 
 impl Rule {
-    pub(super) fn compile(entry: &Value, number: usize) -> Result<Self, RuleError> {
-        let kind = entry["kind"].text();
-        let error = |field: &str, problem: &str| {
-            let name = if kind.is_empty() { String::new() } else { format!(" ({kind})") };
-            let field = if field.is_empty() { String::new() } else { format!(", {field}") };
-            RuleError { path: format!("rule {number}{name}{field}"), problem: problem.to_owned() }
-        };
-        let fields = entry.as_object().ok_or_else(|| error("", "expected a map with apiVersion, kind and current"))?;
-        let known = || SETTINGS.into_iter().chain(EXPRESSIONS);
-        if let Some(field) = fields.keys().find(|field| !known().any(|known| known == *field)) {
-            return Err(error(field, &format!("no such field; a rule has {}", known().collect::<Vec<_>>().join(", "))));
-        }
-        let api_version = entry["apiVersion"].text();
-        if api_version != "v1" && !api_version.contains('/') {
-            return Err(error("apiVersion", "expected a group and a version, such as example.com/v1"));
-        }
-        if !matches!(entry["kind"], Value::Null | Value::String(_)) {
-            return Err(error("kind", "expected a kind's name"));
+    /// An error is the field and its problem.
+    pub fn compile(entry: &Value, origin: Origin) -> Result<Self, (&str, String)> {
+        let known = || SETTINGS.into_iter().chain(TESTS).chain(VALUES);
+        let mut fields = entry.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
+        if let Some(field) = fields.find(|field| !known().any(|known| known == *field)) {
+            return Err((field, format!("no such field; a rule has {}", known().collect::<Vec<_>>().join(", "))));
         }
         if !matches!(entry["ignoreObservedGeneration"], Value::Null | Value::Bool(_)) {
-            return Err(error("ignoreObservedGeneration", "expected true or false"));
+            return Err(("ignoreObservedGeneration", "expected true or false".to_owned()));
         }
 
         let mut expressions = BTreeMap::new();
-        for field in EXPRESSIONS {
+        for field in TESTS.into_iter().chain(VALUES) {
             let source = match &entry[field] {
                 Value::Null => continue,
                 Value::String(source) if source.trim().is_empty() => continue,
                 Value::String(source) => source.clone(),
-                Value::Bool(constant) => constant.to_string(),
-                _ => return Err(error(field, "expected a CEL expression, as a string")),
+                constant @ (Value::Bool(_) | Value::Number(_)) => constant.to_string(),
+                _ => return Err((field, "expected a CEL expression, as a string".to_owned())),
             };
-            let expression = Expression::compile(&source).map_err(|problem| error(field, &problem))?;
-            if field != "message" && expression.cannot_be_boolean() {
-                return Err(error(field, "the expression must yield true or false"));
+            let expression = Expression::compile(&source).map_err(|problem| (field, problem))?;
+            if TESTS.contains(&field) && expression.cannot_be_boolean() {
+                return Err((field, "the expression must yield true or false".to_owned()));
             }
             expressions.insert(field, expression);
         }
         if !expressions.contains_key("current") {
-            return Err(error("current", "it is required"));
+            return Err(("current", "it is required".to_owned()));
         }
-        Ok(Self {
-            group: group_of(api_version).to_owned(),
-            kind: kind.to_owned(),
-            ignores_generation: entry["ignoreObservedGeneration"] == true,
-            sorts_conditions: false,
-            expressions,
-        })
-    }
-
-    /// Makes what the rule says independent of the order of `status.conditions`.
-    pub(super) fn sorting_conditions(self) -> Self {
-        Self { sorts_conditions: true, ..self }
+        Ok(Self { origin, ignores_generation: entry["ignoreObservedGeneration"] == true, expressions })
     }
 
     /// The rule's verdict, unless its `when` declines the object.
-    pub fn judge(&self, object: Object<'_>, owned_workloads: usize) -> Option<Judgement> {
-        let (owned_workloads, empty) = (Value::from(owned_workloads), Value::Object(Map::new()));
-        let sorted = self.sorts_conditions.then(|| with_sorted_conditions(object.status()));
-        let names: BTreeSet<_> = self.expressions.values().flat_map(Expression::variables).collect();
-        let scope = Scope::new(names.into_iter().filter_map(|name| match name {
-            "ownedWorkloads" => Some((name, &owned_workloads)),
-            // Without this, `has(status.phase)` would be an error on a new object.
-            "spec" | "status" if object.0[name].is_null() => Some((name, &empty)),
-            "status" => Some((name, sorted.as_ref().unwrap_or(object.status()))),
-            _ => Some((name, object.0.get(name)?)),
-        }));
-        self.evaluate(object, &scope).unwrap_or_else(|error| Some(Judgement::unknown("RuleError", error)))
+    pub fn judge(&self, scope: &Scope<'_>) -> Option<Judgement> {
+        let judged = || if self.test("when", scope)? == Some(false) { Ok(None) } else { self.decide(scope).map(Some) };
+        judged().unwrap_or_else(|error| Some(Judgement::unknown("RuleError", error)))
     }
 
-    fn evaluate(&self, object: Object<'_>, scope: &Scope) -> Result<Option<Judgement>, String> {
-        let test = |field: &str| {
-            let answer = self.expressions.get(field).map(|expression| scope.test(expression)).transpose();
-            answer.map_err(|problem| format!("the rule's `{field}` cannot be evaluated: {problem}"))
+    fn decide(&self, scope: &Scope<'_>) -> Result<Judgement, String> {
+        let early = self.first_true(&BEFORE_GENERATION, scope)?;
+        let observed = match self.observed_generation(scope) {
+            Err(_) if early.is_some() => None,
+            observed => observed?,
         };
-        let first_true = |tests: &[(&str, Verdict, &str)]| -> Result<Option<Judgement>, String> {
-            for &(field, verdict, reason) in tests {
-                if test(field)? == Some(true) {
-                    let fallback = format!("the rule's `{field}` is true");
-                    return Ok(Some(Judgement::new(verdict, reason, self.message(object, scope, verdict, fallback))));
-                }
-            }
-            Ok(None)
-        };
-        if test("when")? == Some(false) {
-            return Ok(None);
-        }
-
-        let observed = freshness::observed_generation(object).filter(|_| !self.ignores_generation);
-        let judgement = match first_true(&BEFORE_GENERATION)?.or_else(|| freshness::stale(object, observed)) {
+        let judgement = match early.or_else(|| freshness::stale(scope.object, observed)) {
             Some(judgement) => judgement,
-            None => first_true(&AFTER_GENERATION)?.unwrap_or_else(|| {
-                let fallback = "the rule's `current` is not true yet".to_owned();
-                Judgement::progressing("InProgress", self.message(object, scope, Verdict::Progressing, fallback))
+            None => self.first_true(&AFTER_GENERATION, scope)?.unwrap_or_else(|| {
+                self.explain(Judgement::progressing("InProgress", "the rule's `current` is not true yet"), scope)
             }),
         };
-        let reads_status = self.expressions.values().flat_map(Expression::variables).any(|name| name == "status");
-        let freshness_unproven = reads_status && observed.is_none();
-        Ok(Some(Judgement { freshness_unproven, ..judgement }.serving(test("available").ok().flatten())))
+        let freshness_unproven = observed.is_none() && self.expressions.values().any(Expression::reads_status);
+        Ok(Judgement { freshness_unproven, ..judgement }.serving(self.test("available", scope).ok().flatten()))
     }
 
-    /// A message that cannot be made never costs the verdict.
-    fn message(&self, object: Object<'_>, scope: &Scope, verdict: Verdict, fallback: String) -> String {
-        match self.expressions.get("message").map(|expression| scope.text(expression)) {
-            Some(Ok(message)) if !message.is_empty() => message,
-            Some(Err(problem)) => format!("{fallback}, and its `message` cannot be evaluated: {problem}"),
-            _ => {
-                let ready = object.condition("Ready");
-                let agrees = ready.is_true() == (verdict == Verdict::Ready);
-                if agrees && !ready.message().is_empty() {
-                    format!("{fallback}: {}", ready.message())
-                } else {
-                    fallback
-                }
+    fn first_true(&self, steps: &[Step], scope: &Scope<'_>) -> Result<Option<Judgement>, String> {
+        for &(field, verdict, reason) in steps {
+            if self.test(field, scope)? != Some(true) {
+                continue;
             }
+            // `!has(status.error)` is true of an object that no controller has seen.
+            let is_vacuous = || scope.object.status().is_null() && self.test(field, &scope.strict()).is_err();
+            return Ok(Some(if matches!(verdict, Verdict::Ready | Verdict::Failed) && is_vacuous() {
+                Judgement::progressing("NoStatus", "no controller has reported a status")
+            } else {
+                self.explain(Judgement::new(verdict, reason, format!("the rule's `{field}` is true")), scope)
+            }));
         }
+        Ok(None)
+    }
+
+    fn test(&self, field: &str, scope: &Scope<'_>) -> Result<Option<bool>, String> {
+        self.evaluate(field, |expression| scope.test(expression))
+    }
+
+    fn evaluate<T>(&self, field: &str, with: impl Fn(&Expression) -> Result<T, String>) -> Result<Option<T>, String> {
+        let outcome = self.expressions.get(field).map(with).transpose();
+        outcome.map_err(|problem| format!("the rule's `{field}` cannot be evaluated: {problem}"))
+    }
+
+    fn observed_generation(&self, scope: &Scope<'_>) -> Result<Option<i64>, String> {
+        let object = scope.object;
+        if self.ignores_generation {
+            return Ok(None);
+        }
+        Ok(match self.evaluate("observedGeneration", |expression| scope.number(expression))? {
+            Some(said) => generation(&said, object),
+            None if self.origin == Origin::User => freshness::observed_generation(object),
+            None => freshness::observed_generation(object)
+                .or_else(|| generation(&object.condition("Ready").0["observedGeneration"], object)),
+        })
+    }
+
+    /// Puts in the rule's own reason and message, or else the Ready condition's. Neither ever costs the verdict.
+    fn explain(&self, mut judgement: Judgement, scope: &Scope<'_>) -> Judgement {
+        let ready = scope.object.condition("Ready");
+        let agrees = match judgement.verdict {
+            Verdict::Ready => ready.is_true(),
+            Verdict::Progressing | Verdict::Failed => !ready.is_true(),
+            _ => false,
+        };
+        let (ready_reason, ready_message) = if agrees { (ready.reason(), ready.message()) } else { ("", "") };
+        let [reason, message] = ["reason", "message"].map(|field| self.evaluate(field, |text| scope.text(text)));
+        let [own_reason, own_message] = [&reason, &message].map(|text| text.iter().flatten().map(String::as_str));
+
+        // A reason is one word for programs, though some controllers write a sentence there.
+        let is_word = |reason: &&str| !reason.is_empty() && !reason.contains(char::is_whitespace);
+        if let Some(reason) = own_reason.chain([ready_reason]).find(is_word) {
+            reason.clone_into(&mut judgement.reason);
+        }
+        if let Some(message) = own_message.chain([ready_message]).find(|message| !message.is_empty()) {
+            message.clone_into(&mut judgement.message);
+        }
+        [reason, message].into_iter().filter_map(Result::err).fold(judgement, Judgement::noting)
     }
 }
 
-fn with_sorted_conditions(status: &Value) -> Value {
-    let mut status = status.clone();
-    if let Some(Value::Array(conditions)) = status.get_mut("conditions") {
-        conditions.sort_by_cached_key(|condition| (condition["type"].text().to_owned(), condition.to_string()));
-    }
-    status
+/// A string may be a hash that happens to be all digits. A generation is never ahead of the object's own.
+fn generation(said: &Value, object: Object<'_>) -> Option<i64> {
+    said.integer().filter(|number| *number > 0 && (said.is_number() || Some(*number) <= object.generation()))
 }

@@ -1,22 +1,119 @@
+//! The bundled rules. `bundled/PROJECT.yaml` holds the cases for the rule file of the same name.
+//!
+//! A case is an object with `expect`, its verdict. It may have `says`, a part of the message, and `evidence`, a list
+//! of related objects.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
 use serde_json::{Value, json};
-use trueup_health::Verdict::{self, Failed, Held, Progressing, Ready, Unknown};
-use trueup_health::{Evidence, Judge, Rules};
+use trueup_health::Verdict::{Progressing, Ready};
+use trueup_health::{Evidence, Judge, Judgement, Rules};
 
 use crate::fixtures::*;
 
-/// Checks that the object is Ready, and then each patch to it.
-#[track_caller]
-fn check(healthy: &Value, rows: &[(&str, Verdict)]) {
-    for (patch, verdict) in [("{}", Ready)].iter().chain(rows) {
-        let judgement = judge(&healthy.clone().with(yaml(patch)), &[]);
-        assert_eq!(judgement.verdict, *verdict, "{patch}: {}", judgement.message);
-        assert!(!judgement.message.contains("cannot be evaluated"), "{patch}: {}", judgement.message);
+const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/rules/bundled");
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verdicts/bundled");
+
+/// A rule's steps in their order, each with its verdict. The last is what remains when no test is true.
+const STEPS: [(&str, &str); 6] = [
+    ("unknown", "Unknown"),
+    ("held", "Held"),
+    ("inProgress", "Progressing"),
+    ("failed", "Failed"),
+    ("current", "Ready"),
+    ("otherwise", "Progressing"),
+];
+
+struct Case {
+    object: Value,
+    expect: Value,
+    says: Value,
+    evidence: Value,
+}
+
+impl Case {
+    fn new(mut object: Value) -> Self {
+        let mut take = |key| object.as_object_mut().and_then(|fields| fields.remove(key)).unwrap_or_default();
+        Self { expect: take("expect"), says: take("says"), evidence: take("evidence"), object }
+    }
+
+    fn judged(&self, judge: &Judge) -> Judgement {
+        judge.judge(&self.object, &self.evidence.as_array().into_iter().flatten().collect(), NOW)
+    }
+
+    fn fault(&self) -> Option<String> {
+        let Judgement { verdict, message, .. } = self.judged(&Judge::new());
+        let is_right = json!(verdict) == self.expect
+            && message.contains(self.says.as_str().unwrap_or_default())
+            && !message.contains("cannot be evaluated");
+        let (kind, name) = (&self.object["kind"], &self.object["metadata"]["name"]);
+        (!is_right).then(|| format!("{kind} {name} is {verdict}, and should be {}: {message}", self.expect))
     }
 }
 
+fn file_names(folder: &str) -> BTreeSet<String> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+fn documents(folder: &str, name: &str) -> Result<Vec<Value>, String> {
+    let text = fs::read_to_string(Path::new(folder).join(name)).map_err(|error| format!("{folder}: {error}"))?;
+    serde_saphyr::from_str_multiple_with_options(&text, serde_saphyr::Options::default()).map_err(|e| e.to_string())
+}
+
+/// The steps that can decide. A test that is always true hides those after it.
+fn steps(rule: &Value) -> Vec<(&'static str, &'static str)> {
+    let is = |step: &str, constant: bool| rule[step] == constant || rule[step] == constant.to_string();
+    let last = STEPS.iter().position(|(step, _)| is(step, true)).unwrap_or(STEPS.len() - 1);
+    let can_decide = |step: &str| step == "otherwise" || !rule[step].is_null() && !is(step, false);
+    STEPS[..=last].iter().copied().filter(|(step, _)| can_decide(step)).collect()
+}
+
+/// The rule, changed so that its reason is its number, with a mark if `inProgress` decides.
+fn traced(rule: &Value, number: usize) -> Value {
+    let test = |step: &str| rule[step].as_str().map_or_else(|| (rule[step] == true).to_string(), String::from);
+    let [unknown, held, in_progress] = ["unknown", "held", "inProgress"].map(test);
+    let reason = format!("!({unknown}) && !({held}) && ({in_progress}) ? '{number}:inProgress' : '{number}'");
+    rule.clone().with(json!({"reason": reason}))
+}
+
+fn faults(name: &str) -> Result<Vec<String>, String> {
+    let file = documents(RULES, name)?.pop().unwrap_or_default();
+    Rules::new().load(&file).map_err(|error| error.to_string())?;
+    let rules = file.as_array().ok_or("the file is not a list")?;
+    let cases: Vec<_> = documents(CASES, name)?.into_iter().map(Case::new).collect();
+    let mut faults: Vec<_> = cases.iter().filter_map(Case::fault).collect();
+
+    let mut tracers = Rules::new();
+    tracers.load(&rules.iter().zip(1..).map(|(rule, number)| traced(rule, number)).collect()).unwrap();
+    let tracer = Judge::new().with_rules(tracers);
+    let decided: BTreeSet<_> = cases
+        .iter()
+        .filter(|case| case.judged(&Judge::new()).reason != "GenerationNotObserved")
+        .map(|case| (case.judged(&tracer), case))
+        .filter(|(trace, case)| json!(trace.verdict) == case.expect)
+        .map(|(trace, _)| (trace.reason, trace.verdict.to_string()))
+        .collect();
+    for (rule, number) in rules.iter().zip(1..) {
+        for (step, verdict) in steps(rule) {
+            let reason = if step == "inProgress" { format!("{number}:inProgress") } else { number.to_string() };
+            if !decided.contains(&(reason, verdict.to_owned())) {
+                faults.push(format!("rule {number} ({}) has no case that `{step}` decides", rule["kind"]));
+            }
+        }
+    }
+    Ok(faults)
+}
+
 #[test]
-fn the_bundle_is_a_valid_rule_file() {
-    Rules::new().load(&yaml(include_str!("../../src/rules/bundled.yaml"))).unwrap();
+fn every_case_gets_its_verdict_and_every_verdict_of_every_rule_has_a_case() {
+    let names = &file_names(RULES) | &file_names(CASES);
+    assert!(names.contains("percona.yaml"));
+    let of_file =
+        |name| faults(name).unwrap_or_else(|error| vec![error]).into_iter().map(move |one| format!("{name}: {one}"));
+    let faults: Vec<_> = names.iter().map(String::as_str).flat_map(of_file).collect();
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
 fn percona() -> Value {
@@ -27,25 +124,10 @@ fn percona() -> Value {
 }
 
 #[test]
-fn perconas_ready_must_match_the_spec() {
-    let one_absent = "status: {postgres: {size: 2, ready: 2}}";
-    check(
-        &percona(),
-        &[
-            (one_absent, Progressing),
-            ("status: {pgbouncer: {size: 1, ready: 1}}", Progressing),
-            ("{spec: {proxy: null}, status: {pgbouncer: null}}", Ready),
-            ("status: {state: initializing}", Progressing),
-            ("status: {observedGeneration: 1}", Progressing),
-            ("status: {conditions: [{type: PGBackRestoreProgressing, status: 'True'}]}", Progressing),
-            ("{spec: {pause: true}, status: {state: stopping}}", Progressing),
-            ("{spec: {pause: true}, status: {state: paused}}", Held),
-            ("spec: {unmanaged: true}", Unknown),
-            ("status: null", Unknown),
-        ],
-    );
-    let generic = Judge::new().without_bundled_rules().judge(&percona().with(yaml(one_absent)), &Evidence::new(), NOW);
-    assert_eq!(generic.verdict, Ready, "the generic rule suffices, so the bundled one can go");
+fn the_bundle_can_be_left_out() {
+    let one_absent = percona().with(yaml("status: {postgres: {size: 2, ready: 2}}"));
+    assert_eq!(judge(&one_absent, &[]).verdict, Progressing);
+    assert_eq!(Judge::new().without_bundled_rules().judge(&one_absent, &Evidence::new(), NOW).verdict, Ready);
 }
 
 #[test]
@@ -57,117 +139,12 @@ fn perconas_sets_belong_to_its_inner_cluster() {
 }
 
 #[test]
-fn crunchy_is_judged_set_by_set() {
-    let healthy = object("postgres-operator.crunchydata.com/v1", "PostgresCluster", "pg").with(yaml(
-        "{spec: {instances: [{name: '', replicas: 2}], proxy: {pgBouncer: {}}},
-          status: {observedGeneration: 2, instances: [{name: '00', replicas: 2, readyReplicas: 2, updatedReplicas: 2}],
-                   proxy: {pgBouncer: {readyReplicas: 1}}, conditions: [{type: ProxyAvailable, status: 'True'}]}}",
-    ));
-    check(
-        &healthy,
-        &[
-            ("status: {instances: [{name: '00', replicas: 2, readyReplicas: 2, updatedReplicas: 1}]}", Progressing),
-            (
-                "status: {instances: [{name: '00', replicas: 2, readyReplicas: 2, updatedReplicas: 2}, {name: old}]}",
-                Progressing,
-            ),
-            ("spec: {instances: [{name: renamed, replicas: 2}]}", Progressing),
-            ("status: {proxy: null}", Progressing),
-            ("{spec: {proxy: null}, status: {proxy: null, conditions: null}}", Ready),
-            ("spec: {shutdown: true}", Progressing),
-            ("{spec: {shutdown: true}, status: {instances: [{name: '00'}]}}", Held),
-            ("{spec: {paused: true}, status: {observedGeneration: 1}}", Held),
-            (
-                "status: {conditions: [{type: Progressing, status: 'False', reason: Paused, observedGeneration: 2}]}",
-                Held,
-            ),
-            ("status: {conditions: [{type: PersistentVolumeResizeError, status: 'True'}]}", Failed),
-            ("status: null", Progressing),
-        ],
-    );
-}
-
-#[test]
-fn cloud_native_pg_is_judged_by_phase_counts_and_annotations() {
-    let healthy = object("postgresql.cnpg.io/v1", "Cluster", "pg").with(yaml(
-        "{spec: {instances: 3, imageName: 'pg:17'},
-          status: {phase: Cluster in healthy state, instances: 3, readyInstances: 3, image: 'pg:17',
-                   currentPrimary: pg-1, targetPrimary: pg-1, conditions: [{type: Ready, status: 'True'}]}}",
-    ));
-    check(
-        &healthy,
-        &[
-            ("spec: {instances: 4}", Progressing),
-            ("spec: {imageName: 'pg:18'}", Progressing),
-            ("status: {targetPrimary: pg-2}", Progressing),
-            ("status: {phase: Failing over}", Progressing),
-            ("status: {phase: Waiting for user action}", Held),
-            ("status: {phase: Cluster cannot proceed to reconciliation}", Failed),
-            ("metadata: {annotations: {cnpg.io/hibernation: 'on'}}", Held),
-            ("metadata: {annotations: {cnpg.io/fencedInstances: '[\"*\"]'}}", Held),
-            ("metadata: {annotations: {cnpg.io/fencedInstances: '[]'}}", Ready),
-            ("metadata: {annotations: {cnpg.io/reconciliationLoop: disabled}}", Unknown),
-        ],
-    );
-    assert!(judge(&healthy, &[]).freshness_unproven);
-}
-
-#[test]
-fn kymas_warning_needs_a_person() {
-    let healthy = object("operator.kyma-project.io/v1alpha1", "DockerRegistry", "r")
-        .with(yaml("status: {state: Ready, served: 'True', conditions: [{type: Installed, status: 'True'}]}"));
-    let warned = "status: {state: Warning, conditions: [{type: Configured, status: 'False', message: no such secret}]}";
-    check(
-        &healthy,
-        &[
-            ("status: {state: Processing}", Progressing),
-            (warned, Failed),
-            ("status: {conditions: [{type: Ready, status: 'False'}]}", Progressing),
-        ],
-    );
-    assert_says(&judge(&healthy.with(yaml(warned)), &[]), "no such secret");
-}
-
-#[test]
-fn an_elasticsearch_data_set_is_as_ready_as_its_stateful_set() {
-    let data_set = object("zalando.org/v1", "ElasticsearchDataSet", "es")
-        .with(yaml("{spec: {replicas: 3}, status: {observedGeneration: 2, replicas: 3}}"));
-    let set = [stateful_set("es").with(on_delete()).with(owned_by(&data_set))];
-    assert_eq!(judge(&data_set, &[]).verdict, Unknown);
-    assert_eq!(judge(&data_set, &set).verdict, Ready);
-    assert_eq!(
-        judge(&data_set, &[set[0].clone().with(json!({"status": {"updatedReplicas": 2}}))]).verdict,
-        Progressing
-    );
-    assert_eq!(judge(&data_set.clone().with(json!({"status": {"replicas": 4}})), &set).verdict, Progressing);
-    assert_eq!(
-        judge(&data_set.with(json!({"status": {"conditions": [condition("Ready", "True", "")]}})), &[]).verdict,
-        Ready
-    );
-}
-
-#[test]
-fn argos_degraded_is_final() {
-    let rollout = object("argoproj.io/v1alpha1", "Rollout", "x").with(yaml("status: {phase: Healthy}"));
-    check(&rollout, &[("status: {phase: Degraded}", Failed)]);
-    let application = object("argoproj.io/v1alpha1", "Application", "x")
-        .with(yaml("status: {health: {status: Healthy}, sync: {status: Synced}, operationState: {phase: Failed}}"));
-    check(
-        &application,
-        &[("status: {sync: {status: OutOfSync}}", Progressing), ("status: {health: {status: Degraded}}", Failed)],
-    );
-}
-
-#[test]
-fn configuration_is_ready_until_something_reports_on_it() {
-    for (api_version, kind) in
-        [("networking.istio.io/v1beta1", "VirtualService"), ("monitoring.coreos.com/v1", "ServiceMonitor")]
-    {
-        check(
-            &object(api_version, kind, "x"),
-            &[("status: {conditions: [{type: Accepted, status: 'False'}]}", Failed)],
-        );
-    }
-    let repository = object("source.toolkit.fluxcd.io/v1", "HelmRepository", "x").with(yaml("spec: {type: oci}"));
-    check(&repository, &[("status: {observedGeneration: -1}", Ready), ("spec: {type: default}", Unknown)]);
+fn the_ready_conditions_generation_stands_in_for_the_statuss() {
+    let described = |generation: Option<i64>| {
+        let ready = condition("Ready", "True", "").with(json!({"observedGeneration": generation}));
+        judge(&percona().with(json!({"status": {"observedGeneration": null, "conditions": [ready]}})), &[])
+    };
+    assert_is(&described(Some(1)), Progressing, "GenerationNotObserved");
+    assert_eq!((described(Some(2)).verdict, described(Some(2)).freshness_unproven), (Ready, false));
+    assert_eq!((described(None).verdict, described(None).freshness_unproven), (Ready, true));
 }

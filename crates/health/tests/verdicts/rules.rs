@@ -129,7 +129,6 @@ fn a_broken_rule_is_refused_at_load_with_its_place() {
         (json!({"current": true, "faild": "false"}), "rule 2 (Cache), faild: no such field"),
         (json!({"failed": true}), "current: it is required"),
         (json!({"current": true, "apiVersion": "example.com"}), "apiVersion: expected a group and a version"),
-        (json!({"current": "a.all(b, a.all(c, a.all(d, a.all(e, true))))"}), "nested more than 3 deep"),
         (json!({"current": "true || ".repeat(600) + "true"}), "longer than 4096 bytes"),
     ] {
         let message = refusal(&json!([rule(json!({"current": true})), rule(fields)]));
