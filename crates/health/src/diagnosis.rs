@@ -1,31 +1,99 @@
-//! Why one pod is not Ready, from its status and its warning Events.
+//! Why one pod is not Ready, from its status, its warning Events and the time.
 
 use jiff::Timestamp;
 
+use crate::container::{Container, SHORT_RUN};
 use crate::event::Warning;
 use crate::judge::Case;
 use crate::object::{Field, Object, after};
-use crate::pod_health::containers;
+use crate::pod_health::{containers, has_ended};
+use crate::probe_log::ProbeLog;
+use crate::probing::{Clock, Probing};
 use crate::trouble::trying_since;
-use crate::{Cause, PodHealth, Related, Trouble};
+use crate::{Cause, PodHealth, Related, Trouble, crash, proof};
 
 /// What the kubelet reports, by Event alone, about a pod whose containers it cannot begin to start.
 const SETUP_FAILURES: [&str; 5] =
     ["FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "NetworkNotReady"];
 
-/// A pod's health, with the trouble that only Events show.
-pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> PodHealth {
+pub(crate) struct Diagnosis {
+    /// Here a Ready pod can have trouble too: a liveness probe that is about to have it killed.
+    pub health: PodHealth,
+    /// When time alone changes the diagnosis.
+    pub recheck_at: Option<Timestamp>,
+    /// When it will have met its probes, if it is Ready.
+    pub proven_at: Option<Timestamp>,
+}
+
+/// A pod's health, with what only Events and the time show.
+pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
     let mut health = PodHealth::of(pod.0, case.grace);
-    if health.ready_since.is_none() && !health.terminating && health.trouble.is_none() && is_being_set_up(pod) {
-        let mut warnings = case.index().warnings(pod);
-        warnings.retain(|warning| SETUP_FAILURES.contains(&warning.reason()));
-        // The kubelet alternates between the true cause and a general timeout.
-        let warning = warnings.iter().find(|warning| lacks_configuration(**warning)).or(warnings.first());
-        health.trouble = warning.map(|warning| {
-            Trouble::new(warning.reason(), warning.message().to_owned(), setup_fatal_at(pod, *warning, case))
-        });
+    if health.terminating || has_ended(pod) {
+        return Diagnosis { health, recheck_at: None, proven_at: None };
     }
-    health
+    let (containers, warnings) = (Container::all(pod.0).collect::<Vec<_>>(), case.index().warnings(pod));
+    let probing = Probing {
+        log: ProbeLog::of(pod, &containers, &warnings, case),
+        clock: Clock::at(case.now),
+        is_live: case.evidence.is_complete(Related::Event, pod.namespace())
+            || case.evidence.is_forbidden(Related::Event, pod.namespace()),
+    };
+    health.trouble = if health.ready_since.is_some() {
+        Trouble::gravest(containers.iter().filter_map(|container| {
+            let running = Some(*container).filter(|container| container.status["ready"] != false)?;
+            probing.relapse(running, case.grace).or_else(|| probing.failing(running))
+        }))
+    } else {
+        let first_error = failed_starts(&warnings).filter_map(Warning::first_seen).min();
+        Trouble::of_unready(pod.0, case.grace, |container| trouble_of(container, first_error, &probing, case))
+            .or_else(|| setup_failure(pod, &warnings, case))
+    };
+    let proven_at = health.ready_since.and_then(|ready| proof::proven_at(&containers, ready, &probing.log));
+    let recheck_at = probing.clock.next.get().into_iter().chain(health.on_probation(case.now)).min();
+    Diagnosis { health, recheck_at, proven_at }
+}
+
+/// What is wrong with one container of a pod that is not Ready.
+fn trouble_of<'a>(
+    container: Container<'a>,
+    first_error: Option<Timestamp>,
+    probing: &Probing<'a>,
+    case: Case<'a>,
+) -> Option<Trouble> {
+    let Some(trouble) = Trouble::of_container(container, case.grace) else {
+        return probing.relapse(container, case.grace).or_else(|| probing.failing(container));
+    };
+    if trouble.crashed.is_none() {
+        // A pull can take minutes to fail for the first time.
+        let earliest = first_error.map(|first| after(first, case.grace.start_error));
+        return Some(Trouble { fatal_at: trouble.fatal_at.max(earliest), ..trouble });
+    }
+    let last_length = container.previous_run().and_then(|run| run.length()).unwrap_or_default();
+    let outlived = container.running_since().map(|start| after(start, last_length + SHORT_RUN));
+    if probing.is_live && outlived.is_some_and(|outlived| !probing.clock.is_before(outlived)) {
+        // It has stopped crashing, so something else keeps it unready.
+        return probing.failing(container);
+    }
+    probing.kill(container, &trouble).or_else(|| {
+        let fatal_at = trouble.fatal_at.filter(|_| crash::are_successive(container, case.grace));
+        Some(Trouble { fatal_at, ..trouble })
+    })
+}
+
+/// The kubelet's failed attempts to pull an image or to make a container, without its reminders of a back-off.
+fn failed_starts<'a>(warnings: &[Warning<'a>]) -> impl Iterator<Item = Warning<'a>> {
+    warnings.iter().copied().filter(|warning| warning.reason() == "Failed" && !warning.message().ends_with("BackOff"))
+}
+
+fn setup_failure<'a>(pod: Object<'a>, warnings: &[Warning<'a>], case: Case<'a>) -> Option<Trouble> {
+    let warning = setup_warning(warnings).filter(|_| is_being_set_up(pod))?;
+    Some(Trouble::new(warning.reason(), warning.message().to_owned(), setup_fatal_at(pod, warning, case)))
+}
+
+fn setup_warning<'a>(warnings: &[Warning<'a>]) -> Option<Warning<'a>> {
+    let failures = || warnings.iter().copied().filter(|warning| SETUP_FAILURES.contains(&warning.reason()));
+    // The kubelet alternates between the true cause and a general timeout.
+    failures().find(|warning| lacks_configuration(*warning)).or_else(|| failures().next())
 }
 
 fn is_being_set_up(pod: Object<'_>) -> bool {
@@ -55,10 +123,16 @@ pub(crate) fn cause<'a>(pod: Object<'a>, health: &PodHealth, case: Case<'a>) -> 
             _ => None,
         };
         let message = format!("{}{}", trouble.message, detail.map(|detail| format!(" ({detail})")).unwrap_or_default());
-        return Some(Cause { container: trouble.crashed.clone(), ..Cause::new(pod, &trouble.reason, message) });
+        let (container, seen_at) = (trouble.crashed.clone(), last_attempt(pod, trouble, case));
+        return Some(Cause { container, seen_at, ..Cause::new(pod, &trouble.reason, message) });
     }
     if health.on_probation(case.now).is_some() {
-        return Some(Cause::new(pod, "RecentlyCrashed", "it is ready, but has yet to outlive its last, short run"));
+        let crash = crash::latest(pod);
+        let how = crash.as_ref().map(|crash| format!(", in which {}", crash.message)).unwrap_or_default();
+        let message = format!("it is ready, but has yet to outlive its last, short run{how}");
+        let seen_at = crash.as_ref().and_then(|crash| last_attempt(pod, crash, case));
+        let container = crash.and_then(|crash| crash.crashed);
+        return Some(Cause { container, seen_at, ..Cause::new(pod, "RecentlyCrashed", message) });
     }
     if health.terminating || health.ready_since.is_some() {
         return None;
@@ -72,11 +146,27 @@ pub(crate) fn cause<'a>(pod: Object<'a>, health: &PodHealth, case: Case<'a>) -> 
         return Some(Cause::new(pod, ready.reason(), ready.message()));
     }
     let warning = case.index().warnings(pod).into_iter().find(|warning| {
-        matches!(warning.reason(), "Unhealthy" | "NodeNotReady" | "FailedScheduling")
+        (warning.reason() == "NodeNotReady" || warning.reason() == "FailedScheduling" && !scheduled.is_true())
             && !warning.predates(ready.since())
-            && (warning.reason() != "FailedScheduling" || !scheduled.is_true())
     })?;
-    Some(Cause::new(pod, warning.reason(), without_probe_output(warning.message())))
+    Some(Cause::new(pod, warning.reason(), warning.message()))
+}
+
+/// When the kubelet last tried and failed, if it will try again and a change outside the pod could help.
+fn last_attempt<'a>(pod: Object<'a>, trouble: &Trouble, case: Case<'a>) -> Option<Timestamp> {
+    if has_ended(pod) || matches!(trouble.reason.as_str(), "Unschedulable" | "InvalidImageName") {
+        return None;
+    }
+    if let Some(name) = &trouble.crashed {
+        return Container::all(pod.0).find(|container| container.name() == name)?.last_run()?.finished();
+    }
+    let warnings = case.index().warnings(pod);
+    if SETUP_FAILURES.contains(&trouble.reason.as_str()) {
+        setup_warning(&warnings)?.last_seen()
+    } else {
+        // A probe that fails has no grace to run out, and no back-off.
+        trouble.fatal_at.and(failed_starts(&warnings).next()?.last_seen())
+    }
 }
 
 /// The registry's answer, which the kubelet shows only part of the time.
@@ -99,17 +189,4 @@ fn provisioning_error<'a>(pod: Object<'a>, case: Case<'a>) -> Option<String> {
         let latest = events.into_iter().map(Warning).max_by_key(|warning| warning.last_seen())?;
         Some(format!("claim {claim}: {}", latest.message()))
     })
-}
-
-/// A command's output may hold anything, so only the kubelet's own accounts of a failed probe are passed on.
-fn without_probe_output(message: &str) -> &str {
-    match message.split_once(": ") {
-        Some((probe, output))
-            if probe.contains(" probe ")
-                && !["HTTP probe", "Get \"", "dial tcp"].iter().any(|own| output.starts_with(own)) =>
-        {
-            probe
-        }
-        _ => message,
-    }
 }

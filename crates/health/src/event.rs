@@ -29,6 +29,16 @@ impl<'a> Warning<'a> {
         self.either("message", "note").text().trim().trim_start_matches("(combined from similar events): ")
     }
 
+    /// The container that it is about, from a path such as `spec.containers{app}`.
+    pub fn container(self) -> Option<&'a str> {
+        self.subject()["fieldPath"].text().split_once('{')?.1.strip_suffix('}')
+    }
+
+    /// How many times it has happened.
+    pub fn count(self) -> i64 {
+        self.either("count", "deprecatedCount").count().max(self.0.0["series"]["count"].count()).max(1)
+    }
+
     pub fn first_seen(self) -> Option<Timestamp> {
         self.either("firstTimestamp", "deprecatedFirstTimestamp").time().or_else(|| self.0.0["eventTime"].time())
     }

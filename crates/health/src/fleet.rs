@@ -2,10 +2,12 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::diagnosis::{self, Diagnosis};
 use crate::judge::Case;
 use crate::object::{Field, Object};
+use crate::pod_health::has_ended;
 use crate::tally::Tally;
-use crate::{Cause, Judgement, PodHealth, PodProgress, PodState, Related, Verdict, diagnosis};
+use crate::{Cause, Judgement, PodHealth, PodProgress, PodState, Related, Trouble, Verdict};
 
 /// A judgement lists this many causes at most. A thousand pods fail for the same few reasons.
 pub(crate) const MAX_CAUSES: usize = 10;
@@ -18,6 +20,8 @@ pub(crate) struct Member<'a> {
     pub updated: bool,
     /// Whether its trouble is the workload's. That of an old or surplus pod goes away with the pod.
     pub accountable: bool,
+    recheck_at: Option<Timestamp>,
+    proven_at: Option<Timestamp>,
 }
 
 impl Member<'_> {
@@ -42,18 +46,18 @@ impl<'a> Fleet<'a> {
     pub fn of(workload: Object<'a>, case: Case<'a>, is_updated: impl Fn(Object<'a>) -> bool) -> Self {
         let min_ready = SignedDuration::from_secs(workload.spec()["minReadySeconds"].count());
         let members = case.index().owned(Related::Pod, workload).into_iter().map(|pod| {
-            let (health, updated) = (diagnosis::examine(pod, case), is_updated(pod));
-            let state = match health.available_at(min_ready) {
-                Some(_) if health.on_probation(case.now).is_some() => PodState::Unready,
+            let Diagnosis { health, recheck_at, proven_at } = diagnosis::examine(pod, case);
+            let state = match health.available_at(min_ready).filter(|_| health.serves(case.now)) {
                 // With no minimum, a node's clock that runs ahead of ours must not matter.
                 Some(at) if min_ready.is_zero() || at <= case.now => PodState::Available,
                 Some(_) => PodState::Warming,
                 None if health.terminating => PodState::Terminating,
-                None if health.trouble.is_some() => PodState::Troubled,
+                None if health.trouble.as_ref().is_some_and(|trouble| !trouble.is_mild()) => PodState::Troubled,
                 None => PodState::Unready,
             };
+            let updated = is_updated(pod);
             // A controller replaces a pod that has ended, an evicted one for instance.
-            Member { pod, health, state, updated, accountable: updated && !has_ended(pod) }
+            Member { pod, health, state, updated, accountable: updated && !has_ended(pod), recheck_at, proven_at }
         });
         Self { members: members.collect(), workload, min_ready, case }
     }
@@ -94,24 +98,30 @@ impl<'a> Fleet<'a> {
         if !self.is_at_hand() {
             return counted > 0;
         }
-        self.members.iter().any(|member| member.health.ready_since.is_some() && !member.health.terminating)
+        self.members.iter().any(|member| member.health.serves(self.case.now))
     }
 
     /// Adds what the pods show to a judgement, and fails it if one of them is beyond its grace.
     pub fn explain(&self, mut judgement: Judgement) -> Judgement {
         let now = self.case.now;
-        judgement.pods = self.members.iter().map(progress).collect();
+        let proven_at = self.proven_at();
+        judgement.pods = self.members.iter().map(|member| progress(member, proven_at)).collect();
         for member in &self.members {
             let available_at = member.health.available_at(self.min_ready).filter(|_| member.state == PodState::Warming);
-            let next = member.health.on_probation(now).or(available_at).or(member.fatal_at());
-            judgement.recheck(next.filter(|at| *at > now));
+            for next in [member.recheck_at, available_at, member.fatal_at()] {
+                judgement.recheck(next.filter(|at| *at > now));
+            }
         }
         if judgement.verdict == Verdict::Ready {
             return judgement;
         }
 
-        let mut suspects: Vec<_> = self.members.iter().filter(|member| member.state != PodState::Available).collect();
-        suspects.sort_by_key(|member| (!member.is_fatal(now), member.state != PodState::Troubled, !member.accountable));
+        let is_suspect = |member: &&Member<'_>| member.state != PodState::Available || member.health.trouble.is_some();
+        let mut suspects: Vec<_> = self.members.iter().filter(is_suspect).collect();
+        suspects.sort_by_key(|member| {
+            let gravity = member.health.trouble.as_ref().map(Trouble::is_mild);
+            (!member.is_fatal(now), gravity.is_none(), gravity, !member.accountable)
+        });
         if let Some((culprit, trouble)) =
             suspects.first().and_then(|first| Some((first, first.health.trouble.as_ref()?)))
         {
@@ -128,8 +138,14 @@ impl<'a> Fleet<'a> {
         judgement
     }
 
+    /// Pods of one revision have the same probes, so the first to meet them speaks for all.
+    fn proven_at(&self) -> Option<Timestamp> {
+        let witnesses = self.members.iter().filter(|member| member.updated && member.health.serves(self.case.now));
+        witnesses.map(|member| member.proven_at).min().flatten()
+    }
+
     fn cause(&self, member: &Member<'a>) -> Option<Cause> {
-        if member.health.terminating {
+        if member.health.terminating && member.health.trouble.is_none() {
             let finalizers: Vec<&str> = member.pod.metadata()["finalizers"].items().iter().map(Field::text).collect();
             let state = if has_ended(member.pod) { "it has stopped" } else { "it is still shutting down" };
             let held = format!("{state}, and waits for the finalizer {}", finalizers.join(" and "));
@@ -139,16 +155,12 @@ impl<'a> Fleet<'a> {
     }
 }
 
-fn has_ended(pod: Object<'_>) -> bool {
-    matches!(pod.status()["phase"].text(), "Succeeded" | "Failed")
-}
-
-fn progress(member: &Member<'_>) -> PodProgress {
+fn progress(member: &Member<'_>, proven_at: Option<Timestamp>) -> PodProgress {
     PodProgress {
         name: member.pod.name().to_owned(),
         updated: member.updated,
         state: member.state,
         detail: member.health.trouble.as_ref().map(|trouble| trouble.reason.clone()),
-        proven_at: None,
+        proven_at,
     }
 }

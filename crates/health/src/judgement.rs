@@ -123,8 +123,9 @@ impl Judgement {
         self.recheck_at = self.recheck_at.into_iter().chain(at).min();
     }
 
+    /// Says whether the object serves. A count of no available pods, once made, stands.
     pub(crate) fn serving(mut self, available: impl Into<Option<bool>>) -> Self {
-        self.available = available.into();
+        self.available = self.available.filter(|serves| !serves).or(available.into());
         self
     }
 }
@@ -190,9 +191,9 @@ impl PodProgress {
 pub enum PodState {
     /// Wanted, but it does not exist.
     Missing,
-    /// Not Ready, with no sign of trouble.
+    /// Not Ready or failing a probe, with no sign of graver trouble.
     Unready,
-    /// Not Ready, and crashing, unschedulable or unable to start.
+    /// Crashing, killed by a probe, unschedulable or unable to start.
     Troubled,
     /// Ready, but not yet for `minReadySeconds`.
     Warming,

@@ -19,6 +19,8 @@
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod condition;
+mod container;
+mod crash;
 mod custom;
 mod diagnosis;
 mod event;
@@ -30,9 +32,14 @@ mod index;
 mod judge;
 mod judgement;
 mod kinds;
+mod memo;
 mod object;
 mod pod_health;
+mod probe;
+mod probe_log;
+mod probing;
 mod proof;
+mod quantity;
 mod refusal;
 mod related;
 mod rules;
@@ -40,6 +47,7 @@ mod selector;
 mod tally;
 mod trouble;
 mod verdict;
+mod wanted;
 
 pub use evidence::Evidence;
 pub use grace::Grace;
@@ -51,3 +59,4 @@ pub use related::Related;
 pub use rules::{RuleError, Rules};
 pub use trouble::Trouble;
 pub use verdict::Verdict;
+pub use wanted::Wanted;

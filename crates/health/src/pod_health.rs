@@ -1,17 +1,12 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use crate::container::{REPORTING, SHORT_RUN};
 use crate::object::{Field, Object, after};
 use crate::{Grace, Trouble};
 
 /// The kubelet stamps `startTime` and the first conditions in one pass, each rounded down to a second.
 const FIRST_REPORT: SignedDuration = SignedDuration::from_secs(1);
-
-/// A container that exited within this time of its start is expected to do so again.
-const SHORT_RUN: SignedDuration = SignedDuration::from_secs(60);
-
-/// Time for the kubelet to notice an exit and report it.
-const REPORTING: SignedDuration = SignedDuration::from_secs(5);
 
 /// The facts about one pod that verdicts and rollouts rest on. They do not depend on the time of asking.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,6 +57,11 @@ impl PodHealth {
             .map(|since| after(since, min_ready).max(self.probation.unwrap_or(since)))
     }
 
+    /// Whether it is Ready, with no sign that this is about to end.
+    pub(crate) fn serves(&self, now: Timestamp) -> bool {
+        self.ready_since.is_some() && !self.terminating && self.trouble.is_none() && self.on_probation(now).is_none()
+    }
+
     /// When its probation ends, if it is Ready and that is still to come.
     pub(crate) fn on_probation(&self, now: Timestamp) -> Option<Timestamp> {
         self.probation.filter(|until| *until > now && !self.terminating)
@@ -74,6 +74,10 @@ fn outlives_last_run(container: &Value) -> Option<Timestamp> {
     let length = last["finishedAt"].time()?.duration_since(last["startedAt"].time()?);
     let started = container["state"]["running"]["startedAt"].time()?;
     (length <= SHORT_RUN).then(|| after(started, length.max(SignedDuration::ZERO) + REPORTING))
+}
+
+pub(crate) fn has_ended(pod: Object<'_>) -> bool {
+    matches!(pod.status()["phase"].text(), "Succeeded" | "Failed")
 }
 
 /// The statuses of the pod's containers, init containers first.

@@ -1,6 +1,43 @@
 //! When a Ready pod has run for long enough to have met its probes.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::container::{Container, REPORTING};
+use crate::object::after;
+use crate::probe::{EVENT_LAG, Probe, ProbeKind};
+use crate::probe_log::ProbeLog;
 
 /// The longest that a Ready pod is ever asked to run before it counts as having met its probes.
 pub const MAX_PROOF: SignedDuration = SignedDuration::from_secs(90);
+
+/// A container with no readiness probe is Ready from its first instant, so it has to show that it stays up.
+const UNPROBED_RUN: SignedDuration = SignedDuration::from_secs(6);
+
+/// When the last of a Ready pod's containers will have met its probes. `None` if none has anything to prove.
+pub(crate) fn proven_at<'a>(containers: &[Container<'a>], ready: Timestamp, log: &ProbeLog<'a>) -> Option<Timestamp> {
+    let proofs = containers.iter().filter_map(|container| {
+        let start = container.running_since()?;
+        let is_probed = Probe::of(*container, ProbeKind::Readiness).is_set();
+        let stays_up = (!is_probed).then(|| after(start, UNPROBED_RUN));
+        stays_up.max(outlives(Probe::of(*container, ProbeKind::Liveness), start, ready, log))
+    });
+    proofs.max()
+}
+
+/// When a liveness probe that fails from the start is sure to have shown.
+fn outlives(probe: Probe<'_>, start: Timestamp, ready: Timestamp, log: &ProbeLog<'_>) -> Option<Timestamp> {
+    if !probe.is_set() {
+        return None;
+    }
+    // No timestamp says when a startup probe passed, but it was before the pod became Ready.
+    let started = ready.min(after(start, probe.held_back()));
+    let (probed_from, bound) = (started.max(after(start, probe.delay())), after(started, MAX_PROOF));
+    // The first failure's Event keeps the pod from being available. Without Events, only the restart shows.
+    let shows_within = if log.is_complete {
+        probe.attempts(1) + EVENT_LAG
+    } else {
+        probe.attempts(probe.threshold()) + probe.grace() + REPORTING
+    };
+    // Waiting for a probe that does not begin within the bound would prove nothing.
+    (probed_from < bound).then(|| after(probed_from, shows_within).min(bound))
+}

@@ -30,13 +30,19 @@ impl Refusal {
             .filter_map(|warning| warning.first_seen().filter(|at| Some(*at) >= last_success).or(warning.last_seen()));
         // A pod that is shutting down has yet to give up its name and its share of a quota.
         let is_stuck = fleet.is_at_hand() && fleet.count(|member| member.health.terminating) == 0;
-        Some(Self { cause: Cause::new(creator, REASON, message), since: starts.min().filter(|_| is_stuck) })
+        let cause = Cause { seen_at: last_attempt(creator, case), ..Cause::new(creator, REASON, message) };
+        Some(Self { cause, since: starts.min().filter(|_| is_stuck) })
     }
 
     /// Keeps it as an explanation only, unless `decisive`.
     pub fn fatal_if(self, decisive: bool) -> Self {
         Self { since: self.since.filter(|_| decisive), ..self }
     }
+}
+
+/// When a controller was last refused a pod. It tries again with a back-off, and not when a quota is raised.
+pub(crate) fn last_attempt<'a>(creator: Object<'a>, case: Case<'a>) -> Option<Timestamp> {
+    case.index().warnings(creator).into_iter().find(|warning| warning.reason() == REASON)?.last_seen()
 }
 
 /// Makes a refusal the reason for a workload's lack of progress, and fails it after a configuration error's grace.

@@ -36,8 +36,13 @@ impl Tally {
 
     /// Ready or Progressing, as the numbers alone have it.
     pub fn judgement(self) -> Judgement {
-        let Self { wanted, .. } = self;
-        let (updated, available) = (self.updated.min(wanted), self.available.min(self.ready).min(wanted));
+        let available = self.available.min(self.ready).min(self.wanted);
+        // Whatever the pods show by now, the message says that none is available.
+        self.verdict(available).serving((available <= 0).then_some(false))
+    }
+
+    fn verdict(self, available: i64) -> Judgement {
+        let (wanted, updated) = (self.wanted, self.updated.min(self.wanted));
         if self.is_at_rest() && self.outdated <= 0 {
             return match wanted {
                 0 => Judgement::ready("ScaledToZero", "no pods are wanted, and none are left"),

@@ -1,12 +1,10 @@
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::Grace;
+use crate::container::{Container, Run};
 use crate::object::{Field, Object, after};
-use crate::pod_health::containers;
-
-/// The kubelet forgets a container's back-off after a run of this length, and so do we.
-const LONG_RUN: SignedDuration = SignedDuration::from_mins(10);
+use crate::probe::ProbeKind;
+use crate::{Grace, crash};
 
 /// The waiting reasons of a container whose image or configuration is wrong, pulls aside.
 const START_ERRORS: [&str; 5] = [
@@ -36,15 +34,38 @@ pub struct Trouble {
 impl Trouble {
     /// The gravest trouble of a pod that is not Ready.
     pub(crate) fn of(pod: &Value, grace: &Grace) -> Option<Self> {
+        Self::of_unready(pod, grace, |container| Self::of_container(container, grace))
+    }
+
+    /// The same, with `examine` to say what is wrong with each container.
+    pub(crate) fn of_unready<'a>(
+        pod: &'a Value,
+        grace: &Grace,
+        examine: impl FnMut(Container<'a>) -> Option<Self>,
+    ) -> Option<Self> {
         match pod["status"]["phase"].text() {
             "Succeeded" => None,
             "Failed" => Some(failed(pod)),
-            _ => containers(pod)
-                .filter(|container| container["ready"] != true)
-                .filter_map(|container| start_error(pod, container, grace).or_else(|| crash(pod, container, grace)))
-                .chain(unschedulable(pod, grace))
-                .min_by_key(|trouble| trouble.fatal_at.unwrap_or(Timestamp::MAX)),
+            _ => {
+                let is_done = is_winding_up(pod);
+                let containers = Container::all(pod).filter(|container| !(is_done && container.is_sidecar()));
+                Self::gravest(containers.filter_map(examine).chain(unschedulable(pod, grace)))
+            }
         }
+    }
+
+    /// What a container's status alone shows.
+    pub(crate) fn of_container(container: Container<'_>, grace: &Grace) -> Option<Self> {
+        if container.is_ready() { None } else { start_error(container, grace).or_else(|| crash::of(container, grace)) }
+    }
+
+    pub(crate) fn gravest(troubles: impl Iterator<Item = Self>) -> Option<Self> {
+        troubles.min_by_key(|trouble| (trouble.fatal_at.unwrap_or(Timestamp::MAX), trouble.is_mild()))
+    }
+
+    /// Whether it is a probe that fails and has had nothing killed, as in most starts.
+    pub(crate) fn is_mild(&self) -> bool {
+        self.crashed.is_none() && is_of_probe(&self.reason)
     }
 
     /// Whether the grace has run out.
@@ -52,28 +73,53 @@ impl Trouble {
         self.fatal_at.is_some_and(|fatal_at| fatal_at <= now)
     }
 
-    /// Whether this is a reason that a trouble can have, and that a grace applies to.
+    /// Whether this is a reason that a pod's trouble can have, and that the caller's grace decides on.
     pub(crate) fn is_reason(reason: &str) -> bool {
-        matches!(reason, "CrashLoopBackOff" | "ImagePullBackOff" | "Unschedulable") || START_ERRORS.contains(&reason)
+        matches!(reason, "CrashLoopBackOff" | "ImagePullBackOff" | "Unschedulable")
+            || START_ERRORS.contains(&reason)
+            || is_of_probe(reason)
     }
 
     pub(crate) fn new(reason: &str, message: String, fatal_at: Option<Timestamp>) -> Self {
         Self { reason: reason.to_owned(), message, fatal_at, crashed: None }
     }
+
+    /// `what` completes a sentence that begins with the container's name.
+    pub(crate) fn of_crash(container: Container<'_>, reason: &str, what: &str, fatal_at: Option<Timestamp>) -> Self {
+        let name = container.name();
+        Self { crashed: Some(name.to_owned()), ..Self::new(reason, format!("container {name} {what}"), fatal_at) }
+    }
+}
+
+fn is_of_probe(reason: &str) -> bool {
+    ProbeKind::ALL.iter().any(|kind| kind.reason() == reason)
+}
+
+/// Whether the pod's work is over, so that the kubelet is stopping its sidecars.
+fn is_winding_up(pod: &Value) -> bool {
+    let mut workers = Container::all(pod).filter(|container| !container.is_init()).peekable();
+    workers.peek().is_some()
+        && workers.all(|container| match container.restart_policy() {
+            "Never" => container.ended_run().is_some(),
+            "OnFailure" => container.ended_run().is_some_and(|run| !run.is_failure()),
+            _ => false,
+        })
 }
 
 fn failed(pod: &Value) -> Trouble {
     let status = &pod["status"];
-    let culprit = containers(pod).find(|container| is_failure(&container["state"]["terminated"]));
+    let failures = Container::all(pod).filter(|container| container.ended_run().is_some_and(Run::is_failure));
+    // A sidecar is killed once the pod has failed.
+    let culprit = failures.min_by_key(|container| container.is_sidecar());
     let message = match (status["message"].text().trim(), culprit) {
         ("", Some(container)) => {
-            format!("container {} exited with {}", container["name"].text(), exit(&container["state"]["terminated"]))
+            format!("container {} exited with {}", container.name(), crash::exit(container, container.ended_run()))
         }
         ("", None) => "the pod has failed".to_owned(),
         (message, _) => message.to_owned(),
     };
     Trouble {
-        crashed: culprit.map(|container| container["name"].text().to_owned()),
+        crashed: culprit.map(|container| container.name().to_owned()),
         ..Trouble::new(status["reason"].as_str().unwrap_or("PodFailed"), message, Some(Timestamp::UNIX_EPOCH))
     }
 }
@@ -95,9 +141,8 @@ fn unschedulable(pod: &Value, grace: &Grace) -> Option<Trouble> {
     Some(Trouble::new("Unschedulable", message, since.map(|since| after(since, grace.unschedulable))))
 }
 
-fn start_error(pod: &Value, container: &Value, grace: &Grace) -> Option<Trouble> {
-    let waiting = &container["state"]["waiting"];
-    let (name, image) = (container["name"].text(), container["image"].text());
+fn start_error(container: Container<'_>, grace: &Grace) -> Option<Trouble> {
+    let (waiting, name, image) = (container.waiting(), container.name(), container.status["image"].text());
     let (reason, message) = match waiting["reason"].text() {
         "ErrImagePull" | "ImagePullBackOff" | "RegistryUnavailable" | "SignatureValidationFailed" => (
             "ImagePullBackOff",
@@ -108,86 +153,15 @@ fn start_error(pod: &Value, container: &Value, grace: &Grace) -> Option<Trouble>
         }
         _ => return None,
     };
-    Some(Trouble::new(reason, message, trying_since(pod).map(|since| after(since, grace.start_error))))
+    Some(Trouble::new(reason, message, trying_since(container.pod).map(|since| after(since, grace.start_error))))
 }
 
 /// A waiting container has no timestamp. The pod's last step forward, or its loss of readiness, is the nearest.
 pub(crate) fn trying_since(pod: &Value) -> Option<Timestamp> {
-    let steps = ["Initialized", "Ready"].map(|name| Object(pod).condition(name).since());
-    let latest = steps.into_iter().chain([pod["status"]["startTime"].time()]).flatten().max();
-    latest.or_else(|| Object(pod).created())
-}
-
-fn crash(pod: &Value, container: &Value, grace: &Grace) -> Option<Trouble> {
-    let (state, name) = (&container["state"], container["name"].text());
-    let restarts = container["restartCount"].integer().unwrap_or(0);
-    let backing_off = state["waiting"]["reason"] == "CrashLoopBackOff";
-    let exited = !state["terminated"].is_null();
-    if exited && !is_failure(&state["terminated"]) && runs_to_completion(pod, name) {
-        return None;
-    }
-    if restarts == 0 && !exited && !backing_off {
-        return None;
-    }
-    let unready_since = Object(pod).condition("Ready").since();
-    let running_since = state["running"]["startedAt"].time();
-    if unready_since.zip(running_since).is_some_and(|(unready, running)| unready > after(running, LONG_RUN)) {
-        // It has served since it last restarted, so the restarts are history.
-        return None;
-    }
-
-    let run = if exited { &state["terminated"] } else { &container["lastState"]["terminated"] };
-    let (reason, message, fatal_at) = if pod["spec"]["restartPolicy"] == "Never" {
-        ("ContainerFailed", format!("container {name} exited with {}", exit(run)), None)
-    } else if backing_off || is_part_of_loop(run, unready_since) {
-        let fatal_at = (restarts >= i64::from(grace.restarts)).then_some(Timestamp::UNIX_EPOCH);
-        ("CrashLoopBackOff", format!("container {name} keeps exiting with {}", exit(run)), fatal_at)
-    } else {
-        ("ContainerRestarted", format!("container {name} is restarting after it exited with {}", exit(run)), None)
-    };
-    Some(Trouble { crashed: Some(name.to_owned()), ..Trouble::new(reason, message, fatal_at) })
-}
-
-/// Whether a finished run was short, or long without ever making the pod Ready.
-fn is_part_of_loop(run: &Value, unready_since: Option<Timestamp>) -> bool {
-    // A container that could not be started at all reports the epoch as its start.
-    let started = run["startedAt"].time().filter(|started| *started > Timestamp::UNIX_EPOCH);
-    match started.zip(run["finishedAt"].time()) {
-        Some((started, finished)) => {
-            finished < after(started, LONG_RUN) || unready_since.is_some_and(|unready| unready <= started)
-        }
-        None => !run.is_null(),
-    }
-}
-
-/// Whether exit code 0 is this container's purpose, as for an init container or a Job's.
-fn runs_to_completion(pod: &Value, name: &str) -> bool {
-    let named = |list: &'_ Value| list.items().iter().any(|container| container["name"] == name);
-    let is_sidecar = |container: &Value| container["name"] == name && container["restartPolicy"] == "Always";
-    matches!(pod["spec"]["restartPolicy"].text(), "Never" | "OnFailure")
-        || named(&pod["status"]["initContainerStatuses"])
-            && !pod["spec"]["initContainers"].items().iter().any(is_sidecar)
-}
-
-fn is_failure(run: &Value) -> bool {
-    run["exitCode"].integer().is_some_and(|code| code != 0)
-}
-
-/// The termination message is left out: it can be the tail of the log, secrets included.
-fn exit(run: &Value) -> String {
-    match (run["exitCode"].integer(), run["reason"].text()) {
-        (None, _) => "an unknown code".to_owned(),
-        (Some(code), "" | "Error" | "Completed") => format!("code {code}"),
-        (Some(code), reason) => format!("code {code} ({reason}{})", unrunnable(run).unwrap_or_default()),
-    }
-}
-
-/// A command that never ran leaves no log, and the runtime's account of it can quote the environment.
-fn unrunnable(run: &Value) -> Option<&'static str> {
-    let (_, problem) = run["message"].text().split_once("exec: \"").filter(|_| run["reason"] == "StartError")?;
-    if problem.contains("no such file") || problem.contains("not found") {
-        Some(": its command is not in the image")
-    } else {
-        problem.contains("permission denied").then_some(": its command is not executable")
-    }
+    let steps = ["PodReadyToStartContainers", "Initialized", "Ready"].map(|name| Object(pod).condition(name).since());
+    let done = Container::all(pod).filter_map(|container| {
+        container.ended_run().filter(|run| container.is_init() && !container.is_sidecar() && !run.is_failure())
+    });
+    let latest = steps.into_iter().chain(done.map(Run::finished)).chain([pod["status"]["startTime"].time()]).max();
+    latest.flatten().or_else(|| Object(pod).created())
 }

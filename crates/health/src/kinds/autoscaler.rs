@@ -4,14 +4,15 @@ use super::Kind;
 use crate::condition::Condition;
 use crate::judge::Case;
 use crate::object::{Field, Object, after};
-use crate::{Judgement, freshness};
+use crate::{Cause, Judgement, Related, freshness};
 
-pub(super) const KINDS: &[Kind] = &[Kind::new(&["autoscaling"], "HorizontalPodAutoscaler", judge)];
+pub(super) const KINDS: &[Kind] =
+    &[Kind::new(&["autoscaling"], "HorizontalPodAutoscaler", judge).reading(&[Related::Event])];
 
 /// `autoscaling/v1` has no field for conditions, and carries them here.
 const V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 
-fn judge(autoscaler: Object<'_>, case: Case<'_>) -> Judgement {
+fn judge<'a>(autoscaler: Object<'a>, case: Case<'a>) -> Judgement {
     let observed = freshness::observed_generation(autoscaler);
     if let Some(stale) = freshness::stale(autoscaler, observed) {
         return stale;
@@ -21,7 +22,11 @@ fn judge(autoscaler: Object<'_>, case: Case<'_>) -> Judgement {
     let (able, active) = (Condition::latest(conditions, "AbleToScale"), Condition::latest(conditions, "ScalingActive"));
     let misconfigured = |condition: Condition<'_>| {
         let fatal_at = condition.since().map(|since| after(since, case.grace.start_error));
-        Judgement::failing(condition.reason(), condition.message_or("it cannot scale its target"), fatal_at, case.now)
+        let (reason, message) = (condition.reason(), condition.message_or("it cannot scale its target"));
+        // Its controller looks only every 15 seconds, so the condition outlasts the fix.
+        let warning = case.index().warnings(autoscaler).into_iter().find(|warning| warning.reason() == reason);
+        let cause = warning.map(|seen| Cause { seen_at: seen.last_seen(), ..Cause::new(autoscaler, reason, message) });
+        Judgement { causes: cause.into_iter().collect(), ..Judgement::failing(reason, message, fatal_at, case.now) }
     };
 
     let judgement = match (able.reason(), active.reason()) {

@@ -15,16 +15,22 @@ fn judge<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
     let counters = counters(set);
     let hash = newest_hash(set, case);
     let all_updated = counters.updated > 0 && counters.updated >= counters.existing;
-    let fleet = Fleet::of(set, case, |pod| hash.map_or(all_updated, |hash| pod.label(HASH) == hash)).without_ended();
+    let mut fleet =
+        Fleet::of(set, case, |pod| hash.map_or(all_updated, |hash| pod.label(HASH) == hash)).without_ended();
     let serves = fleet.serves(counters.ready);
     if let Some(judgement) = freshness::unobserved(set) {
         return judgement.serving(serves);
     }
 
+    // A pod stays on a node that gets a NoSchedule taint, counted as misscheduled and in nothing else. One that has
+    // to leave its node is deleted before the status is written, and so shows as terminating.
+    let misscheduled = set.status()["numberMisscheduled"].count();
+    let strays = misscheduled - drop_old_strays(&mut fleet, counters, misscheduled);
     let tally = fleet.check(counters);
+    let tally = Tally { surplus: tally.surplus - strays, ..tally };
     let mut judgement = tally.judgement();
     if judgement.verdict == Verdict::Ready && tally.wanted == 0 {
-        judgement = Judgement::ready("NoNodes", "it matches no node, so it runs no pod");
+        judgement = Judgement::ready("NoNodes", "it matches no node, so it wants no pod").serving(false);
     } else if set.spec()["updateStrategy"]["type"] == "OnDelete" && tally.outdated > 0 && tally.is_at_rest() {
         judgement = judgement
             .overruled(Verdict::Held, "OnDelete")
@@ -32,10 +38,22 @@ fn judge<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
     } else if tally.existing < tally.wanted {
         judgement = blocked_by(judgement, Refusal::of(set, &fleet, case), case);
     }
-    if counters.surplus > 0 {
-        judgement = judgement.noting("some pods run on nodes that should have none");
+    if misscheduled > 0 {
+        judgement = judgement.noting("some pods run on nodes that would get no new one, as after a NoSchedule taint");
     }
     fleet.explain(judgement).serving(serves)
+}
+
+/// Once every wanted node has a new pod, the old pods are the misscheduled ones. Returns how many it dropped.
+fn drop_old_strays(fleet: &mut Fleet<'_>, counters: Tally, misscheduled: i64) -> i64 {
+    let mut dropped = 0;
+    fleet.members.retain(|member| {
+        let is_stray =
+            counters.outdated <= 0 && dropped < misscheduled && !member.updated && !member.health.terminating;
+        dropped += i64::from(is_stray);
+        !is_stray
+    });
+    dropped
 }
 
 fn counters(set: Object<'_>) -> Tally {
@@ -49,7 +67,7 @@ fn counters(set: Object<'_>) -> Tally {
         outdated: wanted - updated,
         ready: count("numberReady").max(available),
         available,
-        surplus: count("numberMisscheduled"),
+        surplus: 0,
         terminating: 0,
     }
 }

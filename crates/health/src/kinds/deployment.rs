@@ -49,7 +49,7 @@ fn judge<'a>(deployment: Object<'a>, case: Case<'a>) -> Judgement {
     } else if judgement.verdict != Verdict::Ready {
         // Quota can refuse the surge for a whole rollout that gets along without it, so progress restarts the grace.
         let last_progress = progressing.updated().filter(|_| progressing.is_true());
-        judgement = refused(judgement, deployment, last_progress, case);
+        judgement = refused(judgement, deployment, newest, last_progress, case);
         if judgement.causes.is_empty() && tally.updated < tally.wanted {
             // The Event comes first, but the condition is the better proof: it ends with its cause.
             let refusal = newest.and_then(|set| Refusal::of(set, &fleet, case));
@@ -71,7 +71,7 @@ fn judge_replica_set<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
     if let Some(judgement) = freshness::unobserved(set).or_else(|| unstated_replicas(set)) {
         return judgement.serving(serves);
     }
-    fleet.explain(refused(fleet.check(counters).judgement(), set, None, case)).serving(serves)
+    fleet.explain(refused(fleet.check(counters).judgement(), set, Some(set), None, case)).serving(serves)
 }
 
 fn counters(workload: Object<'_>, updated: i64) -> Tally {
@@ -91,7 +91,13 @@ fn counters(workload: Object<'_>, updated: i64) -> Tally {
 }
 
 /// Reports a refusal to create pods at once, and fails on it after the grace of a configuration error.
-fn refused(judgement: Judgement, workload: Object<'_>, last_progress: Option<Timestamp>, case: Case<'_>) -> Judgement {
+fn refused<'a>(
+    judgement: Judgement,
+    workload: Object<'a>,
+    creator: Option<Object<'a>>,
+    last_progress: Option<Timestamp>,
+    case: Case<'a>,
+) -> Judgement {
     let failure = workload.condition("ReplicaFailure");
     if !failure.is_true() {
         return judgement;
@@ -102,8 +108,10 @@ fn refused(judgement: Judgement, workload: Object<'_>, last_progress: Option<Tim
         _ => failure.message_or("pods cannot be created").to_owned(),
     };
     let fatal_at = failure.since().max(last_progress).map(|since| after(since, case.grace.start_error));
+    let seen_at = creator.and_then(|creator| refusal::last_attempt(creator, case));
     Judgement {
-        causes: vec![Cause::new(workload, reason, &message)],
+        available: judgement.available,
+        causes: vec![Cause { seen_at, ..Cause::new(workload, reason, &message) }],
         ..Judgement::failing(reason, &judgement.message, fatal_at, case.now).noting(message)
     }
 }

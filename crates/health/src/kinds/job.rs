@@ -1,14 +1,17 @@
 use super::Kind;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Member};
 use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
-use crate::{Judgement, Related, freshness};
+use crate::{Judgement, Related, crash, freshness};
 
 pub(super) const KINDS: &[Kind] = &[
     Kind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
     Kind::new(&["batch"], "CronJob", judge_cron_job),
 ];
+
+const NO_LOG: &str = "under restartPolicy OnFailure its pod is deleted, and the exit code and the log with it: \
+    to see them, run it again with `trueup wait --logs`, or with restartPolicy Never";
 
 fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     if job.status().is_null() && job.generation().is_none() {
@@ -30,12 +33,21 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     let refusal = Refusal::of(job, &fleet, case).filter(|_| count("active") == 0);
     fleet.members.retain(|member| member.pod.status()["phase"] != "Succeeded");
     for member in &mut fleet.members {
-        // How many crashes are too many is for the Job's backoffLimit to say. It never counts a pod that cannot start.
-        let crashed = member.health.trouble.as_ref().is_some_and(|trouble| trouble.crashed.is_some());
-        member.accountable &= !crashed && failure.is_none();
+        if !has_crashed(member) && (failure.is_some() || member.health.trouble.is_none()) {
+            // The pod goes as soon as the Job fails, so every sight of it has to tell how it crashed.
+            member.health.trouble = crash::latest(member.pod).or(member.health.trouble.take());
+        }
+        member.accountable &= failure.is_none() && !is_left_to_backoff_limit(member);
     }
     let judgement = if let Some(failure) = failure {
-        Judgement::failed(failure.reason_or("Failed"), failure.message_or("it has failed"))
+        let is_log_lost = job.spec()["template"]["spec"]["restartPolicy"] == "OnFailure"
+            && failure.reason() == "BackoffLimitExceeded"
+            && !fleet.members.iter().any(has_crashed);
+        Judgement::failed(failure.reason_or("Failed"), failure.message_or("it has failed")).noting(if is_log_lost {
+            NO_LOG
+        } else {
+            ""
+        })
     } else if job.spec()["suspend"] == true || job.spec()["suspend"].is_null() && job.condition("Suspended").is_true() {
         Judgement::held("Suspended", "it is suspended: set spec.suspend to false")
     } else {
@@ -46,6 +58,17 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
         blocked_by(running, refusal, case)
     };
     fleet.explain(judgement)
+}
+
+fn has_crashed(member: &Member<'_>) -> bool {
+    member.health.trouble.as_ref().is_some_and(|trouble| trouble.crashed.is_some())
+}
+
+/// How many crashes are too many is for the Job to say. But it never counts a pod that cannot start, and under
+/// restartPolicy Never it counts no restarts, such as a sidecar's.
+fn is_left_to_backoff_limit(member: &Member<'_>) -> bool {
+    let is_looping = member.health.trouble.as_ref().is_some_and(|trouble| trouble.fatal_at.is_some());
+    has_crashed(member) && !(is_looping && member.pod.spec()["restartPolicy"] == "Never")
 }
 
 /// A CronJob's spec is a schedule, which is in effect whatever became of the last run.

@@ -1,9 +1,8 @@
-use serde_json::Value;
-
 use super::Kind;
 use super::network::with_latest_warning;
 use crate::judge::Case;
 use crate::object::{Field, Object};
+use crate::quantity::bytes;
 use crate::{Judgement, Related, freshness};
 
 pub(super) const KINDS: &[Kind] = &[
@@ -19,8 +18,9 @@ pub(super) const KINDS: &[Kind] = &[
 fn judge_claim<'a>(claim: Object<'a>, case: Case<'a>) -> Judgement {
     match claim.status()["phase"].text() {
         "" => freshness::no_status(),
-        "Bound" => match resizing(claim) {
-            Some(resizing) => with_latest_warning(resizing, claim, case).serving(true),
+        "Bound" => match [resizing(claim), reclassing(claim)].into_iter().flatten().max_by_key(|change| change.verdict)
+        {
+            Some(change) => with_latest_warning(change, claim, case).serving(true),
             None => Judgement::ready("Bound", "it is bound to a volume").serving(true),
         },
         "Lost" => Judgement::failed("Lost", "the volume that it was bound to is gone").serving(false),
@@ -45,7 +45,9 @@ fn resizing(claim: Object<'_>) -> Option<Judgement> {
         (&claim.spec()["resources"]["requests"]["storage"], &claim.status()["capacity"]["storage"]);
     let is_short = bytes(requested).zip(bytes(capacity)).is_some_and(|(requested, capacity)| capacity < requested);
     let under_way = ["Resizing", "FileSystemResizePending", "ModifyingVolume"].map(|name| claim.condition(name));
-    if claim.status()["allocatedResourceStatuses"]["storage"].text().ends_with("Infeasible") {
+    // The way out of an infeasible size is to ask for less, and the refusal stays until the resizer has seen that.
+    let is_lowered = bytes(&claim.status()["allocatedResources"]["storage"]) > bytes(requested);
+    if claim.status()["allocatedResourceStatuses"]["storage"].text().ends_with("Infeasible") && !is_lowered {
         Some(Judgement::failed("ResizeInfeasible", format!("the volume cannot grow to {}", requested.text())))
     } else if let Some(condition) = under_way.into_iter().find(|condition| condition.is_true()) {
         Some(Judgement::progressing(condition.name(), condition.message_or("the volume is being changed")))
@@ -55,21 +57,21 @@ fn resizing(claim: Object<'_>) -> Option<Judgement> {
     }
 }
 
-/// A Kubernetes quantity, precisely enough to compare sizes.
-fn bytes(quantity: &Value) -> Option<f64> {
-    let text = quantity.as_str()?;
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let factor = match text.strip_prefix(number)? {
-        "" => 1.0,
-        "m" => 0.001,
-        suffix => {
-            let (prefix, base) = suffix.strip_suffix('i').map_or((suffix, 1000_f64), |prefix| (prefix, 1024.0));
-            let (_, power) =
-                ["K", "M", "G", "T", "P", "E"].iter().zip(1..).find(|(unit, _)| unit.eq_ignore_ascii_case(prefix))?;
-            base.powi(power)
-        }
-    };
-    Some((number.parse::<f64>().ok()? * factor).round())
+/// A change of VolumeAttributesClass. While the class is absent, no condition tells of it.
+fn reclassing(claim: Object<'_>) -> Option<Judgement> {
+    let wanted = claim.spec()["volumeAttributesClassName"].text();
+    if wanted.is_empty() || claim.status()["currentVolumeAttributesClassName"] == wanted {
+        return None;
+    }
+    let change = &claim.status()["modifyVolumeStatus"];
+    let target = change["targetVolumeAttributesClassName"].text();
+    let lacking = Judgement::progressing("ModifyingVolume", format!("the volume is not of class {wanted} yet"));
+    Some(match change["status"].text() {
+        _ if !target.is_empty() && target != wanted => lacking,
+        "Infeasible" => Judgement::failed("ModifyInfeasible", format!("its driver has refused class {wanted}")),
+        "Pending" => lacking.noting("check that a VolumeAttributesClass of that name exists"),
+        _ => lacking,
+    })
 }
 
 fn judge_volume(volume: Object<'_>, _: Case<'_>) -> Judgement {

@@ -118,6 +118,25 @@ fn a_quota_rejection_shows_at_once_and_fails_after_a_minute_without_progress() {
 }
 
 #[test]
+fn a_refusal_was_last_seen_when_the_newest_replica_set_last_tried() {
+    let refused =
+        deployment(1, 0, 1).with(having(&[condition("ReplicaFailure", "True", "FailedCreate").with(since(90))]));
+    let attempt = |number, seconds| warning(&replica_set(number), "FailedCreate", "exceeded quota", seconds);
+    let judgement = judge(&refused, &[replica_set("1"), replica_set("2"), attempt("1", 3), attempt("2", 20)]);
+    assert_eq!((judgement.verdict, judgement.trouble_seen_at()), (Failed, Some(ago(20))));
+}
+
+#[test]
+fn nothing_is_available_beside_a_count_of_none() {
+    let warming = deployment(1, 1, 0).with(json!({"spec": {"minReadySeconds": 60}, "status": {"readyReplicas": 1}}));
+    let (old, young) = (pod_of_revision("2"), pod_of_revision("2").with(ready_for(5)));
+    for judgement in [judge(&warming, &[]), judge(&warming, &[young]), judge(&deployment(1, 1, 0), &[old])] {
+        assert_says(&judgement, "; 0 available");
+        assert_eq!(judgement.available, Some(false));
+    }
+}
+
+#[test]
 fn replica_sets_and_replication_controllers_are_judged_alike() {
     for (api_version, kind) in [("apps/v1", "ReplicaSet"), ("v1", "ReplicationController")] {
         let set = deployment(1, 0, 1).with(object(api_version, kind, "web"));
@@ -137,26 +156,41 @@ fn daemon_set(status: Value) -> Value {
 }
 
 #[test]
-fn a_daemon_set_needs_every_node_and_no_other() {
+fn a_daemon_set_needs_every_node() {
     let one_down = json!({"numberReady": 1, "numberAvailable": 1, "numberUnavailable": 1});
     assert_is(&judge(&daemon_set(json!({})), &[]), Ready, "Complete");
     assert_is(&judge(&daemon_set(one_down.clone()), &[]), Progressing, "PodsNotReady");
     assert_is(&judge(&daemon_set(one_down).with(on_delete()), &[]), Progressing, "PodsNotReady");
     assert_is(&judge(&daemon_set(json!({"updatedNumberScheduled": 1})), &[]), Progressing, "Updating");
     assert_is(&judge(&daemon_set(json!({"updatedNumberScheduled": 0})).with(on_delete()), &[]), Held, "OnDelete");
-    assert_is(&judge(&daemon_set(json!({"numberMisscheduled": 1})), &[]), Progressing, "SurplusPods");
     let nowhere = object("apps/v1", "DaemonSet", "agent").with(json!({"status": {"observedGeneration": 2}}));
     assert_is(&judge(&nowhere, &[]), Ready, "NoNodes");
+}
+
+fn daemon(set: &Value, name: &str, generation: &str) -> Value {
+    let labels = json!({"pod-template-generation": generation, "controller-revision-hash": format!("h{generation}")});
+    pod(name).with(owned_by(set)).with(json!({"metadata": {"labels": labels}}))
+}
+
+#[test]
+fn a_pod_that_a_taint_has_left_behind_is_only_noted() {
+    let set = daemon_set(json!({"numberMisscheduled": 1}));
+    let with = |more: &[Value]| judge_live(&set, &[&[daemon(&set, "a", "2"), daemon(&set, "b", "2")], more].concat());
+    let (new, old) = (daemon(&set, "c", "2"), daemon(&set, "d", "1"));
+    for judgement in [judge(&set, &[]), with(&[daemon(&set, "c", "2")]), with(&[old.clone().with(crashing(9))])] {
+        assert_is(&judgement, Ready, "Complete");
+        assert_says(&judgement, "NoSchedule");
+    }
+    assert_is(&with(&[old.clone().with(deleted())]), Progressing, "TerminatingPods");
+    assert_is(&with(&[new.clone(), old.clone()]), Progressing, "SurplusPods");
+    // It does not stand in for a pod that is down, which the counters have yet to show.
+    assert_is(&judge_live(&set, &[daemon(&set, "a", "2").with(crashing(3)), new, old]), Failed, "CrashLoopBackOff");
 }
 
 #[test]
 fn a_daemon_set_fails_only_on_a_pod_of_its_current_template() {
     let set = daemon_set(json!({"updatedNumberScheduled": 1, "numberReady": 1, "numberAvailable": 1}));
-    let member = |generation: &str| {
-        let labels =
-            json!({"pod-template-generation": generation, "controller-revision-hash": format!("h{generation}")});
-        pod(&format!("agent-{generation}")).with(owned_by(&set)).with(json!({"metadata": {"labels": labels}}))
-    };
+    let member = |generation: &str| daemon(&set, &format!("agent-{generation}"), generation);
     assert_is(&judge(&set, &[member("1"), member("2").with(crashing(3))]), Failed, "CrashLoopBackOff");
     assert_is(&judge(&set, &[member("1").with(crashing(3)), member("2")]), Progressing, "Updating");
 }

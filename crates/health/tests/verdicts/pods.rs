@@ -63,6 +63,36 @@ fn a_crash_loop_of_long_ago_is_not_blamed_for_a_failing_probe() {
 }
 
 #[test]
+fn an_old_pod_with_many_restarts_is_in_a_loop_only_once_its_back_off_says_so() {
+    let verdict = |state: Value, last_exit: i64| {
+        let container = json!({"restartCount": 9, "state": state, "lastState": run(1, last_exit + 2, last_exit)});
+        let old = pod("pg-0").with(unready(50, container)).with(json!({"status": {"startTime": ago(900_000)}}));
+        judge(&old, &[]).verdict
+    };
+    let resting = |pause: &str| json!({"waiting": {"reason": "CrashLoopBackOff", "message": format!("back-off {pause} restarting")}});
+    for (pause, expected) in [("10s", Progressing), ("20s", Progressing), ("40s", Failed), ("1m20s", Failed)] {
+        assert_eq!(verdict(resting(pause), 3), expected, "{pause}");
+    }
+    assert_eq!(verdict(json!({"running": {"startedAt": ago(1)}}), 12), Progressing);
+    assert_eq!(verdict(json!({"running": {"startedAt": ago(1)}}), 42), Failed);
+}
+
+#[test]
+fn the_grace_of_a_pull_does_not_run_while_the_pod_waits_for_something_else() {
+    let slow = pod("pg-0").with(waiting("ErrImagePull", 370));
+    assert_is(&judge(&slow, &[]), Failed, "ImagePullBackOff");
+
+    let sandbox = condition("PodReadyToStartContainers", "True", "").with(since(4));
+    let attached = json!({"status": {"conditions": [slow["status"]["conditions"][0], sandbox]}});
+    let initialized = json!({"status": {"initContainerStatuses": [{"name": "first", "state": run(0, 360, 4)}]}});
+    let first_error = warning(&slow, "Failed", "Error: ErrImagePull", 4).with(json!({"firstTimestamp": ago(4)}));
+    for (patch, events) in [(attached, vec![]), (initialized, vec![]), (json!({}), vec![first_error])] {
+        let judgement = judge(&slow.clone().with(patch), &events);
+        assert_eq!((judgement.verdict, judgement.recheck_at), (Progressing, Some(hence(56))));
+    }
+}
+
+#[test]
 fn init_containers_crash_too_unless_they_have_since_succeeded() {
     let with_init = |state: Value| {
         let init = json!({"name": "migrate", "restartCount": 4, "state": state, "lastState": run(1, 9, 8)});

@@ -28,7 +28,7 @@ fn real_failures_are_named() {
         ("Deployment", "no-secret", Failed, "CreateContainerConfigError", "secret \"absent\" not found"),
         ("Deployment", "refused", Failed, "FailedCreate", "serviceaccount \"absent\" not found"),
         ("Deployment", "too-big", Progressing, "Unschedulable", "Insufficient cpu"),
-        ("Deployment", "probe", Progressing, "PodsNotReady", "0 available"),
+        ("Deployment", "probe", Progressing, "ReadinessProbeFailed", "qz52f: Readiness probe failed"),
         ("DaemonSet", "init-crash", Failed, "CrashLoopBackOff", "container setup"),
         ("Job", "succeeds", Ready, "Complete", "1 of 1"),
         ("Job", "fails", Failed, "BackoffLimitExceeded", "exited with code 3"),

@@ -164,3 +164,23 @@
 - - {apiVersion: argoproj.io/v1alpha1, kind: Rollout, status: {phase: Degraded, availableReplicas: 1, message: aborted}}
 - - {apiVersion: argoproj.io/v1alpha1, kind: Application, status: {health: {status: Healthy}, sync: {status: Synced}}}
 - - {apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, spec: {type: oci}}
+- - apiVersion: v1
+    kind: Pod
+    metadata: {name: probed, namespace: db}
+    spec:
+      terminationGracePeriodSeconds: 5
+      containers:
+        - {name: app, image: 'app:1', resources: &resources {limits: {cpu: 100m, memory: 1Gi}},
+           startupProbe: {tcpSocket: {port: 80}, periodSeconds: 2, failureThreshold: 9},
+           livenessProbe: {httpGet: {path: /, port: http}, initialDelaySeconds: 5, periodSeconds: 10, timeoutSeconds: 2,
+                           failureThreshold: 3}}
+    status:
+      phase: Running
+      conditions: [*ready]
+      containerStatuses:
+        - {name: app, image: 'app:1', resources: *resources, ready: true, started: true, restartCount: 2,
+           state: {running: {startedAt: '2026-12-25T12:35:20Z'}},
+           lastState: {terminated: {exitCode: 137, startedAt: '2026-12-25T12:34:40Z', finishedAt: '2026-12-25T12:35:19Z'}}}
+  - {apiVersion: v1, kind: Event, metadata: {name: probed.1, namespace: db}, type: Warning, reason: Unhealthy, count: 6,
+     message: 'Liveness probe failed: dial tcp', firstTimestamp: *then, lastTimestamp: '2026-12-25T12:35:30Z',
+     involvedObject: {kind: Pod, name: probed, fieldPath: 'spec.containers{app}'}}
