@@ -149,3 +149,19 @@ kind: PostgresCluster
 metadata: {name: no-status, generation: 2}
 spec: {instances: [{name: '', replicas: 2}], proxy: {pgBouncer: {}}}
 expect: Progressing
+---
+apiVersion: postgres-operator.crunchydata.com/v1
+kind: PostgresCluster
+metadata: {name: no-spec, generation: 2}
+expect: Progressing
+---
+apiVersion: postgres-operator.crunchydata.com/v1
+kind: PostgresCluster
+metadata: {name: repository-host-down, generation: 2}
+spec: {instances: [{name: a}]}
+status:
+  observedGeneration: 2
+  instances: [{name: a, replicas: 1, readyReplicas: 1, updatedReplicas: 1}]
+  pgbackrest: {repoHost: {ready: false}}
+expect: Progressing
+says: repository host

@@ -79,3 +79,9 @@ kind: PerconaPGCluster
 metadata: {name: no-status, generation: 2}
 spec: {instances: [{name: a, replicas: 2}, {name: b}], proxy: {pgBouncer: {replicas: 2}}}
 expect: Unknown
+---
+apiVersion: pgv2.percona.com/v2
+kind: PerconaPGCluster
+metadata: {name: managed-and-new, generation: 2}
+spec: {unmanaged: false, pause: true, instances: [{name: a}]}
+expect: Progressing
