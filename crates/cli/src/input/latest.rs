@@ -1,6 +1,6 @@
 //! Reduces a history of objects to how it ends.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use serde_json::Value;
 use trueup_cluster::group_of;
@@ -13,19 +13,16 @@ use super::Record;
 /// and one must not hide the other.
 pub fn last_states(records: Vec<Record>) -> Vec<Value> {
     let mut keep = vec![false; records.len()];
-    let mut later: HashMap<_, Vec<(usize, Option<&str>)>> = HashMap::new();
+    let (mut in_file, mut with_uid) = (HashSet::with_capacity(records.len()), HashSet::with_capacity(records.len()));
     for (index, Record { object, deleted, file }) in records.iter().enumerate().rev() {
         let [namespace, name, uid] = ["namespace", "name", "uid"].map(|field| object["metadata"][field].as_str());
         let identity = (object["apiVersion"].as_str().map(group_of), object["kind"].as_str(), namespace, name);
-        let appearances = later.entry(identity).or_default();
-        let same = |(other_file, other_uid): &(usize, Option<&str>)| {
-            other_file == file || (uid.is_some() && *other_uid == uid)
-        };
-        if name.is_none() || !appearances.iter().any(same) {
+        let comes_later = in_file.contains(&(identity, file)) || uid.is_some() && !with_uid.insert((identity, uid));
+        if name.is_none() || !comes_later {
             keep[index] = !deleted;
-            appearances.extend(name.map(|_| (*file, uid)));
+            in_file.insert((identity, file));
         }
     }
-    drop(later);
+    drop((in_file, with_uid));
     records.into_iter().zip(keep).filter_map(|(record, keep)| keep.then_some(record.object)).collect()
 }

@@ -2,7 +2,10 @@
 
 mod documents;
 mod latest;
+mod memory;
+mod merges;
 mod objects;
+mod yaml;
 
 use std::fs::File;
 use std::io::Read;
@@ -15,8 +18,7 @@ use walkdir::WalkDir;
 use self::documents::Document;
 pub use self::latest::last_states;
 
-/// A file is held in memory, and its objects take several times its size.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 512 << 20;
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 /// One appearance of an object in the input. It always has an `apiVersion` and a `kind`.
@@ -40,12 +42,24 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
     Ok(records)
 }
 
+/// Every object in a text, such as a Helm release's manifest, once each. Errors give the line.
+pub fn from_text(text: &str) -> anyhow::Result<Vec<Value>> {
+    memory::rewind(0);
+    let mut records = Vec::new();
+    for Document { value, line } in documents::parse(text)? {
+        objects::unpack(value, &mut |object, deleted| records.push(Record { object, deleted, file: 0 }))
+            .with_context(|| format!("line {line}"))?;
+    }
+    Ok(last_states(records))
+}
+
 /// Calls `take` with each YAML or JSON document and the number of its file, and says where any error arose.
 pub fn for_each_document(
     paths: &[PathBuf],
     mut take: impl FnMut(Value, usize) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let name = |path: &Path| if path == "-" { "standard input".into() } else { path.display().to_string() };
+    memory::rewind(0);
     for (file, path) in files(paths)?.iter().enumerate() {
         for Document { value, line } in text(path).and_then(|text| documents::parse(&text)).context(name(path))? {
             take(value, file).with_context(|| format!("{}: line {line}", name(path)))?;
@@ -56,16 +70,35 @@ pub fn for_each_document(
 
 /// The text of a file, or of standard input for `-`. A byte-order mark selects UTF-16.
 fn text(path: &Path) -> anyhow::Result<String> {
-    let too_large = "larger than the limit of 1 GiB; split it into several files";
+    let too_large = || format!("larger than the limit of {} MiB; split it into several files", MAX_FILE_BYTES >> 20);
     let mut bytes = Vec::new();
-    if path == "-" {
-        std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
     } else {
         let file = File::open(path)?;
-        ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, too_large);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        let size = file.metadata()?.len();
+        ensure!(size <= MAX_FILE_BYTES, too_large());
+        bytes.reserve_exact(size.try_into()?);
+        Box::new(file)
+    };
+    // Reading one byte more into the same buffer would double it.
+    let mut source = source.take(MAX_FILE_BYTES);
+    source.read_to_end(&mut bytes)?;
+    ensure!(source.into_inner().read(&mut [0])? == 0, too_large());
+    decode(bytes)
+}
+
+fn decode(mut bytes: Vec<u8>) -> anyhow::Result<String> {
+    if encoding_rs::Encoding::for_bom(&bytes).is_none() {
+        match String::from_utf8(bytes) {
+            Ok(text) => return Ok(text),
+            Err(error) => bytes = error.into_bytes(),
+        }
     }
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large);
+    // A byte that is not UTF-8 becomes three.
+    let before = memory::taken();
+    memory::take(4 * bytes.len())?;
+    memory::rewind(before);
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
@@ -83,6 +116,7 @@ fn files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
             let found = entry?.into_path();
             let extension = found.extension().unwrap_or_default();
             if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && found.is_file() {
+                memory::take(memory::ELEMENT + 2 * found.as_os_str().len())?;
                 files.push(found);
             }
         }

@@ -3,8 +3,12 @@
 use anyhow::{Context, bail};
 use serde_json::{Map, Value};
 
+use super::memory;
+
+type Keep<'a> = dyn FnMut(Value, bool) + 'a;
+
 /// Calls `keep` with each object in `value`, and whether a watch event says that it was deleted.
-pub fn unpack(value: Value, keep: &mut dyn FnMut(Value, bool)) -> anyhow::Result<()> {
+pub fn unpack(value: Value, keep: &mut Keep<'_>) -> anyhow::Result<()> {
     let mut fields = match value {
         Value::Object(fields) => fields,
         Value::Array(items) => return unpack_all(items, keep),
@@ -45,7 +49,9 @@ pub fn unpack(value: Value, keep: &mut dyn FnMut(Value, bool)) -> anyhow::Result
         }
     }
     fields.values_mut().for_each(restore_integers);
-    keep(Value::Object(fields), false);
+    let object = Value::Object(fields);
+    memory::take_object(&object)?;
+    keep(object, false);
     Ok(())
 }
 
@@ -63,7 +69,7 @@ fn restore_integers(value: &mut Value) {
     }
 }
 
-fn unpack_all(items: Vec<Value>, keep: &mut dyn FnMut(Value, bool)) -> anyhow::Result<()> {
+fn unpack_all(items: impl IntoIterator<Item = Value>, keep: &mut Keep<'_>) -> anyhow::Result<()> {
     for (index, item) in items.into_iter().enumerate() {
         unpack(item, keep).with_context(|| format!("item {}", index + 1))?;
     }
@@ -71,23 +77,25 @@ fn unpack_all(items: Vec<Value>, keep: &mut dyn FnMut(Value, bool)) -> anyhow::R
 }
 
 /// The items, if this is a list. The API server leaves out their type, which the list's own kind gives.
-fn list_items(list: &mut Map<String, Value>) -> Option<Vec<Value>> {
+fn list_items(list: &mut Map<String, Value>) -> Option<impl Iterator<Item = Value> + use<>> {
     let kind = word(list, "kind")?.strip_suffix("List")?.to_owned();
     // A custom kind can end in "List" too, but then it has a name.
     if list.get("metadata").is_some_and(|metadata| metadata["name"].is_string()) {
         return None;
     }
-    let mut items = match list.remove("items")? {
+    let items = match list.remove("items")? {
         Value::Array(items) => items,
         other => vec![other],
     };
-    if let Some(api_version) = word(list, "apiVersion").filter(|_| !kind.is_empty()) {
-        for item in items.iter_mut().filter_map(Value::as_object_mut) {
-            item.entry("apiVersion").or_insert_with(|| api_version.into());
-            item.entry("kind").or_insert_with(|| kind.as_str().into());
+    let api_version = word(list, "apiVersion").filter(|_| !kind.is_empty()).map(str::to_owned);
+    // One at a time, so that each copy is counted before the next is made.
+    Some(items.into_iter().map(move |mut item| {
+        if let Some((fields, api_version)) = item.as_object_mut().zip(api_version.as_deref()) {
+            fields.entry("apiVersion").or_insert_with(|| api_version.into());
+            fields.entry("kind").or_insert_with(|| kind.as_str().into());
         }
-    }
-    Some(items)
+        item
+    }))
 }
 
 fn word<'a>(fields: &'a Map<String, Value>, key: &str) -> Option<&'a str> {

@@ -103,19 +103,28 @@ async fn what_is_not_a_whole_object_is_refused_with_its_position() {
 }
 
 #[tokio::test]
-async fn input_past_a_limit_is_refused() {
-    let doubling = (1..40).map(|n| format!("a{n}: &a{n} [*a{m}, *a{m}]\n", m = n - 1));
-    let bomb: String = ["a0: &a0 x\n".to_owned()].into_iter().chain(doubling).collect();
-    let long_strings = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(10_000));
-    for text in [bomb, long_strings] {
-        judge("", text).await.exits(2).says("standard input: line ").says("aliases expand beyond the limit");
-    }
-    for text in ["[".repeat(100_000), format!("a: {}", "[".repeat(100_000)), "- ".repeat(100_000)] {
-        judge("", text).await.exits(2).says("standard input: line 1, ").says("deeper than the limit of 127");
-    }
-    let sparse = tempfile::NamedTempFile::new().unwrap();
-    sparse.as_file().set_len((1 << 30) + 1).unwrap();
-    trueup("status --local -f").arg(sparse.path()).await.exits(2).says("larger than the limit of 1 GiB");
+async fn a_long_comment_may_stand_anywhere() {
+    let text = format!("apiVersion: v1\nkind: List\nitems:\n{}- {}\n", "# licence\n".repeat(200), set("a", 3));
+    assert_eq!(verdicts(&judge("", text).await.exits(0)), ["a Ready"]);
+}
+
+#[tokio::test]
+async fn rules_are_picked_out_from_among_other_objects() {
+    let source =
+        json!({"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "GitRepository", "metadata": {"name": "a"}});
+    let kustomization = json!({
+        "apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "a"},
+        "spec": {"healthCheckExprs": [{"apiVersion": "apps/v1", "kind": "StatefulSet", "current": "true"}]},
+    });
+    let index = json!({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": []});
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let judged_by = |rules: String| {
+        fs::write(&file, rules).unwrap();
+        judge("--rules", set("a", 0).to_string()).arg(file.path())
+    };
+    judged_by([&source, &kustomization, &index].map(yaml).join("---\n")).await.exits(0);
+    judged_by(yaml(&json!({"apiVersion": "v1", "kind": "List", "items": [source, kustomization]}))).await.exits(0);
+    judged_by(yaml(&source)).await.exits(2).says("none with healthCheckExprs");
 }
 
 #[tokio::test]

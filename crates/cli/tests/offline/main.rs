@@ -3,6 +3,7 @@
 mod completions;
 mod faults;
 mod input;
+mod limits;
 mod manual;
 mod output;
 mod packaging;
