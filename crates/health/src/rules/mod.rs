@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub(crate) use self::Rules as Rule;
 pub(crate) use self::bundled::bundled;
-use self::language::{Order, Scope};
+use self::language::{Order, Quota, Scope};
 use self::rule::Origin;
 use self::target::Target;
 use crate::Judgement;
@@ -36,13 +36,14 @@ pub struct Rules {
     origin: Origin,
     /// In the order of loading.
     entries: Vec<Entry>,
+    quota: Quota,
 }
 
 #[derive(Clone, Debug)]
 struct Entry {
     target: Target,
+    /// What a bundled rule is compiled from when it is first tried. A user's is compiled at load.
     source: Value,
-    /// A user's rule is compiled at load, and a bundled one when it is first tried.
     rule: OnceLock<rule::Rule>,
 }
 
@@ -68,9 +69,10 @@ impl Rules {
     /// The document is one rule, a list of them, a map with the list under `healthCheckExprs`, or a whole Flux
     /// Kustomization or HelmRelease. Of two rules for one kind, the later is tried first.
     pub fn load(&mut self, document: &Value) -> Result<(), RuleError> {
-        let sources = entries(document)?.iter().zip(1..);
-        let entries: Vec<_> = sources.map(|(source, number)| compile(source, number)).collect::<Result<_, _>>()?;
-        self.entries.extend(entries);
+        let mut quota = self.quota;
+        let compiled = entries(document)?.iter().zip(1..).map(|(source, number)| compile(source, number, &mut quota));
+        self.entries.extend(compiled.collect::<Result<Vec<_>, _>>()?);
+        self.quota = quota;
         Ok(())
     }
 
@@ -90,7 +92,7 @@ impl Rules {
             let target = Target::read(&source).expect("every bundled rule is compiled by a test");
             Entry { target, source, rule: OnceLock::new() }
         });
-        Self { origin: Origin::Bundle, entries: entries.collect() }
+        Self { origin: Origin::Bundle, entries: entries.collect(), quota: Quota::default() }
     }
 
     pub(crate) fn candidates(&self, _: Object<'_>) -> impl Iterator<Item = &Self> {
@@ -109,8 +111,10 @@ impl Rules {
         let order = if self.origin == Origin::User { Order::Listed } else { Order::ByType };
         let scope = Scope::new(object, owned_workloads, order);
         fitting.into_iter().find_map(|(_, Entry { source, rule, .. })| {
-            let compile =
-                || rule::Rule::compile(source, self.origin).expect("every bundled rule is compiled by a test");
+            let compile = || {
+                rule::Rule::compile(source, self.origin, &mut Quota::default())
+                    .expect("every bundled rule is compiled by a test")
+            };
             rule.get_or_init(compile).judge(&scope)
         })
     }
@@ -128,7 +132,7 @@ fn entries(document: &Value) -> Result<&[Value], RuleError> {
     Err(RuleError { path: "the document".to_owned(), problem: problem.to_owned() })
 }
 
-fn compile(source: &Value, number: usize) -> Result<Entry, RuleError> {
+fn compile(source: &Value, number: usize, quota: &mut Quota) -> Result<Entry, RuleError> {
     let error = |field: &str, problem: &str| {
         let kind = source["kind"].get(0).unwrap_or(&source["kind"]).text();
         let name = if kind.is_empty() { String::new() } else { format!(" ({kind})") };
@@ -138,7 +142,9 @@ fn compile(source: &Value, number: usize) -> Result<Entry, RuleError> {
     if !source.is_object() {
         return Err(error("", "expected a map with apiVersion, kind and current"));
     }
-    let rule = rule::Rule::compile(source, Origin::User).map_err(|(field, problem)| error(field, &problem))?;
+    let rule = rule::Rule::compile(source, Origin::User, quota).map_err(|(field, problem)| error(field, &problem))?;
     let target = Target::read(source).map_err(|(field, problem)| error(field, problem))?;
-    Ok(Entry { target, source: source.clone(), rule: rule.into() })
+    let names = target.kinds.iter().chain([&target.group]);
+    names.map(String::len).try_for_each(|bytes| quota.take(bytes)).map_err(|problem| error("", &problem))?;
+    Ok(Entry { target, source: Value::Null, rule: rule.into() })
 }

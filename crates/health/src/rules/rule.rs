@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::language::{Expression, Scope};
+use super::language::{Expression, Quota, Scope};
 use crate::object::{Field, Object};
 use crate::{Judgement, Verdict, freshness};
 
@@ -41,7 +41,7 @@ pub(super) struct Rule {
 
 impl Rule {
     /// An error is the field and its problem.
-    pub fn compile(entry: &Value, origin: Origin) -> Result<Self, (&str, String)> {
+    pub fn compile<'a>(entry: &'a Value, origin: Origin, quota: &mut Quota) -> Result<Self, (&'a str, String)> {
         let known = || SETTINGS.into_iter().chain(TESTS).chain(VALUES);
         let mut fields = entry.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
         if let Some(field) = fields.find(|field| !known().any(|known| known == *field)) {
@@ -60,7 +60,7 @@ impl Rule {
                 constant @ (Value::Bool(_) | Value::Number(_)) => constant.to_string(),
                 _ => return Err((field, "expected a CEL expression, as a string".to_owned())),
             };
-            let expression = Expression::compile(&source).map_err(|problem| (field, problem))?;
+            let expression = Expression::compile(&source, quota).map_err(|problem| (field, problem))?;
             if TESTS.contains(&field) && expression.cannot_be_boolean() {
                 return Err((field, "the expression must yield true or false".to_owned()));
             }

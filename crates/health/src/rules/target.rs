@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::object::{Field, Object, group_of};
 
+const MAX_NAME: usize = 253;
+
 #[derive(Clone, Debug)]
 pub(super) struct Target {
     /// It may begin with `*.`.
@@ -30,6 +32,9 @@ impl Target {
             Value::Array(kinds) if !kinds.is_empty() && kinds.iter().all(|kind| !kind.text().is_empty()) => &kinds[..],
             _ => return Err(("kind", "expected a kind's name, or a list of them")),
         };
+        if kinds.iter().map(Field::text).chain([group]).any(|name| name.len() > MAX_NAME) {
+            return Err(("", "its group or a kind is longer than any that Kubernetes allows"));
+        }
         Ok(Self { group: group.to_owned(), kinds: kinds.iter().map(|kind| kind.text().to_owned()).collect() })
     }
 

@@ -4,21 +4,21 @@ use trueup_health::{Evidence, Judge, Judgement, Rules};
 
 use crate::fixtures::*;
 
-fn rule(fields: Value) -> Value {
+pub fn rule(fields: Value) -> Value {
     json!({"apiVersion": "example.com/v1", "kind": "Cache"}).with(fields)
 }
 
-fn cache(patch: &str) -> Value {
+pub fn cache(patch: &str) -> Value {
     object("example.com/v1beta1", "Cache", "c").with(yaml(patch))
 }
 
-fn judged(document: &Value, object: &Value) -> Judgement {
+pub fn judged(document: &Value, object: &Value) -> Judgement {
     let mut rules = Rules::new();
     rules.load(document).unwrap();
     Judge::new().with_rules(rules).judge(object, &Evidence::new(), NOW)
 }
 
-fn refusal(document: &Value) -> String {
+pub fn refusal(document: &Value) -> String {
     Rules::new().load(document).unwrap_err().to_string()
 }
 
@@ -65,6 +65,16 @@ fn the_language_is_fluxs() {
         "sets.contains(status.zones, ['a']) && !sets.intersects(status.zones, ['c']) && sets.equivalent(status.zones, ['b', 'a'])",
         "timestamp(status.at) + duration('1h') > timestamp(status.at)",
         "[1, 2].sum() == 3 && status.zones.exists_one(z, z == 'a') && type(kind) == string",
+        "status.zones.first().value() == 'a' && status.zones.last() == optional.of('b') && ![].last().hasValue()",
+        "status.zones.filter(z, z == 'c').first().orValue('none') == 'none'",
+        "optional.unwrap([status.?absent, status.?replicas]) == [2] && [status.?zones].unwrapOpt() == [['a', 'b']]",
+        "[1].all(a, [2].all(b, [3].all(c, [4].all(d, a + b + c + d == 10))))",
+        "['a', 'b'] == status.zones && status.zones != ['a'] && {'key': 'aGk='} == data && data != {'key': ''}",
+        "status.zones in [['a', 'b']] && 'b' in status.zones && 'key' in data && !('other' in data)",
+        "status.zones + ['c'] == ['a'] + ['b', 'c'] && (['c'] + status.zones)[1] == status.zones[0]",
+        "type(status) == map && type(status.zones) == list && size(data) == 1 && data.map(k, k) == ['key']",
+        "status.zones.join('-').replace('-', '+').indexOf('+') == 1 && '%s'.format([status.zones]) == '[a, b]'",
+        "matches(kind, '(?i)^[a-c]+HE$') && kind.matches('^C' + status.zones[0]) && kind.matches('^\\\\w{1,63}$')",
     ] {
         assert_is(&judged(&rule(json!({"current": expression})), &object), Ready, "Current");
     }
@@ -129,6 +139,9 @@ fn a_broken_rule_is_refused_at_load_with_its_place() {
         (json!({"current": true, "faild": "false"}), "rule 2 (Cache), faild: no such field"),
         (json!({"failed": true}), "current: it is required"),
         (json!({"current": true, "apiVersion": "example.com"}), "apiVersion: expected a group and a version"),
+        (json!({"current": true, "apiVersion": "example.*/v1"}), "apiVersion: a wildcard can only begin a group"),
+        (json!({"current": true, "kind": []}), "kind: expected a kind's name, or a list"),
+        (json!({"current": "kind.matches('(')"}), "current: the pattern `(` is invalid"),
         (json!({"current": "true || ".repeat(600) + "true"}), "longer than 4096 bytes"),
     ] {
         let message = refusal(&json!([rule(json!({"current": true})), rule(fields)]));
@@ -138,19 +151,123 @@ fn a_broken_rule_is_refused_at_load_with_its_place() {
 }
 
 #[test]
-fn deep_expressions_are_refused_without_exhausting_the_stack() {
-    let nested = |open: &str, close: &str| format!("{}true{}", open.repeat(1000), close.repeat(1000));
-    for expression in
-        [nested("(", ")"), nested("[", "]"), nested("f(", ")"), nested("", ".a"), nested("", "+1"), nested("a?b:", "")]
-    {
-        assert!(refusal(&rule(json!({"current": expression}))).contains("current"));
+fn deep_expressions_are_refused_plainly_and_without_exhausting_the_stack() {
+    for depth in [34, 800] {
+        for (open, close) in [("(", ")"), ("[", "]"), ("dyn(", ")"), ("", ".a"), ("", "+1"), ("a?b:", "")] {
+            let expression = format!("{}true{}", open.repeat(depth), close.repeat(depth));
+            let message = refusal(&rule(json!({"current": expression})));
+            assert_eq!(message, "rule 1 (Cache), current: the expression is nested more than 32 deep", "{open}{close}");
+        }
     }
 }
 
 #[test]
 fn the_deepest_expression_that_loads_can_be_evaluated() {
-    let nested = |depth| rule(json!({"current": format!("{}true{}", "bool(".repeat(depth), ")".repeat(depth))}));
-    let deepest = (1..100).take_while(|depth| Rules::new().load(&nested(*depth)).is_ok()).last().unwrap();
-    assert!((20..40).contains(&deepest), "{deepest}");
-    assert_eq!(judged(&nested(deepest), &cache("{}")).verdict, Ready);
+    for (open, close) in [("string(", ")"), ("", ".replace('a', 'a')")] {
+        let nested =
+            |depth| rule(json!({"current": format!("{}'a'{} == 'a'", open.repeat(depth), close.repeat(depth))}));
+        let deepest = (1..100).take_while(|depth| Rules::new().load(&nested(*depth)).is_ok()).last().unwrap();
+        assert!((20..40).contains(&deepest), "{deepest}");
+        assert_eq!(judged(&nested(deepest), &cache("{}")).verdict, Ready);
+    }
+}
+
+#[test]
+fn the_closest_rule_is_tried_first_and_passes_on_what_it_declines() {
+    let named = |name: &str, api_version: &str, kind: Value| {
+        let when = format!("!('{name}' in spec.declined)");
+        json!({"apiVersion": api_version, "kind": kind, "when": when, "current": true, "reason": format!("'{name}'")})
+    };
+    let rules = json!([
+        named("Earlier", "a.example.com/v1", json!("Cache")),
+        named("Later", "a.example.com/v1", json!(["Queue", "Cache"])),
+        named("Group", "a.example.com/v1", Value::Null),
+        named("WildKind", "*.example.com/v1", json!("Cache")),
+        named("Wild", "*.example.com/v1", Value::Null),
+        named("Wilder", "*.com/v1", json!("Cache")),
+        named("Never", "*.a.example.com/v1", json!("Cache")),
+    ]);
+    let order = ["Later", "Earlier", "Group", "WildKind", "Wild", "Wilder", "NoStatus"];
+    for (tried, expected) in order.iter().enumerate() {
+        let object = object("a.example.com/v1", "Cache", "c").with(json!({"spec": {"declined": order[..tried]}}));
+        assert_eq!(judged(&rules, &object).reason, *expected);
+    }
+}
+
+#[test]
+fn a_condition_is_the_latest_of_its_type_and_has_every_field() {
+    let object = cache(
+        "status:
+           conditions:
+           - {type: Ready, status: 'True', lastTransitionTime: '2020-01-02T00:00:00Z', observedGeneration: '2'}
+           - {type: Ready, status: 'False', lastTransitionTime: '2020-01-01T00:00:00Z', reason: Old}
+           - {type: Warm, status: false, message: null}
+           parents: [{conditions: [{type: Accepted, status: 'true'}]}, {conditions: null}]",
+    );
+    for expression in [
+        "status.isTrue('Ready') && !status.isFalse('Ready') && status.isFalse('Warm')",
+        "!status.isTrue('Absent') && !status.isFalse('Absent') && !status.?absent.isTrue('Ready')",
+        "status.condition('Ready').reason == '' && status.condition('Ready').observedGeneration == 2",
+        "status.condition('Ready').lastTransitionTime == '2020-01-02T00:00:00Z'",
+        "status.condition('Warm').status == 'False' && status.condition('Warm').message == ''",
+        "spec.condition('A') == {'type': '', 'status': '', 'reason': '', 'message': '', 'severity': '', 'observedGeneration': 0}",
+        "status.parents.map(p, p.isTrue('Accepted')) == [true, false]",
+    ] {
+        assert_is(&judged(&rule(json!({"current": expression})), &object), Ready, "Current");
+    }
+    assert_is(&judged(&rule(json!({"current": "status.conditions.isTrue('Ready')"})), &object), Unknown, "RuleError");
+}
+
+#[test]
+fn a_rule_can_say_where_the_generation_is() {
+    let rule = rule(json!({"observedGeneration": "status.seen", "current": true}));
+    for (seen, verdict, unproven) in [
+        (json!(2), Ready, false),
+        (json!("2"), Ready, false),
+        (json!(1), Progressing, false),
+        (json!("1"), Progressing, false),
+        (json!(0), Ready, true),
+        (json!("5d8f"), Ready, true),
+        (json!("58613"), Ready, true),
+        (json!([]), Unknown, false),
+    ] {
+        let judgement = judged(&rule, &cache("{}").with(json!({"status": {"seen": seen, "observedGeneration": 1}})));
+        assert_eq!((judgement.verdict, judgement.freshness_unproven), (verdict, unproven), "{seen}");
+    }
+}
+
+#[test]
+fn the_ready_condition_explains_what_the_rule_does_not_if_it_agrees() {
+    let object = cache("status: {conditions: [{type: Ready, status: 'False', reason: Cold, message: no shard}]}");
+    for (fields, reason, message) in [
+        (json!({"current": false}), "Cold", "no shard"),
+        (json!({"current": false, "reason": "''", "message": "''"}), "Cold", "no shard"),
+        (json!({"current": false, "reason": "'Mine'", "message": "'my own'"}), "Mine", "my own"),
+        (json!({"current": false, "reason": "'not a word'"}), "Cold", "no shard"),
+        (json!({"current": true}), "Current", "the rule's `current` is true"),
+        (
+            json!({"current": false, "reason": "status.why"}),
+            "Cold",
+            "no shard; the rule's `reason` cannot be evaluated: the field `why` is absent",
+        ),
+    ] {
+        let judgement = judged(&rule(fields), &object);
+        assert_eq!((judgement.reason.as_str(), judgement.message.as_str()), (reason, message));
+    }
+}
+
+#[test]
+fn an_absent_status_proves_neither_success_nor_failure() {
+    for (fields, verdict) in [
+        (json!({"current": "!has(status.error)"}), Progressing),
+        (json!({"current": "status.?conditions.orValue([]).all(c, c.status == 'True')"}), Progressing),
+        (json!({"failed": "!status.isTrue('Valid')", "current": true}), Progressing),
+        (json!({"current": true}), Ready),
+        (json!({"current": "spec.replicas == 0"}), Ready),
+        (json!({"current": "status.isTrue('Ready') || spec.replicas == 0"}), Ready),
+        (json!({"when": "size(status) == 0", "failed": "has(status.error)", "current": true}), Ready),
+    ] {
+        assert_eq!(judged(&rule(fields.clone()), &cache("spec: {replicas: 0}")).verdict, verdict, "{fields}");
+    }
+    assert_eq!(judged(&rule(json!({"current": "!has(status.error)"})), &cache("status: {shards: 1}")).verdict, Ready);
 }

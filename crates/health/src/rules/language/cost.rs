@@ -11,7 +11,7 @@ use cel::common::value::Val;
 use cel::{DeclarationError, Env, IdedExpr};
 
 use super::meter::{self, BYTES_PER_STEP};
-use super::patterns::MATCHES;
+use super::patterns::{MATCHES, PATTERNS};
 use super::values::{Operands, Outcome, answer, equal, includes, integer, items, length, text, unexpected};
 
 // No rule can spell these.
@@ -89,7 +89,10 @@ fn instrument_call(original: CallExpr) -> IdedExpr {
         operators::EQUALS => call(EQUAL, original.args),
         operators::NOT_EQUALS => call(operators::LOGICAL_NOT, [call(EQUAL, original.args)]),
         operators::IN => call(WITHIN, original.args),
-        "matches" => node(Expr::Call(CallExpr { func_name: MATCHES.to_owned(), ..original })),
+        "matches" => {
+            let operands = original.target.map(|target| *target).into_iter().chain(original.args);
+            call(MATCHES, operands.chain([node(Expr::Ident(PATTERNS.to_owned()))]).collect::<Vec<_>>())
+        }
         name if COSTLY.contains(&name) && original.target.is_some() => paid_first(original),
         name if name.starts_with(char::is_alphabetic) || name == operators::ADD && !accumulates => {
             call(WEIGH, [node(Expr::Call(original))])

@@ -1,13 +1,14 @@
 //! Compiles CEL, as Flux sets it up, with the checks that let a mistake surface at load.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::panic;
 use std::sync::{Arc, LazyLock};
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 use cel::{Context, Env, IdedExpr, ParseErrors, extensions};
 
-use super::{conditions, cost, lists, patterns, stack};
+use super::patterns::{Pattern, Patterns};
+use super::{Quota, conditions, cost, lists, patterns, stack};
 
 const MAX_LENGTH: usize = 4096;
 const MAX_DEPTH: u16 = 32;
@@ -30,22 +31,33 @@ pub(in crate::rules) struct Expression {
     pub(super) steps: usize,
     /// How deep the interpreter recurses.
     pub(super) depth: usize,
+    pub(super) patterns: Patterns,
     variables: BTreeSet<String>,
 }
 
 impl Expression {
-    pub fn compile(source: &str) -> Result<Self, String> {
+    pub fn compile(source: &str, quota: &mut Quota) -> Result<Self, String> {
         if source.len() > MAX_LENGTH {
             return Err(format!("the expression is longer than {MAX_LENGTH} bytes"));
         }
+        quota.take(source.len())?;
         let mut tree = parse(source)?;
         check(&tree, 0)?;
         let variables: BTreeSet<_> = tree.references().variables().into_iter().map(str::to_owned).collect();
         if let Some((typo, meant)) = variables.iter().find_map(|name| Some((name, misspelled(name)?))) {
             return Err(format!("there is no variable `{typo}`; did you mean `{meant}`?"));
         }
+        let mut patterns = HashMap::new();
+        compile_patterns(&tree, &mut patterns, quota)?;
         let steps = cost::instrument(&mut tree, &[]);
-        Ok(Self { source: source.to_owned(), depth: depth(&tree), tree, steps, variables })
+        Ok(Self {
+            source: source.to_owned(),
+            depth: depth(&tree),
+            tree,
+            steps,
+            patterns: Patterns(patterns.into()),
+            variables,
+        })
     }
 
     /// Whether the expression plainly yields something other than true or false.
@@ -89,6 +101,22 @@ fn check(tree: &IdedExpr, depth: u16) -> Result<(), String> {
         Expr::Struct(literal) => Err(format!("there is no type `{}`", literal.type_name)),
         _ => children(tree).into_iter().try_for_each(|child| check(child, depth + 1)),
     }
+}
+
+fn compile_patterns(tree: &IdedExpr, all: &mut HashMap<String, Pattern>, quota: &mut Quota) -> Result<(), String> {
+    if let Expr::Call(call) = &tree.expr
+        && call.func_name == "matches"
+        && let Some(Expr::Literal(LiteralValue::String(source))) = call.args.last().map(|last| &last.expr)
+        && !all.contains_key(source.inner())
+    {
+        let source = source.inner();
+        let pattern = Pattern::compile(source, |steps| quota.take_steps(steps))?;
+        all.insert(
+            source.to_owned(),
+            pattern.ok_or_else(|| format!("the pattern `{source}` is invalid or too large"))?,
+        );
+    }
+    children(tree).into_iter().try_for_each(|child| compile_patterns(child, all, quota))
 }
 
 fn depth(tree: &IdedExpr) -> usize {

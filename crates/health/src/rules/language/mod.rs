@@ -9,11 +9,13 @@ mod expression;
 mod lists;
 mod meter;
 mod patterns;
+mod quota;
 mod scope;
 mod stack;
 mod values;
 mod view;
 
 pub(super) use expression::Expression;
+pub(super) use quota::Quota;
 pub(super) use scope::Scope;
 pub(super) use view::Order;

@@ -8,9 +8,10 @@ use cel::{Context, ExecutionError};
 use serde_json::{Map, Value};
 
 use super::expression::{ENV, Expression};
+use super::meter;
+use super::patterns::{MATCHES, PATTERNS};
 use super::values::{flag, integer, text};
 use super::view::{Order, view};
-use super::{meter, patterns};
 use crate::object::Object;
 
 /// The recursion that fits on any thread. Unoptimised, one level takes tens of kilobytes.
@@ -33,7 +34,6 @@ pub(in crate::rules) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(object: Object<'a>, owned_workloads: usize, order: Order) -> Self {
-        patterns::forget();
         let allowance = meter::start(object.0);
         Self { object, owned_workloads: owned_workloads.into(), order, absent_status: Some(&EMPTY), allowance }
     }
@@ -66,6 +66,7 @@ impl<'a> Scope<'a> {
     fn resolve_here<T>(&self, expression: &Expression, want: &str, read: Reader<T>) -> Result<T, String> {
         let mut context = Context::with_env(ENV.clone());
         context.set_variable_resolver(self);
+        context.add_variable_as_val(PATTERNS, Box::new(expression.patterns.clone()));
         match meter::spend(expression.steps).and_then(|()| cel::Value::resolve_val(&expression.tree, &context)) {
             _ if meter::is_overspent() => Err(format!(
                 "it goes over the cost limit, which is {} steps for this object; loop less, or build less text",
@@ -99,7 +100,7 @@ fn describe(error: &ExecutionError, expression: &Expression) -> String {
         }
         ExecutionError::NoSuchKey(_) => "a key that it looks up is absent".to_owned(),
         ExecutionError::NoSuchOverload(_) | ExecutionError::UnexpectedType { .. } => {
-            error.to_string().replace(patterns::MATCHES, "matches")
+            error.to_string().replace(MATCHES, "matches")
         }
         ExecutionError::FunctionError { function, .. } => format!("`{function}` cannot take its argument"),
         ExecutionError::IndexOutOfBounds(_) => "an index is out of bounds".to_owned(),

@@ -11,7 +11,7 @@ use cel::common::value::{CowVal, Val};
 use serde_json::{Map, Value};
 
 use super::meter::{self, BYTES_PER_STEP};
-use super::values::{Outcome, items, text};
+use super::values::{Outcome, items, text, unexpected};
 use crate::condition::Condition;
 use crate::object::Field;
 
@@ -65,7 +65,7 @@ impl<'j> View<'j> {
     }
 
     fn field(&self, key: &dyn Val) -> Result<Box<dyn Val + 'j>, ExecutionError> {
-        let key = text(key).unwrap_or_default();
+        let key = text(key).ok_or_else(|| unexpected(key, "string"))?;
         match self.json.get(key).ok_or_else(|| ExecutionError::no_such_key(key))? {
             Value::Array(conditions) if key == "conditions" && self.order == Order::ByType => {
                 meter::spend(2 * conditions.len())?;
