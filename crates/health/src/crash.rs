@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::container::{Container, LONG_RUN, Run};
 use crate::object::{Field, Object, after};
 use crate::probe::{Probe, ProbeKind};
+use crate::timeline::Timeline;
 use crate::{Grace, Trouble};
 
 /// The kubelet's back-off begins at this many seconds, and doubles with each restart.
@@ -15,7 +16,7 @@ const LONG_BACK_OFF: SignedDuration = SignedDuration::from_mins(1);
 const MAX_BACK_OFF: SignedDuration = SignedDuration::from_mins(5);
 
 /// The trouble of an unready container that has exited.
-pub(crate) fn of(container: Container<'_>, grace: &Grace) -> Option<Trouble> {
+pub(crate) fn of(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Option<Trouble> {
     let backing_off = container.waiting()["reason"] == "CrashLoopBackOff";
     let (ended, policy) = (container.ended_run(), container.restart_policy());
     if ended.is_some_and(|run| !run.is_failure()) && policy != "Always" {
@@ -24,7 +25,7 @@ pub(crate) fn of(container: Container<'_>, grace: &Grace) -> Option<Trouble> {
     if container.restarts() == 0 && ended.is_none() && !backing_off {
         return None;
     }
-    let unready_since = unready_since(container);
+    let unready_since = timeline.unready_since;
     if unready_since.zip(container.running_since()).is_some_and(|(unready, start)| unready > after(start, LONG_RUN)) {
         // It has served since it last restarted, so the restarts are history.
         return None;
@@ -68,12 +69,12 @@ pub(crate) fn exit(container: Container<'_>, run: Option<Run<'_>>) -> String {
 }
 
 /// Whether the restarts that make a crash loop came in quick succession, as the count is for the pod's whole life.
-pub(crate) fn are_successive(container: Container<'_>, grace: &Grace) -> bool {
+pub(crate) fn are_successive(container: Container<'_>, timeline: Timeline, grace: &Grace) -> bool {
     let last_exit = container.last_run().and_then(Run::finished);
     let (Some(born), Some(last_exit)) = (container.pod["status"]["startTime"].time(), last_exit) else { return true };
     let is_young =
         last_exit.duration_since(born).as_secs() <= container.restarts() * (LONG_RUN + MAX_BACK_OFF).as_secs();
-    let is_long_down = unready_since(container).is_some_and(|unready| after(unready, MAX_BACK_OFF) <= last_exit);
+    let is_long_down = timeline.unready_since.is_some_and(|unready| after(unready, MAX_BACK_OFF) <= last_exit);
     let needed = match grace.restarts {
         0 | 1 => SignedDuration::ZERO,
         restarts => LONG_BACK_OFF.min(SignedDuration::from_secs(FIRST_BACK_OFF << (restarts - 1).min(8))),
@@ -88,10 +89,6 @@ fn back_off(container: Container<'_>) -> Option<SignedDuration> {
     }
     let start = container.running_since().or_else(|| container.ended_run()?.started())?;
     Some(start.duration_since(container.previous_run()?.finished()?))
-}
-
-fn unready_since(container: Container<'_>) -> Option<Timestamp> {
-    Object(container.pod).condition("Ready").since()
 }
 
 /// Whether a run was short, or long without ever making the pod Ready.

@@ -9,7 +9,7 @@ use crate::object::{Field, Object, after};
 use crate::pod_health::{containers, has_ended};
 use crate::probe_log::ProbeLog;
 use crate::probing::{Clock, Probing};
-use crate::trouble::trying_since;
+use crate::timeline::Timeline;
 use crate::{Cause, PodHealth, Related, Trouble, crash, proof};
 
 /// What the kubelet reports, by Event alone, about a pod whose containers it cannot begin to start.
@@ -45,8 +45,8 @@ pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
         }))
     } else {
         let first_error = failed_starts(&warnings).filter_map(Warning::first_seen).min();
-        Trouble::of_unready(pod.0, case.grace, |container| trouble_of(container, first_error, &probing, case))
-            .or_else(|| setup_failure(pod, &warnings, case))
+        let examine = |container, timeline| trouble_of(container, timeline, first_error, &probing, case);
+        Trouble::of_unready(pod.0, case.grace, examine).or_else(|| setup_failure(pod, &warnings, case))
     };
     let proven_at = health.ready_since.and_then(|ready| proof::proven_at(&containers, ready, &probing.log));
     let recheck_at = probing.clock.next.get().into_iter().chain(health.on_probation(case.now)).min();
@@ -56,11 +56,12 @@ pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
 /// What is wrong with one container of a pod that is not Ready.
 fn trouble_of<'a>(
     container: Container<'a>,
+    timeline: Timeline,
     first_error: Option<Timestamp>,
     probing: &Probing<'a>,
     case: Case<'a>,
 ) -> Option<Trouble> {
-    let Some(trouble) = Trouble::of_container(container, case.grace) else {
+    let Some(trouble) = Trouble::of_container(container, timeline, case.grace) else {
         return probing.relapse(container, case.grace).or_else(|| probing.failing(container));
     };
     if trouble.crashed.is_none() {
@@ -75,7 +76,7 @@ fn trouble_of<'a>(
         return probing.failing(container);
     }
     probing.kill(container, &trouble).or_else(|| {
-        let fatal_at = trouble.fatal_at.filter(|_| crash::are_successive(container, case.grace));
+        let fatal_at = trouble.fatal_at.filter(|_| crash::are_successive(container, timeline, case.grace));
         Some(Trouble { fatal_at, ..trouble })
     })
 }
@@ -110,7 +111,7 @@ fn lacks_configuration(warning: Warning<'_>) -> bool {
 
 /// No Event says that a mount has begun to work, so only a complaint made after the grace proves that it still fails.
 fn setup_fatal_at(pod: Object<'_>, warning: Warning<'_>, case: Case<'_>) -> Option<Timestamp> {
-    let deadline = after(trying_since(pod.0)?, case.grace.start_error);
+    let deadline = after(Timeline::of(pod.0).trying_since?, case.grace.start_error);
     (lacks_configuration(warning) && warning.last_seen()? >= deadline).then_some(deadline)
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 use crate::container::{Container, Run};
 use crate::object::{Field, Object, after};
 use crate::probe::ProbeKind;
+use crate::timeline::Timeline;
 use crate::{Grace, crash};
 
 /// The waiting reasons of a container whose image or configuration is wrong, pulls aside.
@@ -34,29 +35,34 @@ pub struct Trouble {
 impl Trouble {
     /// The gravest trouble of a pod that is not Ready.
     pub(crate) fn of(pod: &Value, grace: &Grace) -> Option<Self> {
-        Self::of_unready(pod, grace, |container| Self::of_container(container, grace))
+        Self::of_unready(pod, grace, |container, timeline| Self::of_container(container, timeline, grace))
     }
 
     /// The same, with `examine` to say what is wrong with each container.
     pub(crate) fn of_unready<'a>(
         pod: &'a Value,
         grace: &Grace,
-        examine: impl FnMut(Container<'a>) -> Option<Self>,
+        examine: impl Fn(Container<'a>, Timeline) -> Option<Self>,
     ) -> Option<Self> {
         match pod["status"]["phase"].text() {
             "Succeeded" => None,
             "Failed" => Some(failed(pod)),
             _ => {
-                let is_done = is_winding_up(pod);
+                let (is_done, timeline) = (is_winding_up(pod), Timeline::of(pod));
                 let containers = Container::all(pod).filter(|container| !(is_done && container.is_sidecar()));
-                Self::gravest(containers.filter_map(examine).chain(unschedulable(pod, grace)))
+                let troubles = containers.filter_map(|container| examine(container, timeline));
+                Self::gravest(troubles.chain(unschedulable(pod, grace)))
             }
         }
     }
 
     /// What a container's status alone shows.
-    pub(crate) fn of_container(container: Container<'_>, grace: &Grace) -> Option<Self> {
-        if container.is_ready() { None } else { start_error(container, grace).or_else(|| crash::of(container, grace)) }
+    pub(crate) fn of_container(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Option<Self> {
+        if container.is_ready() {
+            None
+        } else {
+            start_error(container, timeline, grace).or_else(|| crash::of(container, timeline, grace))
+        }
     }
 
     pub(crate) fn gravest(troubles: impl Iterator<Item = Self>) -> Option<Self> {
@@ -141,7 +147,7 @@ fn unschedulable(pod: &Value, grace: &Grace) -> Option<Trouble> {
     Some(Trouble::new("Unschedulable", message, since.map(|since| after(since, grace.unschedulable))))
 }
 
-fn start_error(container: Container<'_>, grace: &Grace) -> Option<Trouble> {
+fn start_error(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Option<Trouble> {
     let (waiting, name, image) = (container.waiting(), container.name(), container.status["image"].text());
     let (reason, message) = match waiting["reason"].text() {
         "ErrImagePull" | "ImagePullBackOff" | "RegistryUnavailable" | "SignatureValidationFailed" => (
@@ -153,15 +159,5 @@ fn start_error(container: Container<'_>, grace: &Grace) -> Option<Trouble> {
         }
         _ => return None,
     };
-    Some(Trouble::new(reason, message, trying_since(container.pod).map(|since| after(since, grace.start_error))))
-}
-
-/// A waiting container has no timestamp. The pod's last step forward, or its loss of readiness, is the nearest.
-pub(crate) fn trying_since(pod: &Value) -> Option<Timestamp> {
-    let steps = ["PodReadyToStartContainers", "Initialized", "Ready"].map(|name| Object(pod).condition(name).since());
-    let done = Container::all(pod).filter_map(|container| {
-        container.ended_run().filter(|run| container.is_init() && !container.is_sidecar() && !run.is_failure())
-    });
-    let latest = steps.into_iter().chain(done.map(Run::finished)).chain([pod["status"]["startTime"].time()]).max();
-    latest.flatten().or_else(|| Object(pod).created())
+    Some(Trouble::new(reason, message, timeline.trying_since.map(|since| after(since, grace.start_error))))
 }

@@ -2,9 +2,11 @@
 
 mod access;
 mod clusters;
+mod probes;
 mod reports;
 mod situations;
-mod widgets;
+pub mod widgets;
+mod wiring;
 
 use serde_json::{Value, json};
 use trueup_testkit::{Output, Sandbox, Template};
@@ -14,13 +16,13 @@ async fn sandbox() -> Sandbox {
 }
 
 /// Each item of `-o json`, as "name Verdict".
-fn verdicts(output: &Output) -> Vec<String> {
+pub fn verdicts(output: &Output) -> Vec<String> {
     let describe = |item: &Value| format!("{} {}", item["name"], item["verdict"]).replace('"', "");
     output.json()["items"].as_array().unwrap().iter().map(describe).collect()
 }
 
 /// A Deployment of one pod.
-fn deployment(name: &str, template: Template) -> Value {
+pub fn deployment(name: &str, template: Template) -> Value {
     json!({
         "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
         "spec": {"selector": {"matchLabels": {"app": name}}, "template": template.pod(name)},
@@ -28,7 +30,7 @@ fn deployment(name: &str, template: Template) -> Value {
 }
 
 /// A Job that runs `script` once.
-fn job(name: &str, script: &str) -> Value {
+pub fn job(name: &str, script: &str) -> Value {
     let container = json!({"name": "app", "image": "lab.local/busybox:1", "command": ["sh", "-c", script]});
     json!({
         "apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name},

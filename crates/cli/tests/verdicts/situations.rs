@@ -31,7 +31,7 @@ async fn a_rolling_update_is_done_after_its_last_pod() {
     web.set_template(Template::Version(2)).await;
 
     let mut wait = sandbox.trueup("wait sts/web").spawn();
-    wait.until_printed("pod web-0 not ready, updated").await;
+    wait.until_printed("pod web-0: Readiness probe failed").await;
     assert!(wait.is_running());
     sandbox.let_start("web-0");
     wait.finish().await.exits(0);

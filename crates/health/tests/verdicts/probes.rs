@@ -1,47 +1,46 @@
-//! Probes: when a pod has met them, when it is failing one, and when one has had it killed.
+//! Probes: when a pod has met them, and when it is failing one.
 
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 use trueup_health::Verdict::{Failed, Progressing, Ready};
-use trueup_health::{Evidence, Grace, Judge, Judgement, MAX_PROOF, PodHealth, PodState, Related};
+use trueup_health::{Evidence, Judge, Judgement, MAX_PROOF, PodState, Related};
 
 use crate::fixtures::*;
 
-const NOT_FOUND: &str = "HTTP probe failed with statuscode: 404";
+pub const NOT_FOUND: &str = "HTTP probe failed with statuscode: 404";
 
 /// With the defaults: every 10 s, three failures, and 30 s to stop.
-fn probe(settings: Value) -> Value {
+pub fn probe(settings: Value) -> Value {
     json!({"httpGet": {"path": "/live?token=hunter2", "port": 80}}).with(settings)
 }
 
-fn having(probes: Value) -> Value {
+pub fn having(probes: Value) -> Value {
     json!({"spec": {"containers": [json!({"name": "app"}).with(probes)]}})
 }
 
-fn liveness(settings: Value) -> Value {
+pub fn liveness(settings: Value) -> Value {
     having(json!({"livenessProbe": probe(settings)}))
 }
 
 /// A pod that has been Ready from its container's start, this long ago.
-fn up_for(seconds: i64, container: Value) -> Value {
+pub fn up_for(seconds: i64, container: Value) -> Value {
     let status = json!({"name": "app", "ready": true, "state": {"running": {"startedAt": ago(seconds)}}});
     pod("pg-0").with(ready_for(seconds)).with(json!({"status": {"containerStatuses": [status.with(container)]}}))
 }
 
-fn failures(kind: &str, count: u32, first: i64, last: i64) -> Value {
+pub fn failures(kind: &str, count: u32, first: i64, last: i64) -> Value {
     warning(&pod("pg-0"), "Unhealthy", &format!("{kind} probe failed: {NOT_FOUND}"), last).with(json!({
         "count": count, "firstTimestamp": ago(first), "involvedObject": {"fieldPath": "spec.containers{app}"},
     }))
 }
 
-fn judge_without_events(pod: &Value) -> Judgement {
+pub fn judge_without_events(pod: &Value) -> Judgement {
     let mut evidence = Evidence::new();
     evidence.mark_forbidden(Related::Event, None);
     Judge::new().judge(pod, &evidence, NOW)
 }
 
 /// Judges a StatefulSet of this one pod, whose counters say that all is well.
-fn judge_set(pod: Value, events: &[Value]) -> Judgement {
+pub fn judge_set(pod: Value, events: &[Value]) -> Judgement {
     let set = stateful_set("pg").with(json!({"spec": {"replicas": 1}, "status": {"replicas": 1, "readyReplicas": 1}}));
     let pod = pod.with(owned_by(&set)).with(json!({"metadata": {"labels": {"controller-revision-hash": "new"}}}));
     judge_live(&set, &[&[pod], events].concat())
@@ -179,95 +178,4 @@ fn only_the_kubelets_own_account_of_a_probe_is_passed_on() {
         let message = message(handler, &report);
         assert!(message.contains(expected) && !message.contains("hunter2"), "{message}");
     }
-}
-
-/// A pod in back-off, whose last run ended 5 s ago.
-fn exited(code: i32, reason: &str, length: i64) -> Value {
-    let last = run(code, length + 5, 5).with(json!({"terminated": {"reason": reason}}));
-    let state = json!({"waiting": {"reason": "CrashLoopBackOff"}});
-    pod("pg-0").with(unready(300, json!({"restartCount": 3, "state": state, "lastState": last})))
-}
-
-#[test]
-fn a_kill_by_a_probe_is_told_from_lack_of_memory_and_from_a_crash() {
-    let spec = having(json!({"livenessProbe": probe(json!({})), "resources": {"limits": {"memory": "64Mi"}}}));
-    let killed = format!("was killed for failing its liveness probe (GET /live on port 80): {NOT_FOUND}");
-    for (pod, event, reason, words) in [
-        (exited(137, "Error", 60), failures("Liveness", 9, 250, 35), "LivenessProbeFailed", killed.clone()),
-        (
-            exited(2, "Error", 30),
-            failures("Liveness", 9, 250, 5),
-            "LivenessProbeFailed",
-            killed + ", and exited with code 2",
-        ),
-        (
-            exited(137, "OOMKilled", 60),
-            failures("Liveness", 9, 250, 6),
-            "CrashLoopBackOff",
-            "out of memory at a limit of 64Mi".into(),
-        ),
-        (
-            exited(1, "Error", 12),
-            failures("Liveness", 4, 250, 6),
-            "CrashLoopBackOff",
-            "keeps exiting with code 1".into(),
-        ),
-        (
-            exited(1, "Error", 200),
-            failures("Liveness", 4, 900, 190),
-            "CrashLoopBackOff",
-            "keeps exiting with code 1".into(),
-        ),
-    ] {
-        let judgement = judge_live(&pod.with(spec.clone()), &[event]);
-        assert_is(&judgement, Failed, reason);
-        assert!(judgement.message.ends_with(&words), "{}", judgement.message);
-        assert_eq!(
-            (judgement.causes[0].container.as_deref(), judgement.trouble_seen_at()),
-            (Some("app"), Some(ago(5)))
-        );
-    }
-    let unstarted = exited(143, "Error", 30)
-        .with(having(json!({"startupProbe": probe(json!({})), "livenessProbe": probe(json!({}))})));
-    assert_is(&judge_live(&unstarted, &[failures("Startup", 9, 250, 5)]), Failed, "StartupProbeFailed");
-}
-
-#[test]
-fn without_events_a_kill_is_known_by_its_signal_and_its_timing() {
-    let says = |pod: Value| judge_without_events(&pod.with(liveness(json!({})))).causes[0].message.clone();
-    assert!(says(exited(137, "Error", 60)).contains("code 137, most likely killed for failing its liveness probe"));
-    assert!(says(exited(137, "OOMKilled", 60)).ends_with("code 137 (OOMKilled), out of memory"));
-    assert!(says(exited(1, "Error", 60)).ends_with("keeps exiting with code 1"));
-}
-
-#[test]
-fn a_pod_that_is_killed_after_each_long_run_is_never_ready_and_fails_in_the_end() {
-    let late = liveness(json!({"initialDelaySeconds": 120}));
-    let back = |restarts: u32, age: i64| {
-        up_for(age, json!({"restartCount": restarts, "lastState": run(137, age + 176, age + 1)})).with(late.clone())
-    };
-    for age in [0, 61, 119, 185] {
-        for (restarts, verdict) in [(1, Progressing), (2, Progressing), (3, Failed)] {
-            let judgement = judge_set(back(restarts, age), &[failures("Liveness", 3 * restarts, 900, age + 31)]);
-            assert_is(&judgement, verdict, "LivenessProbeFailed");
-            assert_eq!(judgement.available, Some(false));
-            assert_is(&judge_without_events(&back(restarts, age)), verdict, "CrashLoopBackOff");
-        }
-    }
-    assert_eq!(judge_without_events(&back(3, 185)).recheck_at, Some(hence(6)));
-    assert_is(&judge_set(back(3, 191), &[failures("Liveness", 9, 900, 222)]), Ready, "Complete");
-
-    let once = up_for(2, json!({"restartCount": 1, "lastState": run(137, 400, 3)})).with(liveness(json!({})));
-    assert_is(&judge_set(once, &[failures("Liveness", 3, 53, 33)]), Ready, "Complete");
-}
-
-#[test]
-fn what_a_rollout_reads_is_the_same_after_each_kill_and_holds_no_pod_longer() {
-    let health = |pod: Value| PodHealth::of(&pod.with(liveness(json!({}))), &Grace::default());
-    let trouble = health(exited(137, "Error", 60)).trouble.unwrap();
-    assert_eq!(trouble.reason, "CrashLoopBackOff");
-    assert_eq!(trouble.message, "container app keeps exiting with code 137, perhaps killed by its liveness probe");
-    assert_eq!(health(exited(137, "Error", 200)).trouble, Some(trouble));
-    let back = up_for(1, json!({"restartCount": 1, "lastState": run(137, 64, 2)}));
-    assert_eq!(health(back).available_at(SignedDuration::ZERO), Some(ago(1)));
 }
