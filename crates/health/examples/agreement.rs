@@ -1,11 +1,12 @@
 //! Compares verdicts with Argo CD's on its health test data.
 //!
 //! ```text
-//! cargo run -p trueup-health --example agreement -- FOLDER [--list] [PREFIX...]
+//! cargo run -p trueup-health --example agreement -- FOLDER [--generic] [--list] [PREFIX...]
 //! ```
 //!
 //! FOLDER holds the manifests under `custom/` and `built-in/`, and `expected.tsv`, whose rows after the header are a
-//! manifest's path, a tab, and Argo CD's health for it. Prefixes limit the paths. `--list` prints each disagreement.
+//! manifest's path, a tab, and Argo CD's health for it. Prefixes limit the paths. `--generic` leaves out the bundled
+//! rules, and `--list` prints each disagreement.
 
 use std::error::Error;
 use std::path::Path;
@@ -14,6 +15,8 @@ use std::{env, fs};
 use jiff::Timestamp;
 use serde_json::Value;
 use trueup_health::{Evidence, Judge, Verdict};
+
+const USAGE: &str = "usage: agreement FOLDER [--generic] [--list] [PREFIX...]";
 
 #[derive(Default)]
 struct Score {
@@ -24,12 +27,16 @@ struct Score {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (flags, arguments): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|argument| argument == "--list");
-    let (folder, prefixes) = arguments.split_first().ok_or("usage: agreement FOLDER [--list] [PREFIX...]")?;
+    let (flags, arguments): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    if flags.iter().any(|flag| flag != "--generic" && flag != "--list") {
+        return Err(USAGE.into());
+    }
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let (folder, prefixes) = arguments.split_first().ok_or(USAGE)?;
     let read =
         |file: &str| fs::read_to_string(Path::new(folder).join(file)).map_err(|error| format!("{file}: {error}"));
     let expected = read("expected.tsv")?;
-    let judge = Judge::new().without_bundled_rules();
+    let judge = if has("--generic") { Judge::new().without_bundled_rules() } else { Judge::new() };
 
     for part in ["custom", "built-in"] {
         let mut score = Score::default();
@@ -47,7 +54,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             score.false_ready += u32::from(!is_healthy && is_ready);
             // Only the built-in kinds are expected to agree on more than Ready or not.
             let differs = if part == "custom" { is_ready != is_healthy } else { health != in_argo(judgement.verdict) };
-            if differs && !flags.is_empty() {
+            if differs && has("--list") {
                 println!("{file}\t{health}\t{}\t{}", judgement.verdict, judgement.message);
             }
         }

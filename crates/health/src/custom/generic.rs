@@ -1,81 +1,174 @@
 //! The rule for a kind that nobody has described.
 //!
-//! Conditions, state words and counters each testify. Ready takes one witness for it and none against.
+//! Conditions, state words, counters and error fields each testify. Ready takes one witness for it and none against.
+
+use std::iter;
 
 use serde_json::Value;
 
-use super::{conditions, counters, how_to_accept, states};
+use super::answers::Answers;
+use super::conditions::Conditions;
+use super::counters::Counters;
+use super::definition::{Definition, has_no_status};
+use super::kind::Kind;
+use super::parts::Part;
+use super::phrase::{Phrase, Tone};
+use super::states::States;
+use super::testimony::Testimony;
+use super::vocabulary::among;
+use super::{complaints, how_to_accept, polarity, staleness};
 use crate::object::{Field, Object};
 use crate::selector::pairs;
 use crate::{Judgement, Verdict, freshness};
 
-/// How far into a status its parts are looked for, as in `status.parents[].conditions`.
-const MAX_DEPTH: usize = 2;
+/// What the status says as a whole, which colours each piece of it.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
+pub(super) struct Setting {
+    pub has_conditions: bool,
+    /// The whole has neither conditions nor a state, so its parts are all that there is.
+    pub is_silent: bool,
+    pub says_ready: bool,
+    /// The controller has weighed its minor conditions, and found the object well.
+    pub is_summed_up: bool,
+    /// It says Ready or is retrying, so a failure is not final unless it is said outright.
+    pub doubts_failure: bool,
+    pub has_succeeded: bool,
+    pub is_run: bool,
+    /// It is a run that has ended, so that nothing of it need be alive.
+    pub is_over: bool,
+    pub is_scaled_to_zero: bool,
+}
+
+/// A status, taken apart.
+struct Reading<'a> {
+    object: Object<'a>,
+    setting: Setting,
+    answers: Answers,
+    parts: Vec<Part<'a>>,
+    states: States<'a>,
+    conditions: Conditions<'a>,
+    conditions_of_parts: Vec<Conditions<'a>>,
+    counters: Counters<'a>,
+}
 
 /// The verdict, or `None` if the object gives no sign either way.
-pub(super) fn judge(object: Object<'_>) -> Option<Judgement> {
-    let observed = freshness::observed_generation(object);
-    let parts = parts(object.status());
-    let states = states::Reading::of(object, &parts);
-    let conditions = conditions::Reading::of(object, &parts, states.says_done());
-    let counted = counters::testimony(object);
-
-    let available = conditions.available.or(counted.as_ref().and_then(|counted| counted.available));
-    let freshness_unproven = observed.is_none() && !conditions.has_generation;
+pub(super) fn judge<'a>(object: Object<'a>, definition: Option<Definition<'a>>) -> Option<Judgement> {
+    let reading = Reading::of(object, definition);
+    let generations = reading.generations();
+    let current = object.generation();
+    let stale = || freshness::stale(object, generations.iter().copied().find(|seen| Some(*seen) != current));
     // A controller that is paused stops observing, so the pause comes first.
     let judgement =
-        pause(object).or_else(|| freshness::stale(object, observed)).or(conditions.stale).or_else(|| {
-            let mut testimony = conditions.testimony;
-            testimony.extend(states.testimony(conditions.says_ready));
-            testimony.extend(counted);
-            // A state that we cannot read may mean anything, so only a summary of conditions outweighs it.
-            if let Some(word) = states.unreadable().filter(|_| !conditions.has_summary) {
-                testimony.push(Judgement::unknown("NoRule", word).noting(how_to_accept(object)));
+        pause(object).or_else(stale).or_else(|| staleness::of_referent(object)).or_else(|| reading.weigh())?;
+
+    let stated = reading.conditions.get("available");
+    let available = (stated.is_true() || stated.is_false()).then_some(stated.is_true());
+    let available =
+        available.or(reading.counters.available()).or((judgement.verdict == Verdict::Ready).then_some(true));
+    Some(Judgement { available, freshness_unproven: generations.is_empty(), ..judgement })
+}
+
+impl<'a> Reading<'a> {
+    fn of(object: Object<'a>, definition: Option<Definition<'a>>) -> Self {
+        let (kind, whole, answers) = (Kind::named(object.kind()), Part::whole(object), Answers::of(object));
+        let mut parts = Part::all(object, &answers);
+        let states = States::of(whole, &parts, &kind);
+        let conditions = Conditions::of(whole, &kind, states.says_done());
+
+        let (entries, says_ready) = (&conditions.entries, conditions.get("ready").is_true());
+        let has_outcome = entries.iter().any(|entry| entry.is_outcome() && entry.condition.is_true());
+        let setting = Setting {
+            has_conditions: !entries.is_empty(),
+            is_silent: entries.is_empty() && !states.speak_for_the_whole(),
+            says_ready,
+            is_summed_up: says_ready || conditions.get("available").is_true() && conditions.get("degraded").is_false(),
+            doubts_failure: says_ready || conditions.get("reconciling").is_true(),
+            has_succeeded: states.says_succeeded() || entries.iter().any(|entry| entry.is_success()),
+            is_run: kind.is_run,
+            is_over: kind.is_run && (has_outcome || states.says_succeeded()),
+            is_scaled_to_zero: object.spec()["replicas"] == 0,
+        };
+        if setting.is_over {
+            parts.clear();
+        }
+        let of_parts = parts.iter().map(|part| Conditions::of(*part, &kind, false));
+        let conditions_of_parts = of_parts.filter(|conditions| !conditions.entries.is_empty()).collect();
+        let declared = definition.filter(|_| !has_no_status(object)).into_iter().flat_map(Definition::fields);
+        let counters = Counters::of(whole).against(object, declared);
+        Self { object, setting, answers, parts, states, conditions, conditions_of_parts, counters }
+    }
+
+    /// Each generation that some piece of the status claims to describe.
+    fn generations(&self) -> Vec<i64> {
+        let mut generations: Vec<_> = staleness::generations(self.object).chain(self.conditions.generation()).collect();
+        if generations.is_empty() && !self.setting.has_conditions {
+            generations.extend(self.parts.iter().copied().filter_map(staleness::generation_of_peer));
+        }
+        // Under a Ready of its own, a part's generation may be that of a child object whose status is embedded.
+        if self.conditions.get("ready").is_absent() {
+            generations.extend(self.conditions_of_parts.iter().filter_map(Conditions::generation));
+        }
+        generations
+    }
+
+    fn weigh(&self) -> Option<Judgement> {
+        let (setting, status, mut testimony) = (&self.setting, self.object.status(), Testimony::default());
+        for conditions in iter::once(&self.conditions).chain(&self.conditions_of_parts) {
+            polarity::testify(conditions, setting, &mut testimony);
+        }
+        let detail = ["message", "reason"].into_iter().find_map(|key| status[key].as_str()).unwrap_or_default();
+        self.states.testify(setting, detail, &mut testimony);
+        for part in iter::once(Part::whole(self.object)).chain(self.parts.iter().copied()) {
+            complaints::testify(part, &mut testimony);
+            staleness::testify(part, self.object.spec(), &mut testimony);
+        }
+        if !setting.is_over {
+            self.counters.testify(!setting.is_run, &mut testimony);
+            for part in &self.parts {
+                Counters::of(*part).testify(setting.is_silent && part.is_peer() && !setting.is_run, &mut testimony);
             }
-            // What is paused is also not ready, and the pause is the reason.
-            let precedence = [Verdict::Failed, Verdict::Held, Verdict::Progressing, Verdict::Unknown, Verdict::Ready];
+            if let Some(gap) = &self.answers.gap {
+                testimony.hear(Verdict::Progressing, || ("NotReported".into(), gap.clone()));
+            }
+        }
+        if setting.is_silent {
+            last_resorts(status, &mut testimony);
+        }
+        // A state that we cannot read may mean anything, so only a summary of conditions outweighs it.
+        if let Some(account) = self.states.unreadable()
+            && !self.conditions.entries.iter().any(|entry| entry.is_summary())
+        {
             testimony
-                .into_iter()
-                .min_by_key(|witness| precedence.iter().position(|verdict| *verdict == witness.verdict))
-        })?;
-    let available = available.or((judgement.verdict == Verdict::Ready).then_some(true));
-    Some(Judgement { available, freshness_unproven, ..judgement })
+                .hear(Verdict::Unknown, || ("NoRule".into(), format!("{account}; {}", how_to_accept(self.object))));
+        }
+        let has_not_ended = setting.is_run && setting.has_conditions;
+        testimony.judgement().or_else(|| has_not_ended.then(|| Judgement::progressing("NotEnded", "it has not ended")))
+    }
+}
+
+/// What is left to go by when a status has neither conditions nor a state.
+fn last_resorts(status: &Value, testimony: &mut Testimony) {
+    if !status["loadBalancer"]["ingress"].items().is_empty() {
+        testimony.hear(Verdict::Ready, || ("AddressAssigned".into(), "its load balancer has an address".into()));
+    }
+    // A sentence may tell of any step, so only a bare word of success counts in favour.
+    let (message, phrase) = (status["message"].text(), Phrase::of(status["message"].text()));
+    match phrase.tone {
+        Tone::Good if phrase.is_one_term() => testimony.hear(Verdict::Ready, || ("Reported".into(), message.into())),
+        Tone::Bad | Tone::Busy => testimony.hear(Verdict::Progressing, || ("Reported".into(), message.into())),
+        _ => {}
+    }
 }
 
 fn pause(object: Object<'_>) -> Option<Judgement> {
-    if let Some(flag) = ["paused", "pause", "suspend", "suspended"].into_iter().find(|flag| object.spec()[flag] == true)
-    {
+    const FLAGS: &str = "pause paused suspend suspended";
+    if let Some(flag) = FLAGS.split(' ').find(|flag| object.spec()[flag] == true) {
         return Some(Judgement::held("Paused", format!("spec.{flag} is set")));
     }
     let (key, _) = pairs(&object.metadata()["annotations"]).find(|(key, value)| {
         let name = key.rsplit('/').next().unwrap_or_default();
-        matches!(name, "paused" | "pause-reconciliation") && (value.eq_ignore_ascii_case("true") || value.is_empty())
+        (value.eq_ignore_ascii_case("true") || value.is_empty())
+            && (among(FLAGS, name) || name == "pause-reconciliation")
     })?;
     Some(Judgement::held("Paused", format!("the annotation {key} is set")))
-}
-
-/// A map inside a status that may report on a component.
-pub(super) struct Part<'a> {
-    /// As in `parents[0]`.
-    pub path: String,
-    pub fields: &'a Value,
-}
-
-fn parts(status: &Value) -> Vec<Part<'_>> {
-    let mut parts = Vec::new();
-    collect(status, "", MAX_DEPTH, &mut parts);
-    parts
-}
-
-fn collect<'a>(fields: &'a Value, prefix: &str, depth: usize, parts: &mut Vec<Part<'a>>) {
-    let nested = fields.as_object().into_iter().flatten().filter(|(_, value)| value.is_object() || value.is_array());
-    for (key, value) in
-        nested.filter(|(key, _)| depth > 0 && !key.ends_with("onditions") && states::is_present_tense(key))
-    {
-        let listed = value.items().iter().enumerate().map(|(at, item)| (format!("{prefix}{key}[{at}]"), item));
-        for (path, fields) in listed.chain([(format!("{prefix}{key}"), value)]).filter(|(_, item)| item.is_object()) {
-            collect(fields, &format!("{path}."), depth - 1, parts);
-            parts.push(Part { path, fields });
-        }
-    }
 }

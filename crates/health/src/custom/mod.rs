@@ -1,11 +1,22 @@
 //! Custom resources: a rule if there is one, else the generic rule, and then the workloads that they own.
 
+mod answers;
+mod complaints;
 mod conditions;
 mod counters;
+mod definition;
+mod flags;
 mod generic;
+mod kind;
+mod parts;
+mod phrase;
+mod polarity;
+mod staleness;
 mod states;
+mod testimony;
 mod vocabulary;
 
+use self::definition::{Definition, has_no_status};
 use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::rules::Rule;
@@ -30,7 +41,10 @@ pub(crate) fn judge<'a>(object: Object<'a>, mut rules: impl Iterator<Item = &'a 
     let claim = match rules.find_map(|rule| rule.judge(object, workloads.len())) {
         Some(claim) => claim,
         None if object.rolls_its_own_sets() => return kinds::judge_as_rollout(object, case),
-        None => generic::judge(object).unwrap_or_else(|| without_evidence(object, case)),
+        None => {
+            let definition = Definition::of(object, case);
+            generic::judge(object, definition).or_else(|| definition?.vouch(object)).unwrap_or_else(|| unknown(object))
+        }
     };
     workloads.into_iter().fold(claim, |claim, workload| check_against(claim, workload, case))
 }
@@ -78,23 +92,8 @@ fn check_against<'a>(mut claim: Judgement, workload: Object<'a>, case: Case<'a>)
     claim
 }
 
-fn without_evidence<'a>(object: Object<'a>, case: Case<'a>) -> Judgement {
-    let is_empty = object.status().as_object().map_or(object.status().is_null(), serde_json::Map::is_empty);
-    let version = case.index().definition(object).and_then(|definition| {
-        let served = object.0["apiVersion"].text().rsplit('/').next()?;
-        definition.spec()["versions"].items().iter().find(|version| version["name"] == served)
-    });
-    if let Some(version) = version.filter(|_| is_empty) {
-        let schema = &version["schema"]["openAPIV3Schema"];
-        if version["subresources"].get("status").is_none() && schema["properties"].get("status").is_none() {
-            // An open schema lets an operator write a status that it never declared.
-            return Judgement {
-                freshness_unproven: schema["x-kubernetes-preserve-unknown-fields"] == true,
-                ..kinds::exists()
-            };
-        }
-    }
-    let judgement = if is_empty {
+fn unknown(object: Object<'_>) -> Judgement {
+    let judgement = if has_no_status(object) {
         Judgement::unknown("NoStatus", "no controller has reported a status")
     } else {
         Judgement::unknown("NoRule", "its status follows no known convention")

@@ -1,179 +1,230 @@
-//! What the words, flags and error fields in a custom resource's status say.
+//! What the words and flags in a custom resource's status say.
 
 use serde_json::Value;
 
-use super::generic::Part;
-use super::vocabulary::{Tone, among, tone, words};
-use crate::object::{Field, Object};
-use crate::{Judgement, Verdict};
-
-const STATE_KEYS: &str = "phase state status health";
-const GOOD_FLAGS: &str = "ready healthy available succeeded readyToUse";
-const OTHER_TENSES: &str = "desired events expected history last next previous requested spec target";
-
-/// For a kind whose name ends in one of these, running is not yet done.
-const RUNS_TO_COMPLETION: &str = "backup build experiment job migration restore run task test workflow";
+use super::flags;
+use super::generic::Setting;
+use super::kind::Kind;
+use super::parts::Part;
+use super::phrase::{Phrase, Tone, words};
+use super::testimony::Testimony;
+use super::vocabulary::{Sense, Senses, among};
+use crate::Verdict;
 
 /// A longer value is a message, not a state.
 const MAX_STATE_LENGTH: usize = 80;
 
-struct State<'a> {
-    path: String,
-    word: &'a str,
-    tone: Tone,
-    rank: Rank,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// `phase`, `state` and the like: about the whole object.
+    /// `phase`, `state`, `ready` and the like: about the whole object.
     Whole,
     /// `certificateStatus`: about the whole only if nothing else is.
     Aspect,
-    /// Inside a component: it can only object.
+    /// Inside a component.
     Component,
 }
 
-pub(super) struct Reading<'a> {
-    states: Vec<State<'a>>,
-    status: &'a Value,
+struct State<'a> {
+    part: Part<'a>,
+    key: &'a str,
+    word: &'a str,
+    phrase: Phrase<'a>,
+    tone: Tone,
+    rank: Rank,
+    /// It is a flag or a count, and `phrase` is its name.
+    is_flag: bool,
 }
 
-impl<'a> Reading<'a> {
-    pub fn of(object: Object<'a>, parts: &[Part<'a>]) -> Self {
-        let status = object.status();
-        let is_run = words(object.kind()).last().is_some_and(|word| among(RUNS_TO_COMPLETION, word));
-        let mut found: Vec<_> = State::new(String::new(), "status", status, Rank::Whole).into_iter().collect();
-        for (key, value) in status.as_object().into_iter().flatten() {
-            let rank = if among(STATE_KEYS, key) || among(GOOD_FLAGS, key) { Rank::Whole } else { Rank::Aspect };
-            found.extend(State::new(String::new(), key, value, rank));
-        }
+/// Every state in a status, the highest rank first.
+pub(super) struct States<'a>(Vec<State<'a>>);
+
+impl<'a> States<'a> {
+    pub fn of(whole: Part<'a>, parts: &[Part<'a>], kind: &Kind<'_>) -> Self {
+        let states_in =
+            |part: Part<'a>| part.entries().filter_map(move |(key, value)| State::of(part, key, value, kind));
+        let mut states: Vec<_> =
+            State::of(whole, "status", whole.fields, kind).into_iter().chain(states_in(whole)).collect();
         // A run reports how it ended, whatever became of each attempt.
-        let skips_parts = is_run && !found.is_empty();
-        for part in parts.iter().filter(|_| !skips_parts) {
-            // As in `health: {status: Healthy}`, or `statuses: {east: {state: Accepted}}`.
-            let wraps_state =
-                !part.path.contains(['.', '[']) && is_state_key(&part.path) || part.path.starts_with("statuses");
-            for (key, value) in part.fields.as_object().into_iter().flatten().filter(|(key, _)| among(STATE_KEYS, key))
-            {
-                let rank = if wraps_state { Rank::Aspect } else { Rank::Component };
-                found.extend(State::new(format!("{}.", part.path), key, value, rank));
-            }
+        if !kind.is_run || states.is_empty() {
+            states.extend(parts.iter().copied().flat_map(states_in));
         }
-        for state in found.iter_mut().filter(|state| is_run && state.tone == Tone::Good) {
-            if words(state.word).iter().any(|word| among("running active accepted", word)) {
-                state.tone = Tone::Busy;
-            }
-        }
-        found.sort_by_key(|state| state.rank);
-        Self { states: found, status }
+        states.sort_by_key(|state| state.rank);
+        Self(states)
     }
 
     pub fn says_done(&self) -> bool {
-        self.states.first().is_some_and(|state| state.rank == Rank::Whole && state.tone == Tone::Good)
+        self.of_the_whole().next().is_some_and(|state| state.tone == Tone::Good)
+    }
+
+    pub fn says_succeeded(&self) -> bool {
+        let mut leading = self.0.iter().take_while(|state| state.rank == self.leading_rank());
+        leading.any(|state| state.tone == Tone::Good && state.phrase.is_success())
+    }
+
+    /// Whether any is about more than a component.
+    pub fn speak_for_the_whole(&self) -> bool {
+        self.0.first().is_some_and(|state| state.rank < Rank::Component)
     }
 
     /// An account of a state of the whole that is in no list of ours, if no other such state can be read.
     pub fn unreadable(&self) -> Option<String> {
-        let mut whole = self.states.iter().filter(|state| state.rank == Rank::Whole);
-        let first = whole.clone().next()?;
-        whole
+        let first = self.of_the_whole().next()?;
+        self.of_the_whole()
             .all(|state| state.tone == Tone::Neutral)
-            .then(|| format!("{} is {}, a word with no known meaning", first.path, first.word))
+            .then(|| format!("{}, a word with no known meaning", first.account()))
     }
 
-    pub fn testimony(&self, conditions_say_ready: bool) -> Vec<Judgement> {
-        let leading = self.states.first().map_or(Rank::Whole, |state| state.rank.min(Rank::Aspect));
-        let heard = self.states.iter().filter(|state| state.rank == Rank::Whole || !conditions_say_ready);
-        let said = heard.filter_map(|state| {
-            let verdict = match (state.tone, state.rank == leading) {
-                (Tone::Good, true) => Verdict::Ready,
-                (Tone::Bad, true) => Verdict::Failed,
-                (Tone::Paused, true) => Verdict::Held,
-                (Tone::Unclear, true) => Verdict::Unknown,
-                (Tone::Bad | Tone::Busy | Tone::Unwell, _) => Verdict::Progressing,
-                (Tone::Neutral, true) if state.word.ends_with("ing") && !conditions_say_ready => Verdict::Progressing,
-                (Tone::Milestone, true) if state.rank == Rank::Whole => {
-                    lone_milestone(state.word, conditions_say_ready)?
+    pub fn testify(&self, setting: &Setting, detail: &str, testimony: &mut Testimony) {
+        let leading = if setting.says_ready { Rank::Whole } else { self.leading_rank() };
+        let peers_lead =
+            setting.is_silent && self.0.iter().all(|state| !state.part.is_peer() || state.tone == Tone::Good);
+        let is_health = |state: &State<'_>| state.part.is_whole() && state.key.starts_with("health");
+        let is_healthy = self.0.iter().any(|state| is_health(state) && state.tone == Tone::Good);
+        for state in &self.0 {
+            let verdict = match () {
+                () if is_health(state) && state.tone == Tone::Good && !setting.is_run => Some(Verdict::Ready),
+                // Where there are conditions, a flag such as `active` is a detail.
+                () if state.is_flag
+                    && state.rank != Rank::Whole
+                    && state.tone != Tone::Good
+                    && setting.has_conditions =>
+                {
+                    state.when_minor(setting)
                 }
-                _ => return None,
+                () if state.rank == leading => state.when_leading(setting, is_healthy),
+                () if peers_lead && state.part.is_peer() => Some(Verdict::Ready),
+                () => state.when_minor(setting),
             };
-            Some(
-                Judgement::new(verdict, state.reason(), format!("{} is {}", state.path, state.word))
-                    .noting(self.message()),
-            )
-        });
-        said.chain(self.complaint()).collect()
-    }
-
-    fn message(&self) -> &str {
-        ["message", "reason"].into_iter().find_map(|key| self.status[key].as_str()).unwrap_or_default()
-    }
-
-    fn complaint(&self) -> Option<Judgement> {
-        let text = |key: &str| {
-            let value = self.status[key].items().first().unwrap_or(&self.status[key]);
-            value.as_str().or(value["message"].as_str()).filter(|text| !text.is_empty())
-        };
-        // Cluster API's convention for an error that no retry can cure.
-        if let Some(message) = text("failureMessage").or_else(|| text("failureReason")) {
-            return Some(Judgement::failed(text("failureReason").unwrap_or("Failed"), message));
+            if let Some(verdict) = verdict {
+                let separator = if detail.is_empty() { "" } else { "; " };
+                testimony.hear(verdict, || (state.reason(), format!("{}{separator}{detail}", state.account())));
+            }
         }
-        let error = ["error", "errors", "errorMessage"].into_iter().find_map(text);
-        error.map(|message| Judgement::progressing("Error", message))
     }
-}
 
-/// For an object that stands for something outside the cluster, "Created" is as far as it goes.
-fn lone_milestone(word: &str, conditions_say_ready: bool) -> Option<Verdict> {
-    if among("created configured enabled registered", &word.to_ascii_lowercase()) {
-        Some(Verdict::Ready)
-    } else {
-        (!conditions_say_ready).then_some(Verdict::Progressing)
+    fn leading_rank(&self) -> Rank {
+        self.0.first().map_or(Rank::Whole, |state| state.rank.min(Rank::Aspect))
+    }
+
+    fn of_the_whole(&self) -> impl Iterator<Item = &State<'a>> {
+        self.0.iter().take_while(|state| state.rank == Rank::Whole)
     }
 }
 
 impl<'a> State<'a> {
-    fn new(mut path: String, key: &str, value: &'a Value, rank: Rank) -> Option<Self> {
-        let (word, tone) = match value {
-            Value::Bool(true) if among(GOOD_FLAGS, key) => ("true", Tone::Good),
-            Value::Bool(false) if among(GOOD_FLAGS, key) => ("false", Tone::Unwell),
-            Value::String(word) if among(GOOD_FLAGS, key) && word.eq_ignore_ascii_case("true") => ("true", Tone::Good),
-            Value::String(word) if among(GOOD_FLAGS, key) && word.eq_ignore_ascii_case("false") => {
-                ("false", Tone::Unwell)
-            }
-            Value::String(word) if among(GOOD_FLAGS, key) && falls_short(word) => (word.as_str(), Tone::Unwell),
-            Value::String(word) if (1..=MAX_STATE_LENGTH).contains(&word.len()) && is_state_key(key) => {
-                (word.as_str(), tone(word))
-            }
+    fn of(part: Part<'a>, key: &'a str, value: &'a Value, kind: &Kind<'_>) -> Option<Self> {
+        let word = match value {
+            Value::Bool(flag) => ["false", "true"][usize::from(*flag)],
+            Value::String(word) if (1..=MAX_STATE_LENGTH).contains(&word.len()) => word,
             _ => return None,
         };
-        path.push_str(key);
-        Some(Self { path, word, tone, rank })
+        // Most fields are data, and their last word shows it.
+        let may_be_flag = flags::is_flag(word);
+        if !may_be_flag && !may_hold_state(key) {
+            return None;
+        }
+        let name = Some(kind.read(key)).filter(|name| name.is_present_tense())?;
+        let rank = rank(part, name, kind);
+        if may_be_flag {
+            return flags::tone(name, word).map(|tone| Self {
+                part,
+                key,
+                word,
+                phrase: name,
+                tone,
+                rank,
+                is_flag: true,
+            });
+        }
+        if !name.ends_in(Sense::State) && !name.is_one_term() {
+            return None;
+        }
+        let phrase = kind.read(word);
+        let tone = match phrase.tone {
+            Tone::Good | Tone::Milestone
+                if kind.is_run && among("accepted active created running started", phrase.last) =>
+            {
+                Tone::Busy
+            }
+            // Health can come back.
+            Tone::Bad if name.is("health") && !part.is_whole() => Tone::Unwell,
+            Tone::Neutral if !name.ends_in(Sense::State) => return None,
+
+            Tone::Neutral if phrase.ends_in(Sense::Activity) && !phrase.is_excuse() => Tone::Busy,
+            Tone::Neutral if rank == Rank::Whole && phrase.is("disabled") => Tone::Paused,
+            tone => tone,
+        };
+        Some(Self { part, key, word, phrase, tone, rank, is_flag: false })
+    }
+
+    fn when_leading(&self, setting: &Setting, is_healthy: bool) -> Option<Verdict> {
+        match self.tone {
+            Tone::Good => Some(Verdict::Ready),
+            Tone::Bad => Some(Verdict::Failed),
+            Tone::Paused => Some(Verdict::Held),
+            Tone::Unclear => Some(Verdict::Unknown),
+            Tone::Busy | Tone::Unwell => {
+                (self.rank == Rank::Whole || !self.phrase.is_excuse()).then_some(Verdict::Progressing)
+            }
+            Tone::Neutral => (self.word.ends_with("ing") && !setting.says_ready).then_some(Verdict::Progressing),
+            Tone::Milestone if self.rank != Rank::Whole => None,
+            // For an object that stands for something outside the cluster, "Created" is as far as it goes.
+            Tone::Milestone if self.phrase.is("allocated configured created enabled open registered resolved") => {
+                Some(Verdict::Ready)
+            }
+            // What is initialized may run as it will ever run, and only its health can tell.
+            Tone::Milestone if self.phrase.is("initialized started") && is_healthy => None,
+            Tone::Milestone => (!setting.says_ready).then_some(Verdict::Progressing),
+        }
+    }
+
+    /// What does not speak for the whole can only object.
+    fn when_minor(&self, setting: &Setting) -> Option<Verdict> {
+        let is_absence = if self.is_flag {
+            self.phrase.tone != self.tone && !self.phrase.has(Sense::Essential)
+        } else {
+            self.phrase.is_mere_absence() || self.phrase.is_excuse()
+        };
+        match self.tone {
+            Tone::Bad if self.phrase.is_final() && !setting.doubts_failure => Some(Verdict::Failed),
+            Tone::Paused if self.phrase.has(Sense::Consent) => Some(Verdict::Held),
+            // Beside Ready, a list of nameless states is a log of those that it went through.
+            Tone::Busy if setting.says_ready && self.part.is_nameless_entry() => None,
+            Tone::Bad | Tone::Busy | Tone::Unwell if !is_absence => Some(Verdict::Progressing),
+            _ => None,
+        }
+    }
+
+    fn account(&self) -> String {
+        format!("{} is {}", self.part.path_of(self.key), self.word)
     }
 
     fn reason(&self) -> String {
-        let phrase = match self.word {
-            "true" => self.path.clone(),
-            word if word == "false" || falls_short(word) => format!("not {}", self.path),
-            word => word.to_owned(),
-        };
-        words(&phrase).iter().map(|word| word[..1].to_ascii_uppercase() + &word[1..]).collect()
+        let denial =
+            if self.is_flag && self.tone == Tone::Unwell && self.phrase.tone != Tone::Unwell { "not" } else { "" };
+        let capitalise = |word: &str| word[..1].to_ascii_uppercase() + &word[1..].to_ascii_lowercase();
+        words(denial).chain(words(if self.is_flag { self.key } else { self.word })).map(capitalise).collect()
     }
 }
 
-/// Whether this is a count for kubectl's READY column, such as `1/3`, that is not yet full.
-fn falls_short(word: &str) -> bool {
-    let number = |text: &str| text.trim().parse::<u32>().ok();
-    word.split_once('/').and_then(|(have, want)| number(have).zip(number(want))).is_some_and(|(have, want)| have < want)
+/// Whether a field is named as a state is, like `syncStatus`, or as a flag that may hold a word, like `compliant`.
+fn may_hold_state(key: &str) -> bool {
+    let senses = Senses::of(&words(key).last().unwrap_or_default().to_ascii_lowercase());
+    senses.has(Sense::State) || senses.has(Sense::Essential)
 }
 
-fn is_state_key(key: &str) -> bool {
-    words(key).last().is_some_and(|word| among(STATE_KEYS, word)) && is_present_tense(key)
-}
-
-/// Whether a field is about how things are, rather than how they were or should be.
-pub(super) fn is_present_tense(key: &str) -> bool {
-    // The last operation is the current one until it ends.
-    key.starts_with("lastOperation") || !words(key).iter().any(|word| among(OTHER_TENSES, word))
+fn rank(part: Part<'_>, name: Phrase<'_>, kind: &Kind<'_>) -> Rank {
+    let is_plain = name.is("available health healthy phase ready stage state status succeeded success use");
+    match (part.outer, part.own) {
+        (_, None) if is_plain => Rank::Whole,
+        (_, None) => Rank::Aspect,
+        (None, Some(own)) if own.index.is_none() && own.name.is("health") && is_plain => Rank::Aspect,
+        _ if !name.is_one_term() || !name.has(Sense::State) => Rank::Component,
+        // As in `health: {status: Healthy}`, or an `InnoDBCluster`'s `cluster: {status: ONLINE}`.
+        (None, Some(own)) if own.index.is_none() && own.name.ends_in(Sense::State) => Rank::Aspect,
+        (None, Some(own)) if own.index.is_none() && kind.is_named_by(own.key) => Rank::Aspect,
+        // As in `statuses: {east: {state: Accepted}}`.
+        (Some(first), _) | (None, Some(first)) if first.key == "statuses" => Rank::Aspect,
+        _ => Rank::Component,
+    }
 }

@@ -1,11 +1,11 @@
-//! What the words in a status mean.
+//! What the words in a status mean. An idiom is written with hyphens, and matches with or without breaks.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// What a phrase says about an object.
+/// One thing that a word may mean. A word can have several senses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tone {
+pub(super) enum Sense {
     /// The work is done.
     Good,
     /// An early step is done. Its absence is bad news, but its presence proves little.
@@ -14,132 +14,194 @@ pub(super) enum Tone {
     Busy,
     /// Something is amiss that may heal.
     Unwell,
-    /// Something has gone wrong for good.
+    /// Something has gone wrong.
     Bad,
+    /// It waits for a person.
     Paused,
     /// The controller says that it cannot tell.
     Unclear,
-    /// None of its words is known.
-    Neutral,
+
+    Negation,
+    /// Whatever follows is what is being waited for.
+    Waiting,
+    Need,
+    /// What only a person can give.
+    Consent,
+    /// A piece of work, which is not done while it is running or needed.
+    Activity,
+    /// What comes before the real work, so that its success is only a milestone.
+    Preliminary,
+    /// The controller has given up.
+    Final,
+    /// The controller has not given up.
+    Retry,
+
+    /// How a piece of work ended.
+    Outcome,
+    /// As a condition's whole type, it speaks for the whole object.
+    Summary,
+    /// Unless this holds, the spec is not in effect, whatever else does.
+    Essential,
+    /// It takes back part of a claim to be done.
+    Shortfall,
+    /// The matter does not apply.
+    Excuse,
+    /// When negated, the matter does not apply.
+    Wanted,
+
+    /// The name of a field that holds a state.
+    State,
+    /// About how things were.
+    Past,
+    /// About how things should be, or a record of other things.
+    Aside,
+    /// About how things are, though it begins with "last".
+    Standing,
+    /// The first word of an idiom.
+    Opening,
 }
 
-const GOOD: &str = "accepted active admitted alive applied approved attached available bound complete completed \
-    compliant connected current deployed done enforced established exists finished good green healthy installed \
-    issued latest live normal ok online operational passed passing programmed promoted provisioned published \
-    reachable ready reconciled released replicated resolved restored running serving stable succeeded success \
-    successful successfully sync synced synchronized up updated uptodate usable valid verified";
+const WORDS: &[(Sense, &str)] = &[
+    (
+        Sense::Good,
+        "accepted active admitted alive applied attached available balanced bootstrapped bound built complete \
+         completed compliant connected converged current deployed done enforced established exists finished formed \
+         functional good green healthy in-use installed issued joined latest listening live loaded mounted normal ok \
+         online operational pass passed passing programmed promoted protected provided provisioned published \
+         reachable ready ready-to-serve ready-to-use realized reconciled released replicated restored rolled-out \
+         running serving stable steady streaming succeed succeeded success successful successfully sync synced \
+         synchronised synchronized up up-to-date updated upgraded uploaded usable valid verified",
+    ),
+    (
+        Sense::Milestone,
+        "allocated approved assigned configured created discovered enabled found generated initialised initialized \
+         launched matched open ready-for ready-to registered resolved resolved-refs scheduled started submitted \
+         validated",
+    ),
+    (
+        Sense::Busy,
+        "activating adding allocating applying attaching awaiting binding booting bootstrapping building canceling \
+         cancelling cleaning cloning compiling completing configuring connecting copying creating deactivating \
+         decommissioning deleting deploying deprovisioning destroying detaching disrupting downgrading downloading \
+         downscaling draining evicting executing expanding fetching finalising finalizing generating importing \
+         in-progress initialising initializing inspecting installing issuing joining launching leaving loading \
+         migrating modifying new ongoing pausing pending planning preparing processing progress progressing \
+         promoting provisioning pulling queued rebalancing rebooting rebuilding reconciling reconfiguring recovering \
+         recreating registering reloading remediating removing rendering renewing repairing replacing resharding \
+         resizing resolving restarting restoring resuming retrying rolling rotating scaling scheduling setting-up \
+         shutting starting stopping suspending switching synchronizing syncing terminating uninstalling unpacking \
+         updating upgrading uploading upscaling validating verifying wait waiting warming",
+    ),
+    (
+        Sense::Unwell,
+        "abnormal already back-off blocked conflict conflicted conflicting conflicts critical degraded delayed \
+         deleted disconnected diverged down drift drifted evicted expired fallback ignored impaired inactive \
+         incompatible incomplete inconsistent insufficient interrupted irreconcilable lagging lost mismatch missing \
+         no-quorum noncompliant notready offline orphan orphaned out-of-date out-of-sync outdated overridden partial \
+         partially problem problems recoverable red remediated split-brain stale stuck unschedulable warn warning \
+         warnings yellow",
+    ),
+    (
+        Sense::Bad,
+        "aborted broken canceled cancelled corrupt corrupted crash crashed crashing denied err error errored errors \
+         exceeded fail failed failing failure failures fatal fault faulted faulty forbidden invalid invalid-spec \
+         irrecoverable misconfigured refused rejected retries-exceeded retries-exhausted reverted revoked rolled-back \
+         spec-invalid stalled terminal terminated timed-out unauthorized timeout unrecoverable unsuccessful \
+         unsupported",
+    ),
+    (
+        Sense::Paused,
+        "action-required cordoned halted hibernated hibernating on-hold paused powered-off stopped suspend suspended \
+         unapproved",
+    ),
+    (Sense::Unclear, "inconclusive uncertain unknown"),
+    (Sense::Negation, "cannot never no non not out-of unable without"),
+    (Sense::Waiting, "awaiting pending wait waiting"),
+    (Sense::Need, "need needed needs required requires"),
+    (Sense::Consent, "approval confirmation intervention manual user-action user-input"),
+    (
+        Sense::Activity,
+        "backup bootstrap build cleanup creation decommission deletion downscale expansion failover init \
+         initialization installation migration rebalance reboot recovery reload resize restart restore rollback \
+         rollout scale switchover update upgrade upscale workflow",
+    ),
+    (
+        Sense::Final,
+        "backoff-limit fatal immutable invalid-spec irrecoverable non-retriable non-retryable permanent permanently \
+         progress-deadline retries-exceeded retries-exhausted retry-limit spec-invalid stalled terminal unrecoverable",
+    ),
+    (
+        Sense::Preliminary,
+        "dependencies dependency init initialization pre-check pre-flight precondition preconditions preliminary \
+         prerequisites requirements validation",
+    ),
+    (Sense::Retry, "recoverable retriable retry retryable retrying temporary transient"),
+    (Sense::Outcome, "complete completed done finished succeed succeeded success successful successfully"),
+    (
+        Sense::Summary,
+        "accepted admitted available healthy programmed ready reconciled resolved-refs succeeded successful synced",
+    ),
+    (
+        Sense::Essential,
+        "accepted admitted applied compliant converged deployed enforced healthy programmed ready reconcile \
+         reconciled reconciliation released rolled-out sync synced synchronised synchronized up-to-date updated valid",
+    ),
+    (
+        Sense::Shortfall,
+        "degraded fallback in-progress outdated partial partially progressing restarting rolling stale updating \
+         upgrading",
+    ),
+    (Sense::Excuse, "as-expected disabled optional skipped unmanaged unused"),
+    (Sense::Wanted, "applicable configured defined enabled managed needed requested required specified used"),
+    (
+        Sense::State,
+        "health outcome phase progress readiness result robustness spec-status stage state status statuses verdict",
+    ),
+    (Sense::Past, "history last old previous prior recent timeline timestamps transitions"),
+    (
+        Sense::Aside,
+        "at-provider attempts backups deprecated desired events expected next outputs requested retries revisions \
+         runs snapshots spec target template violations",
+    ),
+    (Sense::Standing, "last-apply last-async last-operation last-reconcile last-reconciliation last-sync"),
+];
 
-const MILESTONE: &str = "allocated configured created enabled found generated initialized launched registered \
-    scheduled started submitted validated";
+/// A set of senses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Senses(u32);
 
-const BUSY: &str = "applying bootstrapping building configuring connecting creating deleting deploying destroying \
-    disrupting downloading downscaling draining expanding finalising finalizing initialising initializing inprogress \
-    installing issuing launching migrating modifying new pausing preparing processing progress progressing promoting \
-    provisioning queued rebalancing reconciling recovering reloading resizing restarting restoring resuming retrying \
-    rolling scaling scheduling starting stopping syncing terminating uninstalling updating upgrading upscaling";
-
-/// Whatever follows one of these is what is being waited for.
-const WAITING: &str = "awaiting pending wait waiting";
-
-const UNWELL: &str = "already blocked conflict conflicted degraded deleted disconnected down drifted expired \
-    inactive incomplete insufficient lost mismatch missing noncompliant notready offline orphan orphaned outdated \
-    partial partially red stale unavailable unhealthy unreachable unready unresolved unschedulable unsynced warn \
-    warning warnings yellow";
-
-const BAD: &str = "aborted broken canceled cancelled crash crashed denied err error errored errors exceeded fail \
-    failed failing failure failures fatal faulted forbidden invalid misconfigured refused rejected stalled timedout \
-    timeout unauthorized unrecoverable unsuccessful unsupported";
-
-const PAUSED: &str = "halted hibernated hibernating paused stopped suspend suspended";
-
-const NEGATIONS: &str = "cannot no non not out unable without";
-
-/// The words of `camelCase`, `SNAKE_CASE` or a sentence, in lower case.
-pub(super) fn words(phrase: &str) -> Vec<String> {
-    let mut words = Vec::new();
-    for run in phrase.split(|c: char| !c.is_ascii_alphabetic()).filter(|run| !run.is_empty()) {
-        let (bytes, mut start) = (run.as_bytes(), 0);
-        for at in 1..bytes.len() {
-            let ends_acronym = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-            if bytes[at].is_ascii_uppercase() && (bytes[at - 1].is_ascii_lowercase() || ends_acronym) {
-                words.push(run[start..at].to_ascii_lowercase());
-                start = at;
+impl Senses {
+    /// The senses of a word or idiom, given in lower case with no breaks. A good word after "un" is unwell.
+    pub fn of(word: &str) -> Self {
+        static SENSES: LazyLock<HashMap<String, Senses>> = LazyLock::new(|| {
+            let mut senses: HashMap<String, Senses> = HashMap::new();
+            for (sense, entry) in WORDS.iter().flat_map(|(sense, list)| list.split(' ').map(|entry| (*sense, entry))) {
+                senses.entry(entry.replace('-', "")).or_default().0 |= 1 << sense as u32;
+                if let Some((first, _)) = entry.split_once('-') {
+                    senses.entry(first.to_owned()).or_default().0 |= 1 << Sense::Opening as u32;
+                }
             }
-        }
-        words.push(run[start..].to_ascii_lowercase());
+            senses
+        });
+        let undone =
+            || SENSES.get(word.strip_prefix("un")?).filter(|done| done.has(Sense::Good) || done.has(Sense::Milestone));
+        SENSES.get(word).copied().or_else(|| undone().map(|_| Self(1 << Sense::Unwell as u32))).unwrap_or_default()
     }
-    words
+
+    pub fn has(self, sense: Sense) -> bool {
+        self.0 & 1 << sense as u32 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
-/// Whether a space-separated list has the word.
+/// Whether a space-separated list has the word, in any case.
 pub(super) fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-/// Reads a phrase. Bad news anywhere in it counts. Otherwise its last known word does, as in `UpgradeSucceeded`.
-pub(super) fn tone(phrase: &str) -> Tone {
-    let mut words = words(phrase);
-    // "Up" means running only when it stands alone or says "up to date", not in "scaling up".
-    let is_up_to_date = words.windows(3).any(|three| three == ["up", "to", "date"]);
-    if words.len() > 1 && !is_up_to_date {
-        words.retain(|word| word != "up" && word != "down");
-    }
-    let (mut tones, mut negated) = (Vec::new(), false);
-    for word in &words {
-        match (tone_of_word(word), negated) {
-            (Tone::Neutral, _) => negated |= among(NEGATIONS, word),
-            (tone, false) => tones.push(tone),
-            (Tone::Good | Tone::Milestone, true) => tones.push(Tone::Unwell),
-            (_, true) => tones.insert(0, Tone::Milestone),
-        }
-    }
-    let is_waiting = !negated && words.iter().any(|word| among(WAITING, word));
-    let grave = [Tone::Bad, Tone::Paused, Tone::Unwell].into_iter().find(|grave| tones.contains(grave));
-    grave.or(is_waiting.then_some(Tone::Busy)).or(tones.pop()).unwrap_or(Tone::Neutral)
-}
-
-fn tone_of_word(word: &str) -> Tone {
-    static TONES: LazyLock<HashMap<&str, Tone>> = LazyLock::new(|| {
-        let lists = [
-            (GOOD, Tone::Good),
-            (MILESTONE, Tone::Milestone),
-            (BUSY, Tone::Busy),
-            (WAITING, Tone::Busy),
-            (UNWELL, Tone::Unwell),
-            (BAD, Tone::Bad),
-            (PAUSED, Tone::Paused),
-            ("inconclusive unknown", Tone::Unclear),
-        ];
-        lists.into_iter().flat_map(|(list, tone)| list.split(' ').map(move |word| (word, tone))).collect()
-    });
-    TONES.get(word).copied().unwrap_or(Tone::Neutral)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn phrases_are_read_as_a_person_would() {
-        for (phrase, expected) in [
-            ("Cluster in healthy state", Tone::Good),
-            ("UpToDate", Tone::Good),
-            ("ProvisioningSucceeded", Tone::Good),
-            ("DNSReady", Tone::Good),
-            ("ScalingUp", Tone::Busy),
-            ("In-progress", Tone::Busy),
-            ("WaitingForReady", Tone::Busy),
-            ("PENDING_RERUN", Tone::Busy),
-            ("NotReady", Tone::Unwell),
-            ("OutOfSync", Tone::Unwell),
-            ("PartiallyReady", Tone::Unwell),
-            ("ErrorOccurred", Tone::Bad),
-            ("CompletedWithErrors", Tone::Bad),
-            ("NoErrors", Tone::Milestone),
-            ("ReconciliationPaused", Tone::Paused),
-            ("Steadying", Tone::Neutral),
-        ] {
-            assert_eq!(tone(phrase), expected, "{phrase}");
-        }
-    }
+    list.as_bytes().split(|byte| *byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }

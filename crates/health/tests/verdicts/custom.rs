@@ -8,14 +8,16 @@ fn cache(patch: &str) -> Value {
     object("example.com/v1", "Cache", "c").with(yaml(patch))
 }
 
-/// Conditions written as `Type=Status/Reason@generation`.
-fn conditions(short: &str) -> Vec<Value> {
+/// Conditions written as `Type=Status/Reason@generation~age`, with the age in seconds.
+pub fn conditions(short: &str) -> Vec<Value> {
     let parse = |short: &str| {
+        let (short, age) =
+            short.split_once('~').map_or((short, json!({})), |(short, n)| (short, since(n.parse().unwrap())));
         let (short, generation) =
             short.split_once('@').map_or((short, None), |(short, n)| (short, n.parse::<i64>().ok()));
         let (name, rest) = short.split_once('=').unwrap();
         let (status, reason) = rest.split_once('/').unwrap_or((rest, ""));
-        condition(name, status, reason).with(json!({"observedGeneration": generation}))
+        condition(name, status, reason).with(json!({"observedGeneration": generation})).with(age)
     };
     short.split(' ').map(parse).collect()
 }
@@ -32,7 +34,7 @@ fn check(rows: &[(&str, Verdict)]) {
     }
 }
 
-fn definition(version: Value) -> Value {
+pub fn definition(version: Value) -> Value {
     object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "caches.example.com").with(json!({
         "metadata": {"namespace": null},
         "spec": {"group": "example.com", "names": {"kind": "Cache"}, "versions": [json!({"name": "v1"}).with(version)]},
