@@ -26,3 +26,20 @@ pub fn last_states(records: Vec<Record>) -> Vec<Value> {
     drop((in_file, with_uid));
     records.into_iter().zip(keep).filter_map(|(record, keep)| keep.then_some(record.object)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Comparing each with each would take five billion steps.
+    #[test]
+    fn one_name_may_be_in_very_many_files() {
+        let record = |file: usize| {
+            let object = json!({"metadata": {"name": "web", "uid": (file % 99_000).to_string()}});
+            Record { object, deleted: false, file }
+        };
+        assert_eq!(last_states((0..100_000).map(record).collect()).len(), 99_000);
+    }
+}

@@ -21,7 +21,7 @@ pub const ELEMENT: usize = 4 * size_of::<Value>();
 const COPIES_OF_TEXT: usize = 4;
 const SMALLEST_ALLOCATION: usize = 16;
 /// An object's verdict, its place in the indexes, and its part of the output.
-const OBJECT: usize = 2048;
+const OBJECT: usize = 3072;
 /// What names an object is printed whole, and may have to be escaped.
 const COPIES_OF_NAMES: usize = 16;
 

@@ -12,6 +12,8 @@ const TESTS: [&str; 7] = ["when", "unknown", "held", "inProgress", "failed", "cu
 const VALUES: [&str; 3] = ["observedGeneration", "reason", "message"];
 const SETTINGS: [&str; 3] = ["apiVersion", "kind", "ignoreObservedGeneration"];
 
+const MAX_REASON: usize = 128;
+
 /// A test, the verdict if it is true, and the reason if there is no better.
 type Step = (&'static str, Verdict, &'static str);
 
@@ -145,7 +147,7 @@ impl Rule {
         let [own_reason, own_message] = [&reason, &message].map(|text| text.iter().flatten().map(String::as_str));
 
         // A reason is one word for programs, though some controllers write a sentence there.
-        let is_word = |reason: &&str| !reason.is_empty() && !reason.contains(char::is_whitespace);
+        let is_word = |reason: &&str| (1..=MAX_REASON).contains(&reason.len()) && !reason.contains(char::is_whitespace);
         if let Some(reason) = own_reason.chain([ready_reason]).find(is_word) {
             reason.clone_into(&mut judgement.reason);
         }

@@ -64,7 +64,8 @@ fn documents(folder: &str, name: &str) -> Result<Vec<Value>, String> {
 
 /// The steps that can decide. A test that is always true hides those after it.
 fn steps(rule: &Value) -> Vec<(&'static str, &'static str)> {
-    let is = |step: &str, constant: bool| rule[step] == constant || rule[step] == constant.to_string();
+    let is =
+        |step: &str, constant: bool| rule[step] == constant || rule[step] == if constant { "true" } else { "false" };
     let last = STEPS.iter().position(|(step, _)| is(step, true)).unwrap_or(STEPS.len() - 1);
     let can_decide = |step: &str| step == "otherwise" || !rule[step].is_null() && !is(step, false);
     STEPS[..=last].iter().copied().filter(|(step, _)| can_decide(step)).collect()
@@ -83,8 +84,11 @@ fn faults(name: &str) -> Result<Vec<String>, String> {
     Rules::new().load(&file).map_err(|error| error.to_string())?;
     let rules = file.as_array().ok_or("the file is not a list")?;
     let cases: Vec<_> = documents(CASES, name)?.into_iter().map(Case::new).collect();
-    let mut faults: Vec<_> = cases.iter().filter_map(Case::fault).collect();
+    Ok(cases.iter().filter_map(Case::fault).chain(steps_with_no_case(rules, &cases)).collect())
+}
 
+fn steps_with_no_case(rules: &[Value], cases: &[Case]) -> Vec<String> {
+    let mut faults = Vec::new();
     let mut tracers = Rules::new();
     tracers.load(&rules.iter().zip(1..).map(|(rule, number)| traced(rule, number)).collect()).unwrap();
     let tracer = Judge::new().with_rules(tracers);
@@ -103,7 +107,7 @@ fn faults(name: &str) -> Result<Vec<String>, String> {
             }
         }
     }
-    Ok(faults)
+    faults
 }
 
 #[test]
@@ -114,6 +118,17 @@ fn every_case_gets_its_verdict_and_every_verdict_of_every_rule_has_a_case() {
         |name| faults(name).unwrap_or_else(|error| vec![error]).into_iter().map(move |one| format!("{name}: {one}"));
     let faults: Vec<_> = names.iter().map(String::as_str).flat_map(of_file).collect();
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+fn a_verdict_with_no_case_is_noticed() {
+    let rule =
+        yaml("{apiVersion: a/v1, kind: A, inProgress: status.n == 1, failed: status.n == 2, current: status.n == 3}");
+    let case = |n, expect| Case::new(object("a/v1", "A", "a").with(json!({"status": {"n": n}, "expect": expect})));
+    assert_eq!(
+        steps_with_no_case(&[rule], &[case(1, "Progressing"), case(3, "Ready")]),
+        ["failed", "otherwise"].map(|step| format!("rule 1 (\"A\") has no case that `{step}` decides"))
+    );
 }
 
 fn percona() -> Value {

@@ -26,6 +26,8 @@ const ACCUMULATOR: &str = "@result";
 
 /// The methods that [`afford`] knows the price of.
 const COSTLY: [&str; 5] = ["replace", "join", "split", "indexOf", "lastIndexOf"];
+/// The commonest of the functions whose result needs no weighing.
+const YIELD_NOTHING_NEW: [&str; 6] = ["orValue", "hasValue", "size", "isTrue", "isFalse", "startsWith"];
 
 /// The steps that stand for the memory of one value, and of a map's table.
 const VALUE: usize = 2;
@@ -94,6 +96,7 @@ fn instrument_call(original: CallExpr) -> IdedExpr {
             call(MATCHES, operands.chain([node(Expr::Ident(PATTERNS.to_owned()))]).collect::<Vec<_>>())
         }
         name if COSTLY.contains(&name) && original.target.is_some() => paid_first(original),
+        name if YIELD_NOTHING_NEW.contains(&name) => node(Expr::Call(original)),
         name if name.starts_with(char::is_alphabetic) || name == operators::ADD && !accumulates => {
             call(WEIGH, [node(Expr::Call(original))])
         }

@@ -17,6 +17,9 @@ use crate::object::Object;
 /// The recursion that fits on any thread. Unoptimised, one level takes tens of kilobytes.
 const SAFE_DEPTH: usize = if cfg!(debug_assertions) { 24 } else { 96 };
 
+/// A little more than a message shows. The rest would stay allocated, for every object.
+const MAX_TEXT: usize = 1100;
+
 static EMPTY: LazyLock<Value> = LazyLock::new(|| Map::new().into());
 
 type Reader<T> = fn(&dyn Val) -> Option<T>;
@@ -48,7 +51,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn text(&self, expression: &Expression) -> Result<String, String> {
-        self.evaluate(expression, "a string", |value| text(value).map(str::to_owned))
+        self.evaluate(expression, "a string", |value| {
+            text(value).map(|text| text[..text.floor_char_boundary(MAX_TEXT)].to_owned())
+        })
     }
 
     /// A number or a string, as JSON.
