@@ -2097,6 +2097,24 @@ spec:
                 - size
                 - updated
                 type: object
+              secrets:
+                description: >-
+                  The Secrets that this status was checked with. If a live one differs from its
+                  entry, the status is out of date.
+                items:
+                  description: It tells nothing of the Secret's content.
+                  properties:
+                    name:
+                      description: The Secret's name.
+                      type: string
+                    resourceVersion:
+                      description: Its resourceVersion; absent if it did not exist.
+                      nullable: true
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               state:
                 description: >-
                   ready, exactly while the condition Ready is True; stopping or paused, under

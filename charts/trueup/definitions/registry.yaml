@@ -344,6 +344,24 @@ spec:
                 - cause
                 - revision
                 type: object
+              secrets:
+                description: >-
+                  The Secrets that this status was checked with. If a live one differs from its
+                  entry, the status is out of date.
+                items:
+                  description: It tells nothing of the Secret's content.
+                  properties:
+                    name:
+                      description: The Secret's name.
+                      type: string
+                    resourceVersion:
+                      description: Its resourceVersion; absent if it did not exist.
+                      nullable: true
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               served:
                 description: Whether this is the one DockerRegistry that the operator installs.
                 type: string

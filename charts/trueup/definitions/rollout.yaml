@@ -1107,6 +1107,24 @@ spec:
                 description: The last spec.revision that was rolled out in full.
                 nullable: true
                 type: string
+              secrets:
+                description: >-
+                  The Secrets that this status was checked with. If a live one differs from its
+                  entry, the status is out of date.
+                items:
+                  description: It tells nothing of the Secret's content.
+                  properties:
+                    name:
+                      description: The Secret's name.
+                      type: string
+                    resourceVersion:
+                      description: Its resourceVersion; absent if it did not exist.
+                      nullable: true
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               statefulSets:
                 description: >-
                   The sets that this status describes. If a live set differs from its entry, the

@@ -21,6 +21,7 @@ mod registry;
 mod rollout;
 mod scaling;
 mod schema;
+mod secrets;
 mod status;
 mod text;
 
@@ -43,5 +44,6 @@ pub use registry::{
 };
 pub use rollout::{StatefulRollout, StatefulRolloutSpec, rollout_crd};
 pub use scaling::{AutoscalerStatus, Direction, IndexChange, RefusedIndices, Scaling, ScalingStatus, ScalingStep};
+pub use secrets::SecretStatus;
 pub use status::{SetStatus, StatefulRolloutStatus};
-pub use text::printable;
+pub use text::{printable, printable_json};

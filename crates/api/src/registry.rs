@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Conditions, Explanation,
+    Conditions, Explanation, SecretStatus,
     schema::{is_default, unobserved_by_default},
 };
 
@@ -248,6 +248,10 @@ pub struct DockerRegistryStatus {
     /// The claim that holds the images. Another claim of the same name doesn't have them.
     #[serde(rename = "claimUID", skip_serializing_if = "Option::is_none")]
     pub claim_uid: Option<String>,
+
+    /// The Secrets that this status was checked with. If a live one differs from its entry, the status is out of date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<SecretStatus>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

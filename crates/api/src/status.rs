@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conditions, Journal};
+use crate::{Conditions, Journal, SecretStatus};
 
 /// What the operator last observed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -31,6 +31,10 @@ pub struct StatefulRolloutStatus {
     /// The sets that this status describes. If a live set differs from its entry, the status is out of date.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stateful_sets: Vec<SetStatus>,
+
+    /// The Secrets that this status was checked with. If a live one differs from its entry, the status is out of date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<SecretStatus>,
 
     /// All that the operator remembers. It is here because `kubectl replace` leaves the status alone.
     #[serde(default, skip_serializing_if = "Journal::is_empty")]

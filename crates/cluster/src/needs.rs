@@ -1,13 +1,16 @@
-//! Which evidence to read for a set of objects: one list per kind and namespace, however many objects there are.
+//! Which evidence to read for a set of objects: one list per kind and namespace, however many objects there are,
+//! and the metadata of what they name.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use trueup_health::Related;
+use trueup_health::{Evidence, Related, Wanted};
 
 use crate::{Catalog, ResourceType, Source};
 
 type Labels<'a> = BTreeSet<(&'a str, &'a str)>;
+/// The labels to ask for, by kind, namespace and name.
+type Needs<'a> = BTreeMap<(Related, Option<&'a str>, Option<String>), Labels<'a>>;
 
 /// The sources of the evidence on `subjects`. Kinds that the cluster doesn't serve are left out.
 pub(crate) fn evidence_for<'a>(
@@ -15,9 +18,29 @@ pub(crate) fn evidence_for<'a>(
     catalog: &Catalog,
     all_namespaces: bool,
 ) -> Vec<(Related, Source)> {
+    let subjects: Vec<_> = subjects.collect();
+    let mut needs = by_kind(&subjects, catalog, all_namespaces);
+    let named = add_wanted(&mut needs, &subjects, all_namespaces);
+
+    let of_kind = |related: Related| catalog.of_kind(related.api_version(), related.kind());
+    let listed = needs.into_iter().filter_map(|((related, namespace, name), labels)| {
+        let terms: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let (labels, fields) =
+            ((!terms.is_empty()).then(|| terms.join(",")), related.field_selector().map(str::to_owned));
+        Some((related, Source { name, labels, fields, ..Source::all(of_kind(related)?, namespace) }))
+    });
+    let named = named.into_iter().filter_map(|(related, namespace, name)| {
+        let all = Source::all(of_kind(related)?, Some(namespace));
+        Some((related, Source { name: Some(name.to_owned()), is_metadata: true, ..all }))
+    });
+    listed.chain(named).collect()
+}
+
+/// What every object of the subjects' kinds needs.
+fn by_kind<'a>(subjects: &[&'a Value], catalog: &Catalog, all_namespaces: bool) -> Needs<'a> {
     let mut groups: BTreeMap<(&str, &str, Option<&str>), Labels<'_>> = BTreeMap::new();
     let mut owners: BTreeSet<(&str, &str)> = BTreeSet::new();
-    for subject in subjects {
+    for &subject in subjects {
         let references = subject["metadata"]["ownerReferences"].as_array().into_iter().flatten();
         owners.extend(references.filter_map(|owner| owner["apiVersion"].as_str().zip(owner["kind"].as_str())));
         let (Some(api_version), Some(kind)) = (subject["apiVersion"].as_str(), subject["kind"].as_str()) else {
@@ -26,7 +49,7 @@ pub(crate) fn evidence_for<'a>(
         narrow(&mut groups, (api_version, kind, subject["metadata"]["namespace"].as_str()), pod_labels(subject));
     }
 
-    let mut needs: BTreeMap<(Related, Option<&str>, Option<String>), Labels<'_>> = BTreeMap::new();
+    let mut needs = Needs::new();
     for ((api_version, kind, namespace), labels) in groups {
         for &related in Related::to(api_version, kind) {
             let owns_none = related.is_owner() && !owners.contains(&(related.api_version(), related.kind()));
@@ -40,14 +63,35 @@ pub(crate) fn evidence_for<'a>(
             narrow(&mut needs, (related, namespace, definition.map(definition_name)), labels);
         }
     }
+    needs
+}
 
-    let sources = needs.into_iter().filter_map(|((related, namespace, name), labels)| {
-        let resource = catalog.of_kind(related.api_version(), related.kind())?;
-        let terms: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let labels = (!terms.is_empty()).then(|| terms.join(","));
-        Some((related, Source { name, labels, fields: related.field_selector(), ..Source::all(resource, namespace) }))
-    });
-    sources.collect()
+/// Adds the lists that only some subjects call for. Returns the kind, namespace and name of what is wanted singly.
+fn add_wanted<'a>(
+    needs: &mut Needs<'a>,
+    subjects: &[&'a Value],
+    all_namespaces: bool,
+) -> BTreeSet<(Related, &'a str, &'a str)> {
+    let peers: Evidence<'_> =
+        subjects.iter().copied().filter(|subject| subject["spec"]["template"].is_object()).collect();
+    let (mut named, mut unless_listed) = (BTreeSet::new(), BTreeSet::new());
+    for &subject in subjects {
+        let Some(namespace) = subject["metadata"]["namespace"].as_str() else { continue };
+        let list_of = |related| (related, Some(namespace).filter(|_| !all_namespaces), None);
+        for wanted in Wanted::by(subject, &peers) {
+            match wanted {
+                Wanted::List(Related::Pod) => narrow(needs, list_of(Related::Pod), pod_labels(subject)),
+                Wanted::List(related) => narrow(needs, list_of(related), Labels::new()),
+                Wanted::Any(related) => _ = unless_listed.insert(list_of(related)),
+                Wanted::Metadata(related, name) => _ = named.insert((related, namespace, name)),
+                _ => {}
+            }
+        }
+    }
+    for list in unless_listed {
+        needs.entry(list).or_default();
+    }
+    named
 }
 
 /// Keeps for `key` only the labels that everything filed under it has in common.
@@ -55,10 +99,14 @@ fn narrow<'a, K: Ord>(common: &mut BTreeMap<K, Labels<'a>>, key: K, labels: Labe
     common.entry(key).and_modify(|kept| kept.retain(|label| labels.contains(label))).or_insert(labels);
 }
 
-/// Labels that all of a workload's pods carry. They spare us the rest of a large namespace.
-fn pod_labels(workload: &Value) -> Labels<'_> {
-    let built_in = workload["apiVersion"] == "apps/v1" || workload["apiVersion"] == "batch/v1";
-    let labels = workload["spec"]["selector"]["matchLabels"].as_object().filter(|_| built_in);
+/// Labels that all the pods of a workload or a Service carry. They spare us the rest of a large namespace.
+fn pod_labels(subject: &Value) -> Labels<'_> {
+    let selector = &subject["spec"]["selector"];
+    let labels = match subject["apiVersion"].as_str() {
+        Some("apps/v1" | "batch/v1") => selector["matchLabels"].as_object(),
+        Some("v1") => selector.as_object(),
+        _ => None,
+    };
     labels.into_iter().flatten().filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect()
 }
 

@@ -56,11 +56,7 @@ impl Snapshot {
 
     pub(crate) fn empty(catalog: Catalog, selection: &Selection, default_namespace: &str) -> Result<Self, ReadError> {
         let targets = selection.targets(&catalog, default_namespace)?;
-        let mut names = BTreeMap::new();
-        for source in targets.iter().filter_map(Target::source).filter(|source| source.name.is_some()) {
-            *names.entry(Source { name: None, ..source.clone() }).or_insert(0) += 1;
-        }
-        let crowded = names.into_iter().filter(|(_, count)| *count > NAMES_READ_SINGLY).map(|(list, _)| list).collect();
+        let crowded = crowded(targets.iter().filter_map(Target::source));
         Ok(Self { catalog, targets, crowded, all_namespaces: selection.all_namespaces, listings: BTreeMap::new() })
     }
 
@@ -75,8 +71,12 @@ impl Snapshot {
             match self.listings.get(&source) {
                 Some(Ok(listing)) => {
                     evidence.extend(listing.values());
-                    if source.name.is_none() {
-                        evidence.mark_complete(related, namespace);
+                    match (&source.name, namespace) {
+                        (None, _) => evidence.mark_complete(related, namespace),
+                        (Some(name), Some(namespace)) if listing.is_empty() => {
+                            evidence.mark_absent(related, namespace, name);
+                        }
+                        _ => {}
                     }
                 }
                 Some(Err(ReadError::Forbidden(_))) => evidence.mark_forbidden(related, namespace),
@@ -183,7 +183,18 @@ impl Snapshot {
             Subject::Present(object) => Some(*object),
             Subject::Absent(_) | Subject::Unserved(_) => None,
         });
-        needs::evidence_for(present, &self.catalog, self.all_namespaces)
+        let sources = needs::evidence_for(present, &self.catalog, self.all_namespaces);
+        // As for the subjects, one list stands in for many names, unless it is forbidden.
+        let lists = crowded(sources.iter().map(|(_, source)| source).filter(|source| source.is_metadata));
+        let mut holders = BTreeSet::new();
+        for (related, source) in sources {
+            let list = lists.get(&Source { name: None, ..source.clone() });
+            holders.extend(list.map(|list| (related, list.clone())));
+            if list.is_none_or(|list| self.is_forbidden(list)) {
+                holders.insert((related, source));
+            }
+        }
+        holders.into_iter().collect()
     }
 
     /// The list that stands in for a name among many.
@@ -193,7 +204,19 @@ impl Snapshot {
 
     /// Where a target's objects are found. A user who may not list falls back on a request for each name.
     fn holder_of<'a>(&'a self, source: &'a Source) -> &'a Source {
-        let allowed = |list: &&Source| !matches!(self.listings.get(*list), Some(Err(ReadError::Forbidden(_))));
-        self.list_for(source).filter(allowed).unwrap_or(source)
+        self.list_for(source).filter(|list| !self.is_forbidden(list)).unwrap_or(source)
     }
+
+    fn is_forbidden(&self, source: &Source) -> bool {
+        matches!(self.listings.get(source), Some(Err(ReadError::Forbidden(_))))
+    }
+}
+
+/// The lists that would each stand in for many of these sources.
+fn crowded<'a>(sources: impl Iterator<Item = &'a Source>) -> BTreeSet<Source> {
+    let mut names = BTreeMap::new();
+    for source in sources.filter(|source| source.name.is_some()) {
+        *names.entry(Source { name: None, ..source.clone() }).or_insert(0) += 1;
+    }
+    names.into_iter().filter(|(_, count)| *count > NAMES_READ_SINGLY).map(|(list, _)| list).collect()
 }

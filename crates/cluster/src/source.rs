@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::cluster::{PAGE, parse};
 use crate::{Catalog, Cluster, ReadError, ResourceType};
 
 /// kubectl's page size.
 const PAGE_SIZE: &str = "500";
+/// Has the server leave out all but the metadata, of one object and of a list.
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// Objects by namespace and name. Each carries its `apiVersion` and `kind`.
 pub(crate) type Listing = BTreeMap<Key, Value>;
@@ -22,7 +27,11 @@ pub struct Source {
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub labels: Option<String>,
-    pub fields: Option<&'static str>,
+    pub fields: Option<String>,
+    /// Whether objects keep their `managedFields`, which are often half their size.
+    pub with_managers: bool,
+    /// Whether to ask for the objects' metadata alone.
+    pub is_metadata: bool,
 }
 
 #[derive(Deserialize)]
@@ -36,7 +45,15 @@ impl Source {
     /// Every object of a type in a namespace, or in all of them.
     pub fn all(resource: &ResourceType, namespace: Option<&str>) -> Self {
         let namespace = namespace.filter(|_| resource.namespaced).map(str::to_owned);
-        Self { resource: resource.clone(), namespace, name: None, labels: None, fields: None }
+        Self {
+            resource: resource.clone(),
+            namespace,
+            name: None,
+            labels: None,
+            fields: None,
+            with_managers: false,
+            is_metadata: false,
+        }
     }
 
     /// The Namespace of this name, if the cluster serves that kind.
@@ -49,11 +66,16 @@ impl Source {
         self.read(cluster).await.is_ok_and(|listing| listing.is_empty())
     }
 
+    /// Its objects, as they are now.
+    pub async fn objects(&self, cluster: &Cluster) -> Result<Vec<Value>, ReadError> {
+        Ok(self.read(cluster).await?.into_values().collect())
+    }
+
     /// Reads from the server's storage, not its cache. What does not exist, be it the whole type, lists as empty.
     pub(crate) async fn read(&self, cluster: &Cluster) -> Result<Listing, ReadError> {
         // A name is read with `get`, which is all that some users may do.
         let objects = match &self.name {
-            Some(name) => cluster.json(&self.path_of(name)).await.map(|object| vec![object]),
+            Some(name) => self.get(cluster, &self.path_of(name), METADATA).await.map(|object| vec![object]),
             None => self.list(cluster).await,
         };
         match objects {
@@ -69,12 +91,12 @@ impl Source {
             let parameters = [
                 ("limit", Some(PAGE_SIZE)),
                 ("labelSelector", self.labels.as_deref()),
-                ("fieldSelector", self.fields),
+                ("fieldSelector", self.fields.as_deref()),
                 ("continue", token.as_deref()),
             ];
             let given = parameters.into_iter().filter_map(|(key, value)| Some((key, value?)));
             let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-            let page: Page = cluster.json(&format!("{}?{query}", self.path())).await?;
+            let page: Page = self.get(cluster, &format!("{}?{query}", self.path()), METADATA_LIST).await?;
             objects.extend(page.items.into_iter().flatten());
             token = page.metadata["continue"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
             if token.is_none() {
@@ -83,12 +105,24 @@ impl Source {
         }
     }
 
+    async fn get<T: DeserializeOwned>(&self, cluster: &Cluster, path: &str, as_metadata: &str) -> Result<T, ReadError> {
+        if self.is_metadata { parse(&cluster.get(path, as_metadata, PAGE).await?) } else { cluster.json(path).await }
+    }
+
     /// Readies an object for a listing: list items arrive without their type, and with much that is never read.
     pub(crate) fn entry(&self, mut object: Value) -> Option<(Key, Value)> {
         let fields = object.as_object_mut()?;
         fields.insert("apiVersion".into(), self.resource.api_version.as_str().into());
         fields.insert("kind".into(), self.resource.kind.as_str().into());
-        fields.get_mut("metadata")?.as_object_mut()?.remove("managedFields");
+        let metadata = fields.get_mut("metadata")?.as_object_mut()?;
+        if self.is_metadata {
+            // kubectl keeps a copy of a Secret's data in one.
+            metadata.remove("annotations");
+        }
+        // Of these two kinds, nothing else tells when the data was written.
+        if self.is_metadata || !self.with_managers && !matches!(self.resource.kind.as_str(), "ConfigMap" | "Secret") {
+            metadata.remove("managedFields");
+        }
         Some((key_of(&object), object))
     }
 
@@ -97,7 +131,7 @@ impl Source {
         format!("{}/{}", self.path(), name.replace('+', "%20"))
     }
 
-    fn path(&self) -> String {
+    pub(crate) fn path(&self) -> String {
         let ResourceType { api_version, plural, .. } = &self.resource;
         let root = if self.resource.group().is_empty() { "api" } else { "apis" };
         match &self.namespace {

@@ -1,12 +1,16 @@
 //! Follows a source for as long as anybody listens: through dropped watches, restarts and expired credentials.
 
 use std::convert::Infallible;
+use std::fmt::Debug;
 use std::pin::pin;
 use std::time::Duration;
 
 use futures::StreamExt;
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, PartialObjectMeta};
+use kube::core::{DynamicResourceScope, Resource};
 use kube::runtime::watcher::{self, Event};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -31,13 +35,22 @@ pub enum Change {
     Interrupted(ReadError),
 }
 
+/// An object of any type, whole or as its metadata. kube asks the server for whichever it is.
+trait Shape: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope> {}
+impl Shape for DynamicObject {}
+impl Shape for PartialObjectMeta<DynamicObject> {}
+
 impl Source {
     /// Reports every change, and retries whatever fails. It ends only by being dropped.
     pub async fn watch(&self, cluster: &Cluster, mut report: impl FnMut(Change)) -> Infallible {
         let mut pause = FIRST_PAUSE;
         loop {
             let began = Instant::now();
-            let Err(error) = self.watch_until_failure(cluster, &mut report).await;
+            let Err(error) = if self.is_metadata {
+                self.watch_until_failure::<PartialObjectMeta<DynamicObject>>(cluster, &mut report).await
+            } else {
+                self.watch_until_failure::<DynamicObject>(cluster, &mut report).await
+            };
             if began.elapsed() > LONGEST_PAUSE_AFTER_REFUSAL {
                 pause = FIRST_PAUSE;
             }
@@ -53,13 +66,13 @@ impl Source {
     }
 
     /// kube's watcher can retry by itself, but it keeps its credentials and gives no sign of having recovered.
-    async fn watch_until_failure(
+    async fn watch_until_failure<K: Shape + Clone + Debug + Serialize + DeserializeOwned + Send + 'static>(
         &self,
         cluster: &Cluster,
         report: &mut impl FnMut(Change),
     ) -> Result<Infallible, ReadError> {
-        let mut events = pin!(watcher::watcher(self.api(cluster.client().await?), self.watcher_config()));
-        let value = |object| Some(self.entry(serde_json::to_value::<DynamicObject>(object).ok()?)?.1);
+        let mut events = pin!(watcher::watcher(self.api::<K>(cluster.client().await?), self.watcher_config()));
+        let value = |object| Some(self.entry(serde_json::to_value::<K>(object).ok()?)?.1);
         let mut listing: Option<Vec<Value>> = None;
         loop {
             let event = if listing.is_some() { within(PAGE, events.next()).await? } else { events.next().await };
@@ -83,7 +96,7 @@ impl Source {
         }
     }
 
-    fn api(&self, client: kube::Client) -> Api<DynamicObject> {
+    fn api<K: Shape>(&self, client: kube::Client) -> Api<K> {
         let kind = GroupVersionKind::gvk(self.resource.group(), self.resource.version(), &self.resource.kind);
         let resource = ApiResource::from_gvk_with_plural(&kind, &self.resource.plural);
         match &self.namespace {
@@ -97,7 +110,7 @@ impl Source {
         let by_name = self.name.as_ref().map(|name| format!("metadata.name={}", escape(name)));
         watcher::Config {
             label_selector: self.labels.clone(),
-            field_selector: by_name.or(self.fields.map(str::to_owned)),
+            field_selector: by_name.or(self.fields.clone()),
             timeout: Some(WATCH_SECONDS),
             ..watcher::Config::default()
         }

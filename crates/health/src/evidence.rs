@@ -1,9 +1,10 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use crate::Related;
 use crate::index::Index;
+use crate::memo::Memos;
 use crate::object::Object;
 
 /// The related objects at hand, from one cluster, indexed so that judging an object never scans them all.
@@ -18,6 +19,9 @@ use crate::object::Object;
 pub struct Evidence<'a> {
     index: Index<'a>,
     coverage: BTreeMap<Related, Scopes>,
+    /// By kind, namespace and name.
+    absent: BTreeSet<(Related, String, String)>,
+    memos: Memos,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +46,7 @@ impl<'a> Evidence<'a> {
     pub fn add(&mut self, object: &'a Value) {
         if let Some(kind) = Related::of(Object(object)) {
             self.index.insert(kind, Object(object));
+            self.memos = Memos::default();
         }
     }
 
@@ -54,6 +59,21 @@ impl<'a> Evidence<'a> {
     /// used it say so.
     pub fn mark_forbidden(&mut self, kind: Related, namespace: Option<&str>) {
         self.mark(kind, namespace, Coverage::Forbidden);
+    }
+
+    /// States that an object which was [wanted](crate::Wanted) by name does not exist.
+    pub fn mark_absent(&mut self, kind: Related, namespace: &str, name: &str) {
+        self.absent.insert((kind, namespace.to_owned(), name.to_owned()));
+        self.memos = Memos::default();
+    }
+
+    pub(crate) fn memos(&self) -> &Memos {
+        &self.memos
+    }
+
+    /// Whether an object that is not at hand is known not to exist.
+    pub(crate) fn is_absent(&self, kind: Related, namespace: &str, name: &str) -> bool {
+        self.is_complete(kind, namespace) || self.absent.contains(&(kind, namespace.to_owned(), name.to_owned()))
     }
 
     pub(crate) fn index(&self) -> &Index<'a> {
@@ -69,6 +89,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn mark(&mut self, kind: Related, namespace: Option<&str>, coverage: Coverage) {
+        self.memos = Memos::default();
         let scopes = self.coverage.entry(kind).or_default();
         match namespace {
             Some(namespace) => _ = scopes.namespaces.insert(namespace.to_owned(), coverage),

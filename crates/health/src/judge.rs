@@ -74,6 +74,9 @@ impl Judge {
             let bundled = if self.skips_bundled_rules { None } else { rules::bundled(object) };
             custom::judge(object, user_rules.chain(bundled), case)
         };
+        if kinds::is_registry(object) {
+            judgement = kinds::refine_registry(judgement, object, case);
+        }
         if judgement.verdict == Verdict::Unknown && object.status().is_null() {
             // Counters that are absent with the whole status are not zero.
             judgement.available = None;

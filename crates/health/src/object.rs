@@ -43,8 +43,12 @@ impl<'a> Object<'a> {
         self.metadata()["uid"].text()
     }
 
+    pub fn labels(self) -> &'a Value {
+        &self.metadata()["labels"]
+    }
+
     pub fn label(self, key: &str) -> &'a str {
-        self.metadata()["labels"][key].text()
+        self.labels()[key].text()
     }
 
     pub fn annotation(self, key: &str) -> &'a str {
@@ -53,6 +57,14 @@ impl<'a> Object<'a> {
 
     pub fn owners(self) -> &'a [Value] {
         self.metadata()["ownerReferences"].items()
+    }
+
+    /// The kind and name of a pod's owner. A ReplicaSet stands for the Deployment that its name begins with.
+    pub fn workload(self) -> Option<(&'a str, &'a str)> {
+        let owner = self.owners().first()?;
+        let (kind, name) = (owner["kind"].text(), owner["name"].text());
+        let deployment = name.rsplit_once('-').filter(|_| kind == "ReplicaSet");
+        Some(deployment.map_or((kind, name), |(deployment, _)| ("Deployment", deployment)))
     }
 
     pub fn generation(self) -> Option<i64> {

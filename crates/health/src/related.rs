@@ -22,6 +22,8 @@ pub enum Related {
     StorageClass,
     /// Only the definition of the judged kind is read, so fetch that one by name: definitions are large.
     CustomResourceDefinition,
+    /// Only the metadata is read, of those that are [`Wanted`](crate::Wanted) by name.
+    Secret,
 }
 
 impl Related {
@@ -48,6 +50,7 @@ impl Related {
             ("trueup.dev", "PostgresCluster") => Self::PostgresCluster,
             ("storage.k8s.io", "StorageClass") => Self::StorageClass,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::CustomResourceDefinition,
+            ("", "Secret") => Self::Secret,
             _ => return None,
         })
     }
@@ -86,6 +89,7 @@ impl Related {
         match self {
             Self::Pod => ("v1", "Pod", "pods"),
             Self::Event => ("v1", "Event", "events"),
+            Self::Secret => ("v1", "Secret", "secrets"),
             Self::ReplicaSet => ("apps/v1", "ReplicaSet", "replicasets"),
             Self::Deployment => ("apps/v1", "Deployment", "deployments"),
             Self::DaemonSet => ("apps/v1", "DaemonSet", "daemonsets"),

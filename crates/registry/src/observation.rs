@@ -85,6 +85,10 @@ pub(crate) fn name_of(object: &Value) -> &str {
     text(&object["metadata"]["name"])
 }
 
+pub(crate) fn version_of(object: &Value) -> Option<String> {
+    object["metadata"]["resourceVersion"].as_str().map(Into::into)
+}
+
 /// A key of a Secret, if it holds text. The line end that `echo` leaves is not part of it.
 pub(crate) fn secret_key(secret: &Value, key: &str) -> Option<String> {
     let value = decode(secret["data"][key].as_str()?)?;

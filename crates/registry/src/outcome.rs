@@ -1,8 +1,11 @@
 //! What to report: Kyma's states, conditions and Events, and our own summary of them.
 
 use jiff::Timestamp;
+use serde_json::Value;
 use trueup_api::{DockerRegistry, DockerRegistryStatus, Explanation, OwnCondition, RegistryState};
 use trueup_plan::{Note, State};
+
+use crate::observation::{name_of, version_of};
 
 pub struct Outcome {
     /// The status to store, but for its conditions.
@@ -57,6 +60,15 @@ impl Outcome {
             refused.status.external_access = self.status.external_access;
         }
         refused
+    }
+
+    /// Takes in an object as one of the plan's writes has left it. A Secret is written only over the version that was
+    /// read, so the status describes the new version too.
+    pub fn see_written(&mut self, object: &Value) {
+        let is_of_it = |name: &str| object["kind"] == "Secret" && name_of(object) == name;
+        if let Some(record) = self.status.secrets.iter_mut().find(|record| is_of_it(&record.name)) {
+            record.resource_version = version_of(object);
+        }
     }
 
     /// The registry works without its copies, so this leaves it Ready.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conditions, Journal, SetStatus, schema::is_default};
+use crate::{Conditions, Journal, SecretStatus, SetStatus, schema::is_default};
 
 /// What the operator last observed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,6 +36,10 @@ pub struct PostgresClusterStatus {
     /// The sets that this status describes. If a live set differs from its entry, the status is out of date.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stateful_sets: Vec<SetStatus>,
+
+    /// The Secrets that this status was checked with. If a live one differs from its entry, the status is out of date.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<SecretStatus>,
 
     /// What the operator remembers of a rollout. It is here because `kubectl replace` leaves the status alone.
     #[serde(default, skip_serializing_if = "Journal::is_empty")]

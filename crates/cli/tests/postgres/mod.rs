@@ -10,4 +10,5 @@ mod replicas;
 pub mod rig;
 mod rollouts;
 mod schema;
+mod secrets;
 mod settings;

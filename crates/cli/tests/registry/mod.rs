@@ -7,4 +7,5 @@ mod kyma;
 mod lifecycle;
 mod rechecks;
 pub mod rig;
+mod secrets;
 mod storage;

@@ -9,9 +9,9 @@ use super::rig::{
 };
 
 /// It would be something else as YAML, or in a pod's environment.
-const KEY: &str = r#"0123: "a" #{b}, \é"#;
+pub const KEY: &str = r#"0123: "a" #{b}, \é"#;
 
-async fn start_minio(sandbox: &Sandbox) {
+pub async fn start_minio(sandbox: &Sandbox) {
     let serve = "D=data; touch /tmp/env; . /tmp/env; mkdir -p /tmp/$D/images && exec minio server --quiet /tmp/$D";
     let container = json!({
         "name": "minio", "image": "lab.local/minio:1",
@@ -43,7 +43,7 @@ async fn give_minio_to(sandbox: &Sandbox, access_key: &str, folder: &str) {
     sandbox.until("pod/minio", |pod| restarts(pod) != before && pod.is_ready()).await;
 }
 
-async fn set_key(sandbox: &Sandbox, key: &str) {
+pub async fn set_key(sandbox: &Sandbox, key: &str) {
     let keys = json!({"accessKey": "01234567", "secretKey": key});
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": keys})).await;
 }
@@ -76,7 +76,7 @@ async fn start_store_that_only_lists(sandbox: &Sandbox) {
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "store"}, "spec": pod})).await;
 }
 
-fn s3_at(endpoint: &str) -> Value {
+pub fn s3_at(endpoint: &str) -> Value {
     let s3 = json!({"bucket": "images", "region": "us-east-1", "regionEndpoint": endpoint, "secure": false, "secretName": "s3"});
     json!({"storage": {"s3": s3}})
 }
@@ -175,6 +175,8 @@ async fn a_registrys_revoked_key_is_replaced_unasked_only_by_one_for_the_same_bu
     let has_ended = |it: &Value| it["status"]["rollback"].is_object();
     let refused = sandbox.until(REGISTRY, has_ended).await;
     assert_eq!(refused.condition("Stalled")["reason"], "ImagesOutOfReach", "{refused:#}");
+    let output = sandbox.trueup("wait dockerregistry/default").await.exits(1);
+    assert!(!output.stdout.contains("readiness gate"), "the pod on trial is healthy: {output}");
     let revision = &refused["status"]["rollback"]["revision"];
     assert!(recorded.history().await.states("default").all(|seen| seen["status"]["currentRevision"] != *revision));
 

@@ -17,4 +17,5 @@ mod rolling;
 mod scaling;
 mod schema;
 mod serving;
+mod staleness;
 mod stragglers;

@@ -13,6 +13,7 @@ async fn a_set_that_two_rollouts_claim_is_reported_and_left_alone() {
     let rig = Rig::start(&sandbox, web().replicas(1), json!({})).await;
     sandbox.apply(rollout("rival", json!({"selector": {"matchLabels": {"app": "web"}}}))).await;
     assert_says(&rig.until_condition("Stalled", "Contested").await, "Stalled", &["rival"]);
+    sandbox.trueup("wait sts/web").await.exits(1).says("both claim it");
     let generation = rig.web.set_template(Template::Version(2)).await["metadata"]["generation"].clone();
     for name in [ROLLOUT, "statefulrollout/rival"] {
         let has_seen = |rollout: &Value| {
@@ -44,8 +45,9 @@ async fn a_missing_set_is_awaited_and_one_that_is_not_on_delete_is_reported() {
     web().replicas(1).deploy(&sandbox).await;
     sandbox.until(ROLLOUT, |rollout| rollout.condition("Stalled")["reason"] == "NotOnDelete").await;
     sandbox.trueup("wait statefulrollout/web").await.exits(1).says("trueup adopt sts/web");
+    sandbox.trueup("wait sts/web").await.exits(1).says("trueup adopt sts/web");
     sandbox.trueup("adopt sts/web").await.exits(0);
-    sandbox.trueup("wait statefulrollout/web").await.exits(0);
+    sandbox.trueup("wait statefulrollout/web sts/web").await.exits(0);
 }
 
 /// Our CRD lets no malformed resource in, so this needs an API server of its own, with a CRD that checks nothing.

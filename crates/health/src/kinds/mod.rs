@@ -2,11 +2,22 @@
 //!
 //! To add one, write a file with its `KINDS` and name the file below.
 
+mod account;
 mod plain;
+mod readers;
+mod registry;
+mod secrets;
 mod stateful_set;
 
+pub(crate) use account::Account;
+pub(crate) use claimed_set::Outlook;
 pub(crate) use cluster::deletion_obstacles;
+pub(crate) use configuration::has_dated_data;
+pub(crate) use network::needs_pods_found;
 pub(crate) use plain::exists;
+pub(crate) use readers::Readers;
+pub(crate) use registry::{is_one as is_registry, refine as refine_registry};
+pub(crate) use secrets::recorded as recorded_secrets;
 pub(crate) use stateful_rollout::judge as judge_as_rollout;
 
 use crate::judge::Case;
@@ -23,7 +34,9 @@ macro_rules! kinds {
 
 kinds! {
     mod autoscaler;
+    mod claimed_set;
     mod cluster;
+    mod configuration;
     mod daemon_set;
     mod deployment;
     mod job;

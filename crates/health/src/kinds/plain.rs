@@ -9,17 +9,7 @@ pub(crate) fn exists() -> Judgement {
 
 pub(super) fn is_plain_data(group: &str, kind: &str) -> bool {
     match group {
-        "" => matches!(
-            kind,
-            "ConfigMap"
-                | "Secret"
-                | "ServiceAccount"
-                | "Endpoints"
-                | "Event"
-                | "LimitRange"
-                | "ResourceQuota"
-                | "PodTemplate"
-        ),
+        "" => matches!(kind, "ServiceAccount" | "Endpoints" | "Event" | "LimitRange" | "ResourceQuota" | "PodTemplate"),
         "apps" => kind == "ControllerRevision",
         "certificates.k8s.io" => kind == "ClusterTrustBundle",
         "networking.k8s.io" => matches!(kind, "NetworkPolicy" | "IngressClass" | "IPAddress"),

@@ -1,4 +1,4 @@
-//! A StatefulSet on its own. What a StatefulRollout adds is in the module of that name.
+//! A StatefulSet on its own. What a StatefulRollout adds is in `claimed_set`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -250,11 +250,77 @@ fn a_selector_claims_sets_and_one_sets_failure_stops_the_others() {
 }
 
 #[test]
-fn a_set_that_rolls_by_itself_ignores_the_claim() {
-    let scene = Scene::new(&["new"; 3], says("False", "True", "NotOnDelete"));
-    let [rollout, set] = scene.set(json!({"spec": {"updateStrategy": {"type": "RollingUpdate"}}})).judged();
-    assert_is(&rollout, Failed, "NotOnDelete");
-    assert_is(&set, Ready, "Complete");
+fn a_claimed_set_that_rolls_by_itself_fails_whatever_the_operator_has_seen() {
+    let rolling = json!({"spec": {"updateStrategy": {"type": "RollingUpdate"}}});
+    let stalled = Scene::new(&["new"; 3], says("False", "True", "NotOnDelete")).set(rolling.clone());
+    stalled.assert_both(Failed, "NotOnDelete");
+    for scene in [stalled.clone(), stalled.clone().rollout(json!({"status": null})), Scene::done().set(rolling.clone())]
+    {
+        let [_, set] = scene.judged();
+        assert_is(&set, Failed, "NotOnDelete");
+        assert_says(&set, "run `trueup adopt sts/pg`, or `trueup release sro/pg`");
+        assert_eq!((set.available, set.pods.len()), (Some(true), 3));
+    }
+    assert_is(&stalled.rollout(deleted()).judged()[1], Ready, "Complete");
+
+    let edited = Scene::done().of_data_set().set(rolling);
+    let edited = edited.set(json!({"metadata": {"generation": 3}, "status": {"observedGeneration": 3}}));
+    edited.assert_both(Progressing, "StatusStale");
+}
+
+#[test]
+fn a_set_that_two_claim_fails_before_the_operator_says_so() {
+    let rival = object("trueup.dev/v1alpha1", "StatefulRollout", "rival").with(json!({"spec": {"selector": {}}}));
+    for scene in [Scene::done(), Scene::done().of_data_set()] {
+        let beside = |rival: Value| Scene { others: [scene.others.clone(), vec![rival]].concat(), ..scene.clone() };
+        let [_, set] = beside(rival.clone()).judged();
+        assert_is(&set, Failed, "Contested");
+        assert_says(&set, "`trueup release sro/rival`");
+        assert_is(&beside(rival.clone().with(deleted())).judged()[1], Ready, "Complete");
+    }
+}
+
+#[test]
+fn every_stall_that_leaves_a_set_alone_fails_it() {
+    for reason in ["Autoscaled", "Contested", "StatefulSetTooLarge", "InvalidSpec"] {
+        Scene::new(&["new"; 3], says("False", "True", reason)).assert_both(Failed, reason);
+    }
+}
+
+#[test]
+fn an_operator_in_mid_call_is_not_taken_for_absent() {
+    let scene = Scene::new(&["old"; 3], says("False", "False", "Draining")).rollout(json!({
+        "metadata": {"generation": 3}, "spec": {"driver": {"http": {"port": 80}}},
+        "status": {"journal": {"steps": [{"pod": "pg-2", "phase": "Draining"}]}},
+    }));
+    for judgement in scene.judged() {
+        assert_says(&judgement, "it may be waiting for the application to answer about pod pg-2");
+        assert!(!judgement.message.contains("check that"), "{judgement:#?}");
+    }
+}
+
+#[test]
+fn what_is_worked_out_for_one_set_ends_with_the_time_the_grace_or_the_evidence() {
+    let other = stateful_set("zone-b").with(on_delete());
+    let both = json!({"spec": {"statefulSets": ["pg", "zone-b"]}, "status": {"statefulSets": [record("pg"), record("zone-b")]}});
+    let Scene { rollout, set, mut others } =
+        Scene::new(&["new"; 3], says("False", "True", "ImagePullBackOff")).rollout(both);
+    others.extend([pod_of(&other, 0, "new").with(waiting("ImagePullBackOff", 30)), other.clone(), rollout]);
+    let mut evidence = live(&set, &others);
+    let mut patient = Grace::default();
+    patient.start_error *= 10;
+    for (grace, now, verdict) in [
+        (Grace::default(), NOW, Progressing),
+        (Grace::default(), hence(60), Failed),
+        (Grace::default(), NOW, Progressing),
+        (Grace::default(), hence(60), Failed),
+        (patient, hence(60), Progressing),
+    ] {
+        assert_is(&Judge::new().with_grace(grace).judge(&set, &evidence, now), verdict, "ImagePullBackOff");
+    }
+    let edited = other.with(json!({"metadata": {"generation": 3}}));
+    evidence.add(&edited);
+    assert_is(&Judge::new().judge(&set, &evidence, hence(60)), Progressing, "StatusStale");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Making all that the members need, before the engine has its turn.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{
@@ -7,7 +9,7 @@ use kube::{
     api::{DynamicObject, ListParams},
 };
 use serde_json::Value;
-use trueup_api::postgres::User;
+use trueup_api::{SecretStatus, postgres::User};
 use trueup_health::Judge;
 
 use super::{
@@ -41,6 +43,8 @@ pub struct Children {
     pub accounts: Vec<Account>,
     /// Why some user has none.
     pub missing_password: Option<Shortfall>,
+    /// The versions of the users' Secrets and of the cluster's own.
+    pub secrets: Vec<SecretStatus>,
     /// Absent if an obstacle came first.
     pub configuration: Option<Configuration>,
 }
@@ -81,8 +85,29 @@ impl Children {
             make_members(cluster, store, children.configuration.insert(configuration)).await
         };
         let obstacle = Setback::obstacle(made.await)?;
-        Ok(Self { obstacle, counts: Self::survey(cluster, store).counts, ..children })
+        let secrets = secret_versions(cluster, store, &children.accounts).await?;
+        Ok(Self { obstacle, counts: Self::survey(cluster, store).counts, secrets, ..children })
     }
+}
+
+/// An account's is the one that its password came from. The rest are recorded too, or an obstacle would read as stale.
+async fn secret_versions(
+    cluster: &Cluster,
+    store: &Store<'_>,
+    accounts: &[Account],
+) -> Result<Vec<SecretStatus>, ApiError> {
+    let used: BTreeMap<_, _> = accounts.iter().map(|it| (cluster.user_secret(&it.user), &it.secret_version)).collect();
+    let names: BTreeSet<_> =
+        cluster.users().iter().map(|user| cluster.user_secret(user)).chain([cluster.system_secret()]).collect();
+    let mut secrets = Vec::new();
+    for name in names {
+        let resource_version = match used.get(&name) {
+            Some(version) => Some((*version).clone()),
+            None => store.find(Kind::Secret, &name).await?.and_then(|secret| secret.metadata.resource_version),
+        };
+        secrets.push(SecretStatus { name, resource_version });
+    }
+    Ok(secrets)
 }
 
 /// They would trust the old keys, and we only the new ones.

@@ -55,8 +55,7 @@ pub fn deployment(cluster: &Cluster, store: &Store<'_>, spec: &PgBouncer, replic
 pub async fn judge(cluster: &Cluster, store: &Store<'_>, judge: &Judge, explain: bool) -> Result<Pooler, ApiError> {
     let Some(spec) = cluster.spec.pooler() else { return Ok(Pooler::default()) };
     let size = if cluster.spec.pause { 0 } else { spec.replicas };
-    let deployment = json!(store.get(Kind::Deployment, &cluster.child(pooler::COMPONENT)));
-    // The counters leave out old poolers that wait for their clients, which is no reason not to be ready.
+    let deployment = without_leavers(json!(store.get(Kind::Deployment, &cluster.child(pooler::COMPONENT))));
     let mut judgement = judge.judge(&deployment, &Evidence::new(), Timestamp::now());
     let is_done = judgement.verdict == Verdict::Ready;
     if explain && !is_done && !deployment.is_null() {
@@ -80,4 +79,33 @@ pub async fn judge(cluster: &Cluster, store: &Store<'_>, judge: &Judge, explain:
         _ => Shortfall::wait("WaitingForPooler", message),
     };
     Ok(Pooler { status: Some(PgBouncerStatus { counts, image }), shortfall: (!is_done).then_some(shortfall) })
+}
+
+/// Old poolers wait for their clients, which is no reason not to be ready. Only this counter has them.
+fn without_leavers(mut deployment: Value) -> Value {
+    if let Some(status) = deployment.get_mut("status").and_then(Value::as_object_mut) {
+        status.remove("terminatingReplicas");
+    }
+    deployment
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pooler_that_drains_leaves_the_rest_ready() {
+        let status = json!({
+            "observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2,
+            "terminatingReplicas": 2,
+        });
+        let deployment = json!({
+            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"generation": 1}, "spec": {"replicas": 2},
+            "status": status,
+        });
+        let verdict = |deployment| Judge::new().judge(&deployment, &Evidence::new(), Timestamp::now()).verdict;
+        assert_eq!(verdict(deployment.clone()), Verdict::Progressing);
+        assert_eq!(verdict(without_leavers(deployment)), Verdict::Ready);
+        assert_eq!(without_leavers(Value::Null), Value::Null);
+    }
 }

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use trueup_api::{
-    Explanation,
+    Explanation, SecretStatus,
     postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
 };
 use trueup_plan::{Note, Outcome, Set, Snapshot, State};
@@ -36,6 +36,7 @@ pub struct Findings {
     /// The workloads that keep the pod template of an earlier trueup.
     pub earlier_templates: Vec<String>,
     pub users: Vec<UserStatus>,
+    pub secrets: Vec<SecretStatus>,
     pub ledger: Ledger,
     pub notes: Vec<Note>,
 }
@@ -83,6 +84,7 @@ pub fn conclude(
         },
         pgbouncer: found.pooler.status,
         users: found.users,
+        secrets: found.secrets,
         stateful_sets: progress.sets.clone(),
         journal: outcome.journal.clone(),
         ledger: Ledger { waiting_since: None, ..found.ledger },

@@ -1,5 +1,7 @@
 //! What follows the engine's turn: looking after the database, the Services in front of it and the pooler.
 
+use std::mem;
+
 use serde_json::Map;
 use trueup_drivers::Namespace;
 use trueup_health::Judge;
@@ -46,6 +48,7 @@ impl Upkeep<'_> {
             replication: Box::pin(Replication::observe(&database, &controller.samples)).await,
             synchronous_standbys: standbys.unwrap_or_default(),
             users: cluster.status.users.clone(),
+            secrets: mem::take(&mut children.secrets),
             ledger: cluster.status.ledger.clone(),
             ..Findings::default()
         };

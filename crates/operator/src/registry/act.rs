@@ -4,7 +4,7 @@ use kube::{
     Api,
     api::{DeleteParams, DynamicObject, Patch},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 use trueup_registry::Write;
 
 use crate::{
@@ -12,24 +12,26 @@ use crate::{
     objects::{self, kind, patch_as_us},
 };
 
-pub async fn perform_all(kube: &Kube, writes: &[Write]) -> Result<(), ApiError> {
+/// Returns the objects that were created or updated, as they are stored.
+pub async fn perform_all(kube: &Kube, writes: &[Write]) -> Result<Vec<Value>, ApiError> {
+    let mut written = Vec::new();
     for write in writes {
-        perform(kube, write).await?;
+        written.extend(perform(kube, write).await?.map(|object| json!(object)));
     }
-    Ok(())
+    Ok(written)
 }
 
-pub async fn perform(kube: &Kube, write: &Write) -> Result<(), ApiError> {
+pub async fn perform(kube: &Kube, write: &Write) -> Result<Option<DynamicObject>, ApiError> {
     match write {
         Write::Create(manifest) => {
             let Address { api, subject, .. } = Address::of(kube, manifest);
-            objects::create(kube, format!("create {subject}"), &api, manifest).await.map(drop)
+            objects::create(kube, format!("create {subject}"), &api, manifest).await.map(Some)
         }
         Write::Patch(manifest) => {
             let Address { api, name, subject } = Address::of(kube, manifest);
             kube.send(format!("update {subject}"), api.patch(name, &patch_as_us(), &Patch::Merge(manifest)))
                 .await
-                .map(drop)
+                .map(Some)
         }
         Write::Delete(live) => {
             let Address { api, name, subject } = Address::of(kube, live);
@@ -37,10 +39,10 @@ pub async fn perform(kube: &Kube, write: &Write) -> Result<(), ApiError> {
             let params =
                 if live["kind"] == "Deployment" { DeleteParams::foreground() } else { DeleteParams::background() };
             let uid = live["metadata"]["uid"].as_str().map(Into::into);
-            objects::delete(kube, format!("delete {subject}"), &api, (name, uid), params).await
+            objects::delete(kube, format!("delete {subject}"), &api, (name, uid), params).await.map(|()| None)
         }
         Write::FirstValid(choices) => {
-            let mut result = Ok(());
+            let mut result = Ok(None);
             for choice in choices {
                 result = Box::pin(perform(kube, choice)).await;
                 if !result.as_ref().is_err_and(|error| error.code == Some(422)) {

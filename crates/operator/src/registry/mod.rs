@@ -132,7 +132,7 @@ impl Controller for Registries {
                 let outcome = Outcome { wake_at: retry_at, ..outcome.refused(resource, error.to_string()) };
                 return Ok(Some(conclude(object, resource, outcome)));
             }
-            performed => performed?,
+            written => written?.iter().for_each(|object| outcome.see_written(object)),
         }
         events::publish(&self.kube, &object.object_ref(&Self::resource()), mem::take(&mut outcome.repairs));
         if let Some(originals) = &plan.shared

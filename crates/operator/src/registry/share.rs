@@ -50,6 +50,6 @@ impl Registries {
                 return Ok(());
             }
         }
-        perform(&self.kube, write).await
+        perform(&self.kube, write).await.map(drop)
     }
 }

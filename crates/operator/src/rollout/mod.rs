@@ -4,6 +4,7 @@ mod counts;
 mod forecast;
 mod glance;
 mod reach;
+mod secrets;
 mod subject;
 
 use std::sync::{Arc, Mutex};
@@ -16,11 +17,11 @@ pub use reach::CONDITION as DRIVER_REACHABLE;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::oneshot::Receiver;
-use trueup_api::{Explanation, Journal, StatefulRollout, StatefulRolloutStatus};
+use trueup_api::{Journal, StatefulRollout, StatefulRolloutStatus};
 use trueup_plan::{Outcome, State};
 
 use self::{
-    reach::Reached,
+    reach::{Checked, Reached},
     subject::{Rollout, spec_of},
 };
 use crate::{
@@ -35,7 +36,7 @@ use crate::{
 const KIND: &str = "StatefulRollout";
 /// A reading that has waited longer is made again before a pod goes. No probe reports a failure faster than this.
 const LONGEST_WAIT_FOR_WRITE: SignedDuration = SignedDuration::from_millis(500);
-/// No watch tells when a Secret or a right has been mended.
+/// No watch tells when a Secret has been edited, or a right mended.
 const CHECK_AGAIN: SignedDuration = SignedDuration::from_secs(15);
 
 pub struct Rollouts {
@@ -56,11 +57,14 @@ impl Rollouts {
         &self,
         rollout: &Rollout<'_>,
         reading: Reading,
-        unreachable: Option<Explanation>,
+        Checked { fault: unreachable, secrets, .. }: Checked,
     ) -> Result<Option<Conclusion>, ApiError> {
         let Some((reading, outcome)) = self.engine.pass_from(rollout, reading).await? else { return Ok(None) };
         let mut conclusion = conclusion(reading, &outcome);
-        if unreachable.is_some() || !self.counts.are_protected(rollout.key) {
+        if !secrets.is_empty() {
+            conclusion.report.fields["secrets"] = json!(secrets);
+        }
+        if unreachable.is_some() || !secrets.is_empty() || !self.counts.are_protected(rollout.key) {
             let soon = Timestamp::now() + CHECK_AGAIN;
             conclusion.wake_at = Some(conclusion.wake_at.map_or(soon, |at| at.min(soon)));
         }
@@ -108,7 +112,7 @@ impl Controller for Rollouts {
             let Some(fresh) = self.engine.observe(&rollout).await? else { return Ok(None) };
             reading = fresh;
         }
-        Box::pin(self.conclude(&rollout, reading, checked.fault)).await
+        Box::pin(self.conclude(&rollout, reading, checked)).await
     }
 
     fn forget(&self, key: &Key) {
@@ -140,7 +144,7 @@ impl Controller for Rollouts {
         }
         let journal = status_of::<StatefulRolloutStatus>(KIND, &stored)?.journal;
         reading.see_stored(stored, journal);
-        Box::pin(self.conclude(&rollout, reading, None)).await
+        Box::pin(self.conclude(&rollout, reading, Checked::default())).await
     }
 }
 

@@ -10,10 +10,11 @@ use k8s_openapi::api::core::v1::{Secret, Service};
 use kube::ResourceExt;
 use serde::Deserialize;
 use tokio::time::timeout;
-use trueup_api::{Conditions, Explanation, printable};
+use trueup_api::{Conditions, Explanation, SecretStatus, printable};
 use trueup_drivers::{Contact, Endpoint};
 use trueup_plan::{PodRef, Set};
 
+use super::secrets::versions;
 use crate::{
     Kube,
     controller::Key,
@@ -23,24 +24,28 @@ use crate::{
 pub const CONDITION: &str = "DriverReachable";
 const PROXY_PATIENCE: Duration = Duration::from_secs(3);
 
-/// The UID and generation at which each rollout's driver was reached.
+/// A rollout's UID and generation, and the versions of its Secrets.
+type Spec = (Option<String>, i64, Vec<SecretStatus>);
+
+/// With what each rollout's driver was reached.
 #[derive(Default)]
-pub struct Reached(Mutex<HashMap<Key, (Option<String>, i64)>>);
+pub struct Reached(Mutex<HashMap<Key, Spec>>);
 
 #[derive(Default)]
 pub struct Checked {
     pub fault: Option<Explanation>,
     /// Whether it has called the application, which may have taken long.
     pub has_called: bool,
+    pub secrets: Vec<SecretStatus>,
 }
 
 impl Reached {
     /// The operator's check, which makes each contact's probe. It is made until it passes, and then not again for this
-    /// spec.
+    /// spec and these Secrets.
     pub async fn check(&self, engine: &Engine, key: &Key, reading: &Reading) -> Checked {
         let (contacts, snapshot) = (contacts(reading), &reading.snapshot);
-        let spec = (reading.assignment.owner.uid(), snapshot.policy.generation);
-        let mut checked = Checked::default();
+        let mut checked = Checked { secrets: versions(&engine.kube, reading, &contacts).await, ..Checked::default() };
+        let spec = (reading.assignment.owner.uid(), snapshot.policy.generation, checked.secrets.clone());
         if contacts.is_empty() || snapshot.deleting || self.specs().get(key) == Some(&spec) {
             return checked;
         }
@@ -76,7 +81,7 @@ impl Reached {
         self.specs().remove(key);
     }
 
-    fn specs(&self) -> MutexGuard<'_, HashMap<Key, (Option<String>, i64)>> {
+    fn specs(&self) -> MutexGuard<'_, HashMap<Key, Spec>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,15 +2,17 @@
 
 use jiff::SignedDuration;
 use serde_json::json;
-use trueup_api::{Access, DockerRegistryStatus, Explanation, OwnCondition, RegistryState};
+use trueup_api::{Access, DockerRegistryStatus, Explanation, OwnCondition, RegistryState, SecretStatus};
 use trueup_health::Verdict;
 use trueup_plan::Note;
 
 use super::{Pass, losses::IMAGES_MISSING};
 use crate::{
     LastCheck, Outcome, identity,
-    names::{CREDENTIALS, DEPLOYMENT, TRIAL},
+    names::{CREDENTIALS, DEPLOYMENT, Id, TRIAL},
+    observation::version_of,
     outcome::{flag, was_at_rest},
+    references,
     route::Route,
     verdict::replica_failure,
 };
@@ -141,6 +143,7 @@ impl Pass<'_> {
             update_revision: self.target_name().map(Into::into).or_else(|| self.stored.update_revision.clone()),
             rollback: self.rollback.clone(),
             checked_pod_uid: self.checked_pod.clone(),
+            secrets: self.secrets(),
             ..self.stored.clone()
         };
         // Without a last good revision, the stored fields can only be another operator's claims.
@@ -171,6 +174,16 @@ impl Pass<'_> {
             status.external_access = Route::access(self.route.as_ref());
         }
         status
+    }
+
+    /// Those whose edit is a change: the store's keys, and the registry's own password.
+    fn secrets(&self) -> Vec<SecretStatus> {
+        let named = references(&self.observation.resource.spec.storage).into_iter();
+        let record = |id: Id<'_>| SecretStatus {
+            name: id.name.into(),
+            resource_version: self.observation.find(id).and_then(version_of),
+        };
+        named.filter(|id| id.kind == CREDENTIALS.kind && *id != CREDENTIALS).chain([CREDENTIALS]).map(record).collect()
     }
 
     fn conditions(&self, state: RegistryState, message: &str, has_served: bool) -> Vec<OwnCondition> {
