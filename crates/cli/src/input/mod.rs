@@ -19,6 +19,8 @@ use self::documents::Document;
 pub use self::latest::last_states;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
+/// Each may have a long message, in its verdict and again in the output.
+const MAX_OBJECTS: usize = 250_000;
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 /// One appearance of an object in the input. It always has an `apiVersion` and a `kind`.
@@ -36,9 +38,7 @@ pub struct Record {
 /// Errors name the file and the position, and never quote the input, which may hold Secrets.
 pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
     let mut records = Vec::new();
-    for_each_document(paths, |document, file| {
-        objects::unpack(document, &mut |object, deleted| records.push(Record { object, deleted, file }))
-    })?;
+    for_each_document(paths, |document, file| record(document, file, &mut records))?;
     Ok(records)
 }
 
@@ -47,10 +47,15 @@ pub fn from_text(text: &str) -> anyhow::Result<Vec<Value>> {
     memory::rewind(0);
     let mut records = Vec::new();
     for Document { value, line } in documents::parse(text)? {
-        objects::unpack(value, &mut |object, deleted| records.push(Record { object, deleted, file: 0 }))
-            .with_context(|| format!("line {line}"))?;
+        record(value, 0, &mut records).with_context(|| format!("line {line}"))?;
     }
     Ok(last_states(records))
+}
+
+fn record(document: Value, file: usize, records: &mut Vec<Record>) -> anyhow::Result<()> {
+    objects::unpack(document, &mut |object, deleted| records.push(Record { object, deleted, file }))?;
+    ensure!(records.len() <= MAX_OBJECTS, "the input has more than the limit of {MAX_OBJECTS} objects");
+    Ok(())
 }
 
 /// Calls `take` with each YAML or JSON document and the number of its file, and says where any error arose.

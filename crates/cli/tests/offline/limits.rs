@@ -79,6 +79,12 @@ async fn the_limit_is_for_all_files_together_and_what_is_within_it_fits() {
 }
 
 #[tokio::test]
+async fn too_many_objects_are_refused() {
+    let objects = r#"{"apiVersion":"a","kind":"A","spec":{}}"#.repeat(250_001);
+    judge(objects).await.exits(2).says("more than the limit of 250000 objects");
+}
+
+#[tokio::test]
 async fn a_list_cannot_multiply_its_kind() {
     let items = vec![json!({"metadata": {}}); 10_000];
     let list = json!({"apiVersion": "v1", "kind": "A".repeat(1 << 20) + "List", "items": items});
