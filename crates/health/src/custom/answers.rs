@@ -28,6 +28,9 @@ pub(super) struct Answers {
 impl Answers {
     pub fn of(object: Object<'_>) -> Self {
         let mut answers = Self::default();
+        if !object.spec().as_object().is_some_and(|spec| spec.values().any(|value| value[0].is_object())) {
+            return answers;
+        }
         for (key, entries) in Part::whole(object).entries().filter(|(_, value)| value.is_array() || value.is_object()) {
             let stem = key.strip_suffix("Statuses").or(key.strip_suffix("Status")).unwrap_or(key);
             let singular = stem.strip_suffix('s').unwrap_or(stem);

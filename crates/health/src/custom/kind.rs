@@ -19,8 +19,8 @@ impl<'a> Kind<'a> {
     pub fn named(name: &'a str) -> Self {
         let words: Vec<_> = words(name).take(MAX_WORDS).collect();
         let noun = words.iter().rfind(|word| **word != "Set");
-        let recurs = words.iter().any(|word| among("cron scheduled", word));
-        Self { is_run: !recurs && noun.is_some_and(|noun| among(RUNS_TO_COMPLETION, noun)), words }
+        let recurs = || words.iter().any(|word| among("cron scheduled", word));
+        Self { is_run: noun.is_some_and(|noun| among(RUNS_TO_COMPLETION, noun)) && !recurs(), words }
     }
 
     /// Reads a phrase without the words by which it names the object: a `RayCluster`'s `ClusterReady` is its `Ready`.

@@ -81,16 +81,11 @@ impl<'a> States<'a> {
         let is_health = |state: &State<'_>| state.part.is_whole() && state.key.starts_with("health");
         let is_healthy = self.0.iter().any(|state| is_health(state) && state.tone == Tone::Good);
         for state in &self.0 {
+            // Where there are conditions, a flag such as `active` is a detail.
+            let is_detail = state.is_flag && state.rank != Rank::Whole && setting.has_conditions;
             let verdict = match () {
                 () if is_health(state) && state.tone == Tone::Good && !setting.is_run => Some(Verdict::Ready),
-                // Where there are conditions, a flag such as `active` is a detail.
-                () if state.is_flag
-                    && state.rank != Rank::Whole
-                    && state.tone != Tone::Good
-                    && setting.has_conditions =>
-                {
-                    state.when_minor(setting)
-                }
+                () if is_detail && state.tone != Tone::Good => state.when_minor(setting),
                 () if state.rank == leading => state.when_leading(setting, is_healthy),
                 () if peers_lead && state.part.is_peer() => Some(Verdict::Ready),
                 () => state.when_minor(setting),
@@ -119,42 +114,31 @@ impl<'a> State<'a> {
             _ => return None,
         };
         // Most fields are data, and their last word shows it.
-        let may_be_flag = flags::is_flag(word);
-        if !may_be_flag && !may_hold_state(key) {
+        let is_flag = flags::is_flag(word);
+        if !is_flag && !may_hold_state(key) {
             return None;
         }
         let name = Some(kind.read(key)).filter(|name| name.is_present_tense())?;
         let rank = rank(part, name, kind);
-        if may_be_flag {
-            return flags::tone(name, word).map(|tone| Self {
-                part,
-                key,
-                word,
-                phrase: name,
-                tone,
-                rank,
-                is_flag: true,
-            });
+        if is_flag {
+            // A flag may stay set after the run has ended, so it says nothing either way.
+            let tone = flags::tone(name, word).filter(|_| !is_under_way(name, name.tone, kind))?;
+            return Some(Self { part, key, word, phrase: name, tone, rank, is_flag });
         }
         if !name.ends_in(Sense::State) && !name.is_one_term() {
             return None;
         }
         let phrase = kind.read(word);
         let tone = match phrase.tone {
-            Tone::Good | Tone::Milestone
-                if kind.is_run && among("accepted active created running started", phrase.last) =>
-            {
-                Tone::Busy
-            }
+            tone if is_under_way(phrase, tone, kind) => Tone::Busy,
             // Health can come back.
             Tone::Bad if name.is("health") && !part.is_whole() => Tone::Unwell,
             Tone::Neutral if !name.ends_in(Sense::State) => return None,
-
             Tone::Neutral if phrase.ends_in(Sense::Activity) && !phrase.is_excuse() => Tone::Busy,
             Tone::Neutral if rank == Rank::Whole && phrase.is("disabled") => Tone::Paused,
             tone => tone,
         };
-        Some(Self { part, key, word, phrase, tone, rank, is_flag: false })
+        Some(Self { part, key, word, phrase, tone, rank, is_flag })
     }
 
     fn when_leading(&self, setting: &Setting, is_healthy: bool) -> Option<Verdict> {
@@ -207,9 +191,17 @@ impl<'a> State<'a> {
     }
 }
 
+/// Whether this is a run that has only begun.
+fn is_under_way(phrase: Phrase<'_>, tone: Tone, kind: &Kind<'_>) -> bool {
+    kind.is_run
+        && matches!(tone, Tone::Good | Tone::Milestone)
+        && among("accepted active created running started", phrase.last)
+}
+
 /// Whether a field is named as a state is, like `syncStatus`, or as a flag that may hold a word, like `compliant`.
 fn may_hold_state(key: &str) -> bool {
-    let senses = Senses::of(&words(key).last().unwrap_or_default().to_ascii_lowercase());
+    let last = &key[key.rfind(|letter: char| letter.is_ascii_uppercase() || letter == '_').unwrap_or(0)..];
+    let senses = Senses::of(&last.trim_start_matches('_').to_ascii_lowercase());
     senses.has(Sense::State) || senses.has(Sense::Essential)
 }
 

@@ -128,13 +128,11 @@ fn leftovers_do_not_block_what_is_done() {
         (Ready, "conditions: SyncFailed=True~60 SyncSucceeded=True~10"),
         (Ready, "phase: Running, conditions: Progressing=True~60 Complete=True~10"),
         (Ready, "conditions: Ready=True, phases: [{phase: Pending}, {phase: Running}], backups: [{state: Failed}]"),
+        (Ready, "conditions: Available=False, readyReplicas: 0, spec: {replicas: 0}"),
         (
             Ready,
-            "conditions: Available=False Progressing=True/NewReplicaSetAvailable, readyReplicas: 0, spec: {replicas: 0}",
-        ),
-        (
-            Ready,
-            "pools: [{name: a, conditions: Ready=True@2}, {name: b, conditions: Ready=False@1}], spec: {pools: [{name: a}]}",
+            "pools: [{name: a, conditions: Ready=True@2}, {name: b, conditions: Ready=False@1}],
+             spec: {pools: [{name: a}]}",
         ),
         (Failed, "conditions: SyncFailed=True~60 BackupSucceeded=True~10"),
         (Held, "phase: Deployed, conditions: Paused=True@2~60 ChildHealthy=True@2~10"),
@@ -182,6 +180,7 @@ fn a_status_with_no_conditions_and_no_phase_can_still_be_read() {
         (Unknown, "conditions: PreflightChecksPassed=True"),
         (Unknown, "total: 250, available: 3"),
     ]);
+    assert_eq!(fault("Backup", Unknown, &json!({"active": true}), &[]), None);
 }
 
 #[test]

@@ -230,7 +230,7 @@ ServiceInstance: # SAP/sap-btp-service-operator
 ResourceGroup: # Azure/azure-service-operator
   - Ready: {properties: {provisioningState: Succeeded}, conditions: Ready=True/Succeeded@2}
   - Progressing: {conditions: Ready=False/Reconciling@2}
-# Others
+# Those that were first judged blind
 StackSet: # zalando-incubator/stackset-controller
   - Ready: {stacks: 2, readyStacks: 2, stacksWithTraffic: 1}
   - Progressing: {stacks: 2, readyStacks: 1, stacksWithTraffic: 1}
