@@ -1,6 +1,6 @@
 //! One container of a pod: its status beside its spec, and its runs.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -30,7 +30,7 @@ impl<'a> Container<'a> {
     pub fn all(pod: &'a Value) -> impl Iterator<Item = Self> {
         let lists = [("initContainers", "initContainerStatuses", true), ("containers", "containerStatuses", false)];
         lists.into_iter().flat_map(move |(specs, statuses, is_init)| {
-            let specs: HashMap<_, _> =
+            let specs: BTreeMap<_, _> =
                 pod["spec"][specs].items().iter().map(|spec| (spec["name"].text(), spec)).collect();
             pod["status"][statuses].items().iter().map(move |status| {
                 let spec = specs.get(status["name"].text()).copied().unwrap_or(&Value::Null);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::container::{Container, SHORT_RUN};
+use crate::container::{Container, Run, SHORT_RUN};
 use crate::event::Warning;
 use crate::judge::Case;
 use crate::object::{Field, Object, after};
@@ -10,7 +10,7 @@ use crate::pod_health::{containers, has_ended};
 use crate::probe_log::ProbeLog;
 use crate::probing::{Clock, Probing};
 use crate::timeline::Timeline;
-use crate::{Cause, PodHealth, Related, Trouble, crash, proof};
+use crate::{Cause, PodHealth, Related, Trouble, crash};
 
 /// What the kubelet reports, by Event alone, about a pod whose containers it cannot begin to start.
 const SETUP_FAILURES: [&str; 5] =
@@ -21,17 +21,20 @@ pub(crate) struct Diagnosis {
     pub health: PodHealth,
     /// When time alone changes the diagnosis.
     pub recheck_at: Option<Timestamp>,
-    /// When it will have met its probes, if it is Ready.
-    pub proven_at: Option<Timestamp>,
 }
 
 /// A pod's health, with what only Events and the time show.
 pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
     let mut health = PodHealth::of(pod.0, case.grace);
-    if health.terminating || has_ended(pod) {
-        return Diagnosis { health, recheck_at: None, proven_at: None };
+    let warnings = case.index().warnings(pod);
+    // Most pods are like this, and their specs need not be read.
+    let is_uneventful = health.ready_since.is_some()
+        && warnings.is_empty()
+        && containers(pod.0).all(|container| container["lastState"]["terminated"].is_null());
+    if is_uneventful || health.terminating || has_ended(pod) {
+        return Diagnosis { health, recheck_at: None };
     }
-    let (containers, warnings) = (Container::all(pod.0).collect::<Vec<_>>(), case.index().warnings(pod));
+    let containers: Vec<_> = Container::all(pod.0).collect();
     let probing = Probing {
         log: ProbeLog::of(pod, &containers, &warnings, case),
         clock: Clock::at(case.now),
@@ -48,9 +51,8 @@ pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
         let examine = |container, timeline| trouble_of(container, timeline, first_error, &probing, case);
         Trouble::of_unready(pod.0, case.grace, examine).or_else(|| setup_failure(pod, &warnings, case))
     };
-    let proven_at = health.ready_since.and_then(|ready| proof::proven_at(&containers, ready, &probing.log));
     let recheck_at = probing.clock.next.get().into_iter().chain(health.on_probation(case.now)).min();
-    Diagnosis { health, recheck_at, proven_at }
+    Diagnosis { health, recheck_at }
 }
 
 /// What is wrong with one container of a pod that is not Ready.
@@ -69,7 +71,7 @@ fn trouble_of<'a>(
         let earliest = first_error.map(|first| after(first, case.grace.start_error));
         return Some(Trouble { fatal_at: trouble.fatal_at.max(earliest), ..trouble });
     }
-    let last_length = container.previous_run().and_then(|run| run.length()).unwrap_or_default();
+    let last_length = container.previous_run().and_then(Run::length).unwrap_or_default();
     let outlived = container.running_since().map(|start| after(start, last_length + SHORT_RUN));
     if probing.is_live && outlived.is_some_and(|outlived| !probing.clock.is_before(outlived)) {
         // It has stopped crashing, so something else keeps it unready.
@@ -83,7 +85,10 @@ fn trouble_of<'a>(
 
 /// The kubelet's failed attempts to pull an image or to make a container, without its reminders of a back-off.
 fn failed_starts<'a>(warnings: &[Warning<'a>]) -> impl Iterator<Item = Warning<'a>> {
-    warnings.iter().copied().filter(|warning| warning.reason() == "Failed" && !warning.message().ends_with("BackOff"))
+    warnings
+        .iter()
+        .copied()
+        .filter(|warning| warning.reason() == "Failed" && !warning.message().ends_with("ImagePullBackOff"))
 }
 
 fn setup_failure<'a>(pod: Object<'a>, warnings: &[Warning<'a>], case: Case<'a>) -> Option<Trouble> {

@@ -7,7 +7,7 @@ use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::pod_health::has_ended;
 use crate::tally::Tally;
-use crate::{Cause, Judgement, PodHealth, PodProgress, PodState, Related, Trouble, Verdict};
+use crate::{Cause, Judgement, PodHealth, PodProgress, PodState, Related, Trouble, Verdict, proof};
 
 /// A judgement lists this many causes at most. A thousand pods fail for the same few reasons.
 pub(crate) const MAX_CAUSES: usize = 10;
@@ -21,7 +21,6 @@ pub(crate) struct Member<'a> {
     /// Whether its trouble is the workload's. That of an old or surplus pod goes away with the pod.
     pub accountable: bool,
     recheck_at: Option<Timestamp>,
-    proven_at: Option<Timestamp>,
 }
 
 impl Member<'_> {
@@ -46,7 +45,7 @@ impl<'a> Fleet<'a> {
     pub fn of(workload: Object<'a>, case: Case<'a>, is_updated: impl Fn(Object<'a>) -> bool) -> Self {
         let min_ready = SignedDuration::from_secs(workload.spec()["minReadySeconds"].count());
         let members = case.index().owned(Related::Pod, workload).into_iter().map(|pod| {
-            let Diagnosis { health, recheck_at, proven_at } = diagnosis::examine(pod, case);
+            let Diagnosis { health, recheck_at } = diagnosis::examine(pod, case);
             let state = match health.available_at(min_ready).filter(|_| health.serves(case.now)) {
                 // With no minimum, a node's clock that runs ahead of ours must not matter.
                 Some(at) if min_ready.is_zero() || at <= case.now => PodState::Available,
@@ -57,7 +56,7 @@ impl<'a> Fleet<'a> {
             };
             let updated = is_updated(pod);
             // A controller replaces a pod that has ended, an evicted one for instance.
-            Member { pod, health, state, updated, accountable: updated && !has_ended(pod), recheck_at, proven_at }
+            Member { pod, health, state, updated, accountable: updated && !has_ended(pod), recheck_at }
         });
         Self { members: members.collect(), workload, min_ready, case }
     }
@@ -138,10 +137,11 @@ impl<'a> Fleet<'a> {
         judgement
     }
 
-    /// Pods of one revision have the same probes, so the first to meet them speaks for all.
+    /// Pods of one revision have the same probes, so the one that has been Ready the longest speaks for all.
     fn proven_at(&self) -> Option<Timestamp> {
-        let witnesses = self.members.iter().filter(|member| member.updated && member.health.serves(self.case.now));
-        witnesses.map(|member| member.proven_at).min().flatten()
+        let serving = self.members.iter().filter(|member| member.updated && member.health.serves(self.case.now));
+        let witness = serving.min_by_key(|member| member.health.ready_since)?;
+        proof::proven_at(witness.pod, witness.health.ready_since?, self.case)
     }
 
     fn cause(&self, member: &Member<'a>) -> Option<Cause> {

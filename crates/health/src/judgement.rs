@@ -175,7 +175,7 @@ pub struct PodProgress {
     pub state: PodState,
     /// One word more, if there is one: the trouble's reason, or a rollout's step such as `Draining`.
     pub detail: Option<String>,
-    /// When the first pod of its workload's newest revision will have met its probes.
+    /// When its workload's newest revision will have met its probes.
     pub(crate) proven_at: Option<Timestamp>,
 }
 

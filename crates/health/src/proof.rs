@@ -3,7 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::container::{Container, REPORTING};
-use crate::object::after;
+use crate::judge::Case;
+use crate::object::{Object, after};
 use crate::probe::{EVENT_LAG, Probe, ProbeKind};
 use crate::probe_log::ProbeLog;
 
@@ -14,12 +15,14 @@ pub const MAX_PROOF: SignedDuration = SignedDuration::from_secs(90);
 const UNPROBED_RUN: SignedDuration = SignedDuration::from_secs(6);
 
 /// When the last of a Ready pod's containers will have met its probes. `None` if none has anything to prove.
-pub(crate) fn proven_at<'a>(containers: &[Container<'a>], ready: Timestamp, log: &ProbeLog<'a>) -> Option<Timestamp> {
+pub(crate) fn proven_at<'a>(pod: Object<'a>, ready: Timestamp, case: Case<'a>) -> Option<Timestamp> {
+    let containers: Vec<_> = Container::all(pod.0).collect();
+    let log = ProbeLog::of(pod, &containers, &case.index().warnings(pod), case);
     let proofs = containers.iter().filter_map(|container| {
         let start = container.running_since()?;
         let is_probed = Probe::of(*container, ProbeKind::Readiness).is_set();
         let stays_up = (!is_probed).then(|| after(start, UNPROBED_RUN));
-        stays_up.max(outlives(Probe::of(*container, ProbeKind::Liveness), start, ready, log))
+        stays_up.max(outlives(Probe::of(*container, ProbeKind::Liveness), start, ready, &log))
     });
     proofs.max()
 }

@@ -30,8 +30,11 @@ impl Refusal {
             .filter_map(|warning| warning.first_seen().filter(|at| Some(*at) >= last_success).or(warning.last_seen()));
         // A pod that is shutting down has yet to give up its name and its share of a quota.
         let is_stuck = fleet.is_at_hand() && fleet.count(|member| member.health.terminating) == 0;
-        let cause = Cause { seen_at: last_attempt(creator, case), ..Cause::new(creator, REASON, message) };
-        Some(Self { cause, since: starts.min().filter(|_| is_stuck) })
+        let seen_at = last_attempt(creator, case);
+        Some(Self {
+            cause: Cause { seen_at, ..Cause::new(creator, REASON, message) },
+            since: starts.min().filter(|_| is_stuck),
+        })
     }
 
     /// Keeps it as an explanation only, unless `decisive`.

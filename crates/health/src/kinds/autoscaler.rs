@@ -25,8 +25,9 @@ fn judge<'a>(autoscaler: Object<'a>, case: Case<'a>) -> Judgement {
         let (reason, message) = (condition.reason(), condition.message_or("it cannot scale its target"));
         // Its controller looks only every 15 seconds, so the condition outlasts the fix.
         let warning = case.index().warnings(autoscaler).into_iter().find(|warning| warning.reason() == reason);
-        let cause = warning.map(|seen| Cause { seen_at: seen.last_seen(), ..Cause::new(autoscaler, reason, message) });
-        Judgement { causes: cause.into_iter().collect(), ..Judgement::failing(reason, message, fatal_at, case.now) }
+        let sighting =
+            warning.map(|seen| Cause { seen_at: seen.last_seen(), ..Cause::new(autoscaler, reason, message) });
+        Judgement { causes: sighting.into_iter().collect(), ..Judgement::failing(reason, message, fatal_at, case.now) }
     };
 
     let judgement = match (able.reason(), active.reason()) {

@@ -4,7 +4,7 @@ use crate::diagnosis::{self, Diagnosis};
 use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::pod_health::containers;
-use crate::{Judgement, Related, freshness, quantity};
+use crate::{Judgement, Related, freshness, proof, quantity};
 
 pub(super) const KINDS: &[Kind] = &[Kind::new(&[""], "Pod", judge).reading(&[Related::Event])];
 
@@ -12,7 +12,7 @@ fn judge<'a>(pod: Object<'a>, case: Case<'a>) -> Judgement {
     if pod.status().is_null() {
         return freshness::no_status();
     }
-    let Diagnosis { health, recheck_at, proven_at } = diagnosis::examine(pod, case);
+    let Diagnosis { health, recheck_at } = diagnosis::examine(pod, case);
     let culprit = diagnosis::cause(pod, &health, case);
     let mut judgement = match (&health.trouble, &culprit) {
         _ if pod.status()["phase"] == "Succeeded" => Judgement::ready("Succeeded", "it ran to completion"),
@@ -22,6 +22,7 @@ fn judge<'a>(pod: Object<'a>, case: Case<'a>) -> Judgement {
         (None, None) => starting(pod),
     };
     judgement.recheck(recheck_at);
+    let proven_at = health.ready_since.and_then(|ready| proof::proven_at(pod, ready, case));
     Judgement { causes: culprit.into_iter().collect(), proven_at, ..judgement }.serving(health.serves(case.now))
 }
 
@@ -32,10 +33,12 @@ fn running(pod: Object<'_>) -> Judgement {
     let (pending, phase) = (pod.condition("PodResizePending"), pod.status()["resize"].text());
     // Generations came with 1.33. Until then any pod may have been edited, but a controller replaces its own instead.
     let may_be_edited = pod.generation().map_or(pod.owners().is_empty(), |generation| generation > 1);
-    let edited = || Container::all(pod.0).filter(|container| may_be_edited && container.is_running());
+    let edited: Vec<_> =
+        if may_be_edited { Container::all(pod.0).filter(|it| it.is_running()).collect() } else { Vec::new() };
     // The kubelet acknowledges a generation before it stops the old container. A new image always brings a restart.
-    let outdated =
-        edited().find(|container| has_other_image(*container) && (observed.is_none() || container.restarts() == 0));
+    let outdated = edited
+        .iter()
+        .find(|container| has_other_image(**container) && (observed.is_none() || container.restarts() == 0));
 
     if let Some(stale) = freshness::stale(pod, observed) {
         stale
@@ -47,7 +50,7 @@ fn running(pod: Object<'_>) -> Judgement {
     } else if pending.is_true()
         || pod.condition("PodResizeInProgress").is_true()
         || !phase.is_empty()
-        || observed.is_none() && edited().any(has_other_resources)
+        || observed.is_none() && edited.iter().copied().any(has_other_resources)
     {
         Judgement::progressing("Resizing", pending.message_or("its resources are being changed"))
     } else {
@@ -70,7 +73,7 @@ fn has_other_image(container: Container<'_>) -> bool {
 }
 
 fn has_other_resources(container: Container<'_>) -> bool {
-    let differs = |bound: &str, resource: &str, read: fn(&serde_json::Value) -> Option<f64>| {
+    let differs = |bound: &str, resource: &str, read: fn(&serde_json::Value) -> Option<i128>| {
         let [wanted, actual] = [container.spec, container.status].map(|of| read(&of["resources"][bound][resource]));
         wanted.is_some() && actual.is_some() && wanted != actual
     };
