@@ -104,7 +104,9 @@ fn forbidden(related: &[Related], object: Object<'_>, verdict: Verdict, evidence
     let matters = |kind: Related| match kind {
         Related::CustomResourceDefinition => verdict == Verdict::Unknown,
         Related::StorageClass => verdict == Verdict::Progressing,
-        Related::StatefulRollout => object.spec()["updateStrategy"]["type"] == "OnDelete",
+        Related::StatefulRollout => {
+            object.spec()["updateStrategy"]["type"] == "OnDelete" || !object.label("trueup.dev/adopted").is_empty()
+        }
         _ if kind.is_owner() => object.owners().iter().any(|owner| owner["kind"] == kind.kind()),
         _ => true,
     };

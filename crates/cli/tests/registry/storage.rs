@@ -48,7 +48,7 @@ pub async fn set_key(sandbox: &Sandbox, key: &str) {
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"}, "stringData": keys})).await;
 }
 
-/// Until the pod `obstacle` is deleted, the scheduler places no pod of a new revision but the one on trial.
+/// The scheduler then places no pod of a new revision but the one on trial.
 async fn keep_new_pods_waiting(sandbox: &Sandbox, old: &Value) {
     let hash = &old["metadata"]["labels"]["pod-template-hash"];
     let new_pods = json!({"matchLabels": {"app": "docker-registry"}, "matchExpressions": [
@@ -63,6 +63,13 @@ async fn keep_new_pods_waiting(sandbox: &Sandbox, old: &Value) {
     });
     sandbox.apply(json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "obstacle"}, "spec": pod})).await;
     sandbox.until("pod/obstacle", |pod| pod["spec"]["nodeName"].is_string()).await;
+}
+
+async fn stop_keeping_pods_waiting(sandbox: &Sandbox) {
+    sandbox.delete("pod/obstacle").await;
+    sandbox.until("pod/obstacle", Value::is_null).await;
+    // The scheduler may not try a pod that it has turned down for another five minutes.
+    sandbox.kubectl("delete pods --wait=false --field-selector spec.nodeName=").await;
 }
 
 /// A store that lists an empty bucket and refuses every write, as one does to a key that may only read.
@@ -126,7 +133,7 @@ async fn a_registry_says_s3_only_once_minio_takes_its_key() {
     copy_and_retry("old").await;
     sandbox.until("deploy/dockerregistry", |it| it["spec"]["strategy"]["type"] == "RollingUpdate").await;
     client.push_as("member", "late").await.exits(0);
-    sandbox.delete("pod/obstacle").await;
+    stop_keeping_pods_waiting(&sandbox).await;
     let warned = settles_in(&sandbox, "Warning").await;
     assert!(message(&warned).contains("1 of the 3 images") && message(&warned).contains("late:1"), "{warned:#}");
     client.push_as("member", "late").await.exits(0);

@@ -22,8 +22,8 @@ pub(crate) struct Account {
     pub word: Judgement,
     /// How many of its sets are at hand.
     pub sets: usize,
-    /// What to say of a set that differs from its record. `None` if the records don't count.
-    advice: Option<String>,
+    /// Whether the status is current enough for its records of the sets to count.
+    has_records: bool,
     /// Positions in `status.statefulSets`, by set.
     records: HashMap<String, usize>,
     /// Positions in `status.journal.steps`, by pod.
@@ -32,30 +32,36 @@ pub(crate) struct Account {
 
 impl Account {
     pub fn of(rollout: Object<'_>, sets: &[Object<'_>], case: Case<'_>) -> Self {
-        let (records, steps) = (positions(records(rollout), "name"), positions(steps(rollout), "pod"));
-        if let Some(word) = unseen_spec(rollout) {
-            return Self { word: word.noting(advice(rollout)), sets: sets.len(), advice: None, records, steps };
-        }
-        let word = secrets::qualify(word(rollout), rollout, case);
-        let mut account = Self { word, sets: sets.len(), advice: None, records, steps };
-        let mut change = unseen_request(rollout);
-        if !is_blind(rollout) {
-            account.advice = Some(advice(rollout));
+        let (ready, stalled) = (rollout.condition("Ready"), rollout.condition("Stalled"));
+        let unseen = unseen_spec(rollout, [ready, stalled]);
+        let is_current = unseen.is_none();
+        let mut account = Self {
+            word: match unseen {
+                Some(unseen) => unseen.noting(advice(rollout)),
+                None => secrets::qualify(word(rollout, ready, stalled), rollout, case),
+            },
+            sets: sets.len(),
+            has_records: is_current && !is_blind(stalled),
+            records: positions(records(rollout), "name"),
+            steps: positions(steps(rollout), "pod"),
+        };
+        let mut change = unseen_request(rollout, ready).filter(|_| is_current);
+        if account.has_records {
             change = change
                 .or_else(|| sets.iter().find_map(|set| account.unseen_change(rollout, *set)))
                 .or_else(|| unseen_departure(rollout, sets, case))
                 .or_else(|| secrets::unseen_edit(rollout, case));
         }
         if let Some(change) = change {
-            account.word = status_stale(&change, &advice(rollout));
+            account.word = status_stale(rollout, &change);
         }
         account
     }
 
     /// The word on one set, of which this may be another copy than the evidence has.
     pub fn word_on(&self, rollout: Object<'_>, set: Object<'_>) -> Judgement {
-        match self.advice.as_ref().zip(self.unseen_change(rollout, set)) {
-            Some((advice, change)) => status_stale(&change, advice),
+        match self.unseen_change(rollout, set).filter(|_| self.has_records) {
+            Some(change) => status_stale(rollout, &change),
             None => self.word.clone(),
         }
     }
@@ -90,8 +96,7 @@ fn positions(entries: &[Value], field: &str) -> HashMap<String, usize> {
 }
 
 /// The conditions, taken as they stand.
-fn word(rollout: Object<'_>) -> Judgement {
-    let (ready, stalled) = (rollout.condition("Ready"), rollout.condition("Stalled"));
+fn word(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Judgement {
     if stalled.is_true() {
         Judgement::failed(stalled.reason_or("Stalled"), stalled.message_or("the rollout has stalled"))
     } else if ready.is_true() {
@@ -106,16 +111,16 @@ fn word(rollout: Object<'_>) -> Judgement {
 }
 
 /// With a spec that it cannot use, or a request that fails, the operator cannot record what it has seen.
-pub(super) fn is_blind(resource: Object<'_>) -> bool {
-    matches!(resource.condition("Stalled").reason(), "InvalidSpec" | "RequestFailed")
+pub(super) fn is_blind(stalled: Condition<'_>) -> bool {
+    matches!(stalled.reason(), "InvalidSpec" | "RequestFailed")
 }
 
-pub(super) fn status_stale(change: &str, advice: &str) -> Judgement {
-    Judgement::progressing("StatusStale", format!("the operator has not seen {change} yet")).noting(advice)
+pub(super) fn status_stale(resource: Object<'_>, change: &str) -> Judgement {
+    Judgement::progressing("StatusStale", format!("the operator has not seen {change} yet")).noting(advice(resource))
 }
 
 /// Why the operator may be late. It looks at a resource only between its calls to the application.
-pub(super) fn advice(resource: Object<'_>) -> String {
+fn advice(resource: Object<'_>) -> String {
     let scope = Some(resource.namespace()).filter(|name| !name.is_empty());
     let scope = scope.map(|name| format!(" for namespace {name}")).unwrap_or_default();
     let has_driver = resource.spec()["driver"].is_object() || resource.rolls_its_own_sets();
@@ -131,22 +136,22 @@ pub(super) fn advice(resource: Object<'_>) -> String {
     )
 }
 
-fn unseen_spec(rollout: Object<'_>) -> Option<Judgement> {
+fn unseen_spec(rollout: Object<'_>, conditions: [Condition<'_>; 2]) -> Option<Judgement> {
     let Some(observed) = freshness::observed_generation(rollout).filter(|observed| *observed > 0) else {
         return Some(Judgement::progressing("OperatorNotSeen", "no operator has seen it yet"));
     };
-    let of_conditions = ["Ready", "Stalled"].map(|name| rollout.condition(name).generation());
+    let of_conditions = conditions.map(Condition::generation);
     [Some(observed)].into_iter().chain(of_conditions).find_map(|observed| freshness::stale(rollout, observed))
 }
 
 /// Annotations do not change the generation.
-fn unseen_request(rollout: Object<'_>) -> Option<String> {
+fn unseen_request(rollout: Object<'_>, ready: Condition<'_>) -> Option<String> {
     let retry = rollout.annotation(RETRY_ANNOTATION);
     let is_paused = rollout.spec()["paused"] == true || rollout.annotation(PAUSED_ANNOTATION) == "true";
     if !retry.is_empty() && rollout.status()["journal"]["retry"] != retry {
         Some("the request to retry".to_owned())
     } else {
-        (rollout.condition("Ready").reason() == "Paused" && !is_paused).then(|| "the request to resume".to_owned())
+        (ready.reason() == "Paused" && !is_paused).then(|| "the request to resume".to_owned())
     }
 }
 

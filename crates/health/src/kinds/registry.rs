@@ -1,6 +1,6 @@
 //! What a DockerRegistry adds to the verdict on a custom resource. It has no rule here, as Kyma's operator may run it.
 
-use super::account::{advice, is_blind, status_stale};
+use super::account::{is_blind, status_stale};
 use super::secrets;
 use crate::judge::Case;
 use crate::object::Object;
@@ -15,12 +15,12 @@ pub(crate) fn is_one(object: Object<'_>) -> bool {
 
 pub(crate) fn refine(mut judgement: Judgement, registry: Object<'_>, case: Case<'_>) -> Judgement {
     drop_healthy_trial(&mut judgement.causes);
-    let has_news = judgement.reason != freshness::NOT_OBSERVED && !is_blind(registry);
+    let has_news = judgement.reason != freshness::NOT_OBSERVED && !is_blind(registry.condition("Stalled"));
     let Some(edit) = secrets::unseen_edit(registry, case).filter(|_| has_news) else {
         return secrets::qualify(judgement, registry, case);
     };
-    let Judgement { available, pods, recheck_at, .. } = judgement;
-    Judgement { available, pods, recheck_at, ..status_stale(&edit, &advice(registry)) }
+    let Judgement { available, recheck_at, pods, .. } = judgement;
+    Judgement { available, recheck_at, pods, ..status_stale(registry, &edit) }
 }
 
 /// A gate keeps the pod on trial unready on purpose, so that explains nothing.

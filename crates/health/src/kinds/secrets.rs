@@ -37,13 +37,14 @@ pub(super) fn unseen_edit(resource: Object<'_>, case: Case<'_>) -> Option<String
 
 /// Marks a final verdict that may predate an edit, as the Secrets or their record are not at hand.
 pub(super) fn qualify(mut judgement: Judgement, resource: Object<'_>, case: Case<'_>) -> Judgement {
-    if !matches!(judgement.verdict, Verdict::Ready | Verdict::Failed) || is_blind(resource) {
-        return judgement;
-    }
-    // These two kinds always have Secrets, so a status with no record is that of an earlier operator.
-    let has_secrets = Related::of(resource) == Some(Related::PostgresCluster) || super::registry::is_one(resource);
-    judgement.freshness_unproven |= judgement.verdict == Verdict::Ready && has_secrets && records(resource).is_empty();
-    if recorded(resource).any(|name| live_version(resource, name, case).is_none()) {
+    if records(resource).is_empty() {
+        // These two kinds always have Secrets, so the status is that of an earlier operator.
+        let has_secrets = resource.kind() == Related::PostgresCluster.kind() || super::registry::is_one(resource);
+        judgement.freshness_unproven |= has_secrets && judgement.verdict == Verdict::Ready;
+    } else if matches!(judgement.verdict, Verdict::Ready | Verdict::Failed)
+        && !is_blind(resource.condition("Stalled"))
+        && recorded(resource).any(|name| live_version(resource, name, case).is_none())
+    {
         judgement.freshness_unproven = true;
         if case.evidence.is_forbidden(Related::Secret, resource.namespace()) {
             return judgement.noting("its status may predate an edit of its Secrets: reading them is forbidden");

@@ -389,3 +389,11 @@ fn a_rollout_is_not_ready_to_a_user_who_may_not_read_its_sets() {
     assert_eq!((judgement.verdict, judgement.reason.as_str()), (Verdict::Unknown, "SetsForbidden"));
     assert_says(&judgement, "judged without statefulsets");
 }
+
+#[test]
+fn a_user_who_may_not_read_rollouts_is_told_of_an_adopted_set_whatever_its_strategy() {
+    let mut evidence = Evidence::new();
+    evidence.mark_forbidden(Related::StatefulRollout, None);
+    let set = stateful_set("pg").with(json!({"metadata": {"labels": {"trueup.dev/adopted": "true"}}}));
+    assert_says(&Judge::new().judge(&set, &evidence, NOW), "judged without statefulrollouts");
+}
