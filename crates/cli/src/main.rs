@@ -9,11 +9,14 @@ mod connection;
 mod grace;
 mod input;
 mod invocation;
+mod judging;
+mod logs;
 mod output;
 mod query;
 mod report;
 mod rollout;
 mod rules;
+mod site;
 mod status;
 mod text;
 mod wait;
@@ -83,7 +86,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         if is_operator { Builder::new_current_thread() } else { Builder::new_multi_thread() }.enable_all().build()?;
     let outcome = runtime.block_on(async {
         match command {
-            Command::Status(query) => status::run(&query).await,
+            Command::Status(query) => status::run(&query, None).await,
             Command::Wait(args) => wait::run(&args).await,
             Command::Audit(args) => audit::run(args).await,
             Command::Rollout(command) => rollout::run(command).await,

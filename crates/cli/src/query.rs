@@ -1,19 +1,18 @@
 //! The flags that `status` and `wait` share: which objects, in which clusters, judged how, shown how.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::Args;
 use serde_json::Value;
-use trueup_cluster::{
-    Catalog, Cluster, ContextError, Contexts, LabelSelector, ReadError, Reference, Selection, Snapshot,
-};
-use trueup_health::Judge;
+use tokio::time::Instant;
+use trueup_cluster::{Catalog, Cluster, ContextError, Contexts, LabelSelector, ReadError, Reference, Selection};
+use trueup_health::{Judge, Rules};
 
 use crate::grace::GraceFlags;
-use crate::output::Format;
+use crate::judging::Judging;
+use crate::output::{Format, remark};
 use crate::{input, rules};
 
 #[derive(Args, Debug)]
@@ -23,9 +22,21 @@ pub struct Query {
     #[arg(value_name = "TYPE[/NAME]")]
     words: Vec<String>,
 
-    /// Look up the objects named in this file, folder or `-`
+    /// Judge the objects in this file, folder or `-`, which must be in the cluster as it has them
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
+
+    /// Judge this Helm release: its status, its manifest and its hooks
+    #[arg(long, value_name = "NAME", value_parser = release_name, conflicts_with_all = ["local", "all_namespaces"])]
+    release: Option<String>,
+
+    /// Take only the names from -f or --release, and don't compare the objects with them
+    #[arg(long)]
+    names_only: bool,
+
+    /// Leave these out, as the annotation `trueup.dev/exclude: "true"` does
+    #[arg(long, value_name = "TYPE[/NAME]", value_delimiter = ',', value_parser = exclusion)]
+    exclude: Vec<String>,
 
     /// Judge the files' own content, with no cluster
     #[arg(long, requires = "files", conflicts_with_all = ["contexts", "all_contexts", "logs"])]
@@ -75,6 +86,16 @@ pub struct Query {
     grace: GraceFlags,
 }
 
+/// What to look for, in any cluster.
+pub struct Goal {
+    pub selection: Selection,
+    /// The objects in the files, if any was given.
+    pub files: Option<Vec<Value>>,
+    pub release: Option<String>,
+    pub names_only: bool,
+    pub until_deleted: bool,
+}
+
 /// A cluster to be judged.
 pub struct Context {
     /// What reports call it.
@@ -85,8 +106,9 @@ pub struct Context {
 }
 
 impl Query {
-    pub fn judge(&self) -> anyhow::Result<Judge> {
-        Ok(Judge::new().with_grace(self.grace.grace()).with_rules(rules::load(&self.rules)?))
+    pub fn judging(&self, deadline: Option<Instant>) -> anyhow::Result<Judging> {
+        let judge = Judge::new().with_grace(self.grace.grace()).with_rules(rules::load(&self.rules)?);
+        Ok(Judging { judge, deadline })
     }
 
     /// The clusters, each once. A context that doesn't exist is a usage error, not a cluster out of reach.
@@ -108,17 +130,20 @@ impl Query {
     }
 
     /// What to look for in a cluster. This reads the files.
-    pub fn live_selection(&self) -> anyhow::Result<Selection> {
-        let mut manifests = Vec::new();
-        for object in &self.objects_in_files()? {
-            if self.selector.as_ref().is_none_or(|selector| selector.matches(object)) {
-                let reference = Reference::of(object);
-                ensure!(!reference.name.is_empty(), "a {} in the input has no name; select it with -l", reference.kind);
-                manifests.push(reference);
-            }
+    pub fn goal(&self) -> anyhow::Result<Goal> {
+        let mut files = self.objects_in_files()?;
+        files.retain(|object| self.selector.as_ref().is_none_or(|selector| selector.matches(object)));
+        if let Some(nameless) = files.iter().map(Reference::of).find(|object| object.name.is_empty()) {
+            bail!("a {} in the input has no name; select it with -l", nameless.kind);
         }
-        ensure!(self.files.is_empty() || !manifests.is_empty(), "the input names no object to look up");
-        Ok(Selection { manifests: (!self.files.is_empty()).then_some(manifests), ..self.selection() })
+        ensure!(self.files.is_empty() || !files.is_empty(), "the input names no object to look up");
+        Ok(Goal {
+            selection: self.selection(),
+            files: (!self.files.is_empty()).then_some(files),
+            release: self.release.clone(),
+            names_only: self.names_only,
+            until_deleted: false,
+        })
     }
 
     /// What the flags select, the files aside.
@@ -129,6 +154,8 @@ impl Query {
             namespace: self.namespace.clone(),
             all_namespaces: self.all_namespaces,
             labels: self.selector.clone(),
+            excluded: self.exclude.clone(),
+            keeps_finished_jobs: true,
         }
     }
 
@@ -137,11 +164,39 @@ impl Query {
     }
 }
 
-impl Context {
-    /// Connects, and reads the selection once.
-    pub async fn read(&self, selection: &Selection) -> Result<(Arc<Cluster>, Snapshot), ReadError> {
-        let cluster = Cluster::connect(self.kubeconfig.as_deref(), self.chosen.as_deref()).await?;
-        let snapshot = Snapshot::read(&cluster, Catalog::discover(&cluster).await?, selection).await?;
-        Ok((Arc::new(cluster), snapshot))
+impl Goal {
+    /// Whether it is more particular than the workloads of a namespace.
+    pub fn names_something(&self) -> bool {
+        let Selection { words, labels, .. } = &self.selection;
+        !words.is_empty() || labels.is_some() || self.files.is_some() || self.release.is_some()
     }
+
+    /// Warns of rules and exclusions for kinds that are nowhere to be found, and so are probably misspelt.
+    pub fn check<'a>(&self, rules: &Rules, catalogs: impl Iterator<Item = &'a Catalog> + Clone) {
+        let manifests = self.files.as_ref().map(|files| files.iter().map(Reference::of).collect());
+        let selection = Selection { manifests, ..self.selection.clone() };
+        rules::check_against_clusters(rules, catalogs.clone(), &selection);
+        let strays = catalogs.map(|catalog| selection.stray_exclusions(catalog).collect::<BTreeSet<_>>());
+        for stray in strays.reduce(|all, these| &all & &these).unwrap_or_default() {
+            remark(&format!("warning: --exclude {stray} leaves nothing out, as there is no such resource type"));
+        }
+    }
+}
+
+impl Context {
+    pub async fn connect(&self) -> Result<Cluster, ReadError> {
+        Cluster::connect(self.kubeconfig.as_deref(), self.chosen.as_deref()).await
+    }
+}
+
+/// It becomes part of a label selector.
+fn release_name(name: &str) -> Result<String, &'static str> {
+    let is_valid =
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c));
+    is_valid.then(|| name.to_owned()).ok_or("a release's name has only lower-case letters, digits, `-` and `.`")
+}
+
+fn exclusion(word: &str) -> Result<String, &'static str> {
+    let is_valid = word.split('/').count() <= 2 && !word.split('/').any(str::is_empty);
+    is_valid.then(|| word.to_owned()).ok_or("expected TYPE or TYPE/NAME, such as hpa or ingress/web")
 }

@@ -2,11 +2,15 @@
 
 use std::process::ExitCode;
 
-use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
-use trueup_cluster::{ReadError, Reference, Snapshot, Subject};
-use trueup_health::{Evidence, Judge, Judgement, Verdict};
+use trueup_cluster::{ReadError, Reference, Subject};
+use trueup_health::{Judgement, Verdict};
+
+use crate::judging::Judging;
+
+/// The reason of a failure that only a wait can see.
+pub const ROLLED_BACK: &str = "RolledBack";
 
 /// The verdicts of one call.
 #[derive(Debug, Default)]
@@ -21,6 +25,10 @@ pub struct ClusterReport {
     /// Where the objects were looked for, as the end of a sentence. The wrong place is the usual reason for finding none.
     pub place: String,
     pub items: Result<Vec<Item>, ReadError>,
+    /// The objects whose annotation asks for that.
+    pub left_out: Vec<Reference>,
+    /// Whether to find nothing is success.
+    pub may_be_empty: bool,
 }
 
 /// The verdict on one object.
@@ -98,29 +106,32 @@ pub fn is_accepted(verdict: Verdict, allow_held: bool) -> bool {
 }
 
 impl ClusterReport {
-    /// Judges a live cluster as of now.
-    pub fn of(context: &str, snapshot: Result<&Snapshot, &ReadError>, judge: &Judge) -> Self {
-        let place_of = |namespace: Option<&str>| match namespace {
-            Some(name) if snapshot.is_ok_and(|snapshot| snapshot.lacks_namespace(name)) => {
-                format!(": there is no namespace {name}")
-            }
-            namespace => within(namespace),
-        };
-        let view = snapshot.map_err(Clone::clone).and_then(Snapshot::view);
-        let items = view.map(|(subjects, evidence)| judge_all(Some(context), subjects, &evidence, judge, place_of));
-        let place = place_of(snapshot.ok().and_then(Snapshot::namespace));
-        Self { context: Some(context.to_owned()), place, items }
+    pub fn new(context: Option<&str>, items: Vec<Item>) -> Self {
+        let context = context.map(str::to_owned);
+        Self { context, place: String::new(), items: Ok(items), left_out: Vec::new(), may_be_empty: false }
+    }
+
+    pub fn failed(context: &str, error: ReadError) -> Self {
+        Self { items: Err(error), ..Self::new(Some(context), Vec::new()) }
     }
 
     /// Judges `subjects`, which are among the `objects` of some files, as of now.
-    pub fn of_files(subjects: Vec<Subject<'_>>, objects: &[Value], judge: &Judge) -> Self {
-        let items = judge_all(None, subjects, &objects.iter().collect(), judge, within);
+    pub fn of_files(subjects: Vec<Subject<'_>>, objects: &[Value], judging: &Judging) -> Self {
+        let (evidence, judge) = (objects.iter().collect(), judging.round());
+        let items = subjects.into_iter().map(|subject| match subject {
+            Subject::Present(object) => Item::of(None, object, judge(object, &evidence)),
+            Subject::Absent(reference) | Subject::Unserved(reference) => {
+                let message = format!("it does not exist{}", within(reference.namespace.as_deref()));
+                Item::new(None, reference, Judgement::new(Verdict::Missing, "NotFound", message))
+            }
+        });
         let place = if objects.is_empty() { ": the input holds no object" } else { "" };
-        Self { context: None, place: place.to_owned(), items: Ok(items) }
+        Self { place: place.to_owned(), ..Self::new(None, items.collect()) }
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.items.as_ref().map_or(Verdict::Unknown, |items| Verdict::worst(items.iter().map(Item::verdict)))
+        let Ok(items) = &self.items else { return Verdict::Unknown };
+        Verdict::worst(items.iter().map(Item::verdict).chain(self.may_be_empty.then_some(Verdict::Ready)))
     }
 
     /// Why there are no items, if there are none.
@@ -128,42 +139,14 @@ impl ClusterReport {
         let problem = match &self.items {
             Ok(items) if items.is_empty() => format!("nothing matches the selection{}", self.place),
             Ok(_) => return None,
+            Err(ReadError::Forbidden(why)) => format!("{why}; `--exclude TYPE` leaves a type out"),
             Err(error) => error.to_string(),
         };
         Some(self.context.as_ref().map_or_else(|| problem.clone(), |context| format!("context {context}: {problem}")))
     }
 }
 
-fn judge_all(
-    context: Option<&str>,
-    subjects: Vec<Subject<'_>>,
-    evidence: &Evidence,
-    judge: &Judge,
-    place_of: impl Fn(Option<&str>) -> String,
-) -> Vec<Item> {
-    let now = Timestamp::now();
-    let missing = |reference, reason, message: String| {
-        Item::new(context, reference, Judgement::new(Verdict::Missing, reason, message))
-    };
-    let items = subjects.into_iter().map(|subject| match subject {
-        Subject::Present(object) => Item {
-            instance: Instance::of(object),
-            ..Item::new(context, Reference::of(object), judge.judge(object, evidence, now))
-        },
-        Subject::Absent(reference) => {
-            let message = format!("it does not exist{}", place_of(reference.namespace.as_deref()));
-            missing(reference, "NotFound", message)
-        }
-        Subject::Unserved(reference) => {
-            let Reference { kind, api_version, .. } = &reference;
-            let message = format!("the cluster does not serve {kind} in {api_version}; is its CRD installed?");
-            missing(reference, "KindNotServed", message)
-        }
-    });
-    items.collect()
-}
-
-fn within(namespace: Option<&str>) -> String {
+pub fn within(namespace: Option<&str>) -> String {
     namespace.map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default()
 }
 
@@ -172,6 +155,17 @@ impl Item {
         let Reference { api_version, kind, namespace, name } = reference;
         let (context, logs, instance) = (context.map(str::to_owned), Vec::new(), Instance::default());
         Self { context, api_version, kind, namespace, name, judgement, logs, instance }
+    }
+
+    pub fn of(context: Option<&str>, object: &Value, judgement: Judgement) -> Self {
+        Self { instance: Instance::of(object), ..Self::new(context, Reference::of(object), judgement) }
+    }
+
+    /// A Job whose UID is its name.
+    #[cfg(test)]
+    pub fn example(name: &str, verdict: Verdict, message: &str) -> Self {
+        let job = serde_json::json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name, "uid": name}});
+        Self::of(None, &job, Judgement::new(verdict, "Limit", message))
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -14,9 +14,24 @@ pub fn advice(message: &str) -> String {
     Invocation::current().respell(printable(message))
 }
 
+/// The size of a terminal.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub columns: usize,
+    pub rows: usize,
+}
+
+impl Screen {
+    /// `None` unless the stream is a terminal.
+    pub fn of(stream: &impl IsTerminal) -> Option<Self> {
+        let (width, height) = terminal_size::terminal_size().filter(|_| stream.is_terminal())?;
+        Some(Self { columns: width.0.into(), rows: height.0.into() })
+    }
+}
+
 /// The columns of the terminal, if the stream is one.
 pub fn terminal_width(stream: &impl IsTerminal) -> Option<usize> {
-    terminal_size::terminal_size().filter(|_| stream.is_terminal()).map(|(width, _)| width.0.into())
+    Screen::of(stream).map(|screen| screen.columns)
 }
 
 /// Breaks each line between words to fit a terminal, indenting what runs over. With no width, lines stay whole.

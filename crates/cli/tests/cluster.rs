@@ -7,6 +7,7 @@ mod chart;
 mod ecosystem;
 mod elasticsearch;
 mod faults;
+mod gate;
 mod operators;
 mod postgres;
 mod registry;

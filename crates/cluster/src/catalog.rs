@@ -55,7 +55,11 @@ pub fn group_of(api_version: &str) -> &str {
 
 /// Every type that can be read, in the server's order of preference: the first match wins, as in kubectl.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Catalog(pub(crate) Vec<Entry>);
+pub struct Catalog {
+    pub(crate) entries: Vec<Entry>,
+    /// The API versions whose server is down, so that their types are not known.
+    pub(crate) unavailable: Vec<String>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
@@ -83,12 +87,17 @@ impl Catalog {
             short_names: short_name.map(str::to_owned).into_iter().collect(),
             categories: Vec::new(),
         });
-        Self(entries.collect())
+        Self { entries: entries.collect(), unavailable: Vec::new() }
     }
 
     /// Every type, once for each version.
     pub fn types(&self) -> impl Iterator<Item = &ResourceType> + Clone {
-        self.0.iter().map(|entry| &entry.resource)
+        self.entries.iter().map(|entry| &entry.resource)
+    }
+
+    /// Whether the server of this `apiVersion`'s group is down, so that a type of it may exist and not be listed.
+    pub fn is_unavailable(&self, api_version: &str) -> bool {
+        self.unavailable.iter().any(|down| group_of(down) == group_of(api_version))
     }
 
     /// The type that a manifest names, at the manifest's version if that is still served.
@@ -102,13 +111,13 @@ impl Catalog {
     pub fn named(&self, word: &str) -> Vec<&ResourceType> {
         let word = word.to_lowercase();
         let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
-        let mut candidates = self.0.iter().filter(|entry| entry.is_within(qualifier));
+        let mut candidates = self.entries.iter().filter(|entry| entry.is_within(qualifier));
         let by_name = candidates.clone().find(|entry| entry.is_called(name));
         if let Some(entry) = by_name.or_else(|| candidates.find(|entry| entry.short_names.iter().any(|n| n == name))) {
             return vec![&entry.resource];
         }
         let mut seen = BTreeSet::new();
-        let members = self.0.iter().filter(|entry| entry.categories.contains(&word)).map(|entry| &entry.resource);
+        let members = self.entries.iter().filter(|entry| entry.categories.contains(&word)).map(|entry| &entry.resource);
         members.filter(|resource| seen.insert((resource.group(), &resource.kind))).collect()
     }
 }

@@ -10,14 +10,12 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
-use crate::{Contexts, ReadError, wait_out_throttling};
+use crate::{Contexts, Login, ReadError, wait_out_throttling};
 
 /// How long a server may take to begin answering something trivial. Past this it is out of reach.
 pub(crate) const CONTACT: Duration = Duration::from_secs(5);
 /// How long one page of a list may take.
 pub(crate) const PAGE: Duration = Duration::from_secs(30);
-/// A credential plugin may be waiting for a person to log in.
-const LOGIN: Duration = Duration::from_mins(1);
 
 /// One cluster.
 pub struct Cluster {
@@ -56,7 +54,7 @@ impl Cluster {
     pub(crate) async fn client(&self) -> Result<Client, ReadError> {
         let asked = Instant::now();
         let client = self.session.lock().await.client.clone();
-        // kube refreshes a plugin's tokens, but not its certificates.
+        // A token is renewed by the client itself, but a certificate takes a new one.
         if client.valid_until().is_some_and(|expiry| expiry <= jiff::Timestamp::now()) {
             return self.renew(asked).await;
         }
@@ -92,9 +90,7 @@ impl Session {
         config.connect_timeout = Some(CONTACT);
         // kube would retry a 503 for minutes and hide it.
         config.default_retry = false;
-        // Building the client runs the credential plugin, which blocks.
-        let built = within(LOGIN, tokio::task::spawn_blocking(|| Client::try_from(config))).await?;
-        let client = built.map_err(|panic| ReadError::Invalid(panic.to_string()))??;
+        let client = Login::new(&mut config).await?.sign(Client::try_from(config)?);
         Ok(Self { client: wait_out_throttling(client), began: Instant::now() })
     }
 }

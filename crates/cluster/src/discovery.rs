@@ -11,24 +11,29 @@ use crate::{Catalog, Cluster, ReadError, ResourceType};
 impl Catalog {
     /// Asks the cluster, in two requests. This is the first contact, so it gives up within seconds.
     pub async fn discover(cluster: &Cluster) -> Result<Self, ReadError> {
-        let (core, groups) = try_join(discover_below(cluster, "/api"), discover_below(cluster, "/apis")).await?;
-        Ok(Self(core.into_iter().chain(groups).collect()))
+        let (mut core, groups) = try_join(discover_below(cluster, "/api"), discover_below(cluster, "/apis")).await?;
+        core.entries.extend(groups.entries);
+        core.unavailable.extend(groups.unavailable);
+        Ok(core)
     }
 }
 
-async fn discover_below(cluster: &Cluster, root: &str) -> Result<Vec<Entry>, ReadError> {
+async fn discover_below(cluster: &Cluster, root: &str) -> Result<Catalog, ReadError> {
     let body = cluster.get(root, ACCEPT_AGGREGATED_DISCOVERY_V2, CONTACT).await?;
     let aggregated: APIGroupDiscoveryList = parse(&body)?;
     if aggregated.items.is_empty() {
         return discover_one_by_one(cluster, root, parse(&body)?).await;
     }
-    let mut entries = Vec::new();
+    let mut catalog = Catalog::default();
     for group in aggregated.items {
         let group_name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
         for version in group.versions {
             let api_version = format!("{group_name}/{}", version.version.unwrap_or_default());
+            if version.freshness.as_deref() == Some("Stale") {
+                catalog.unavailable.push(api_version.clone());
+            }
             let readable = version.resources.into_iter().filter(|found| is_readable(&found.verbs));
-            entries.extend(readable.filter_map(|found| {
+            catalog.entries.extend(readable.filter_map(|found| {
                 Some(Entry {
                     resource: ResourceType {
                         api_version: api_version.trim_start_matches('/').to_owned(),
@@ -43,7 +48,7 @@ async fn discover_below(cluster: &Cluster, root: &str) -> Result<Vec<Entry>, Rea
             }));
         }
     }
-    Ok(entries)
+    Ok(catalog)
 }
 
 /// The reply of a server or proxy without aggregated discovery: `versions` at `/api`, `groups` at `/apis`.
@@ -54,19 +59,21 @@ struct Index {
     groups: Vec<k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup>,
 }
 
-async fn discover_one_by_one(cluster: &Cluster, root: &str, index: Index) -> Result<Vec<Entry>, ReadError> {
+async fn discover_one_by_one(cluster: &Cluster, root: &str, index: Index) -> Result<Catalog, ReadError> {
     use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 
     let grouped = index.groups.into_iter().flat_map(|group| group.versions).map(|version| version.group_version);
     let lists = join_all(index.versions.into_iter().chain(grouped).map(async |api_version| {
-        parse::<APIResourceList>(&cluster.get(&format!("{root}/{api_version}"), "application/json", CONTACT).await?)
+        let body = cluster.get(&format!("{root}/{api_version}"), "application/json", CONTACT).await;
+        body.and_then(|body| parse::<APIResourceList>(&body)).map_err(|_| api_version)
     }));
-    let mut entries = Vec::new();
-    // One broken API service must not hide the other groups.
-    for list in lists.await.into_iter().flatten() {
+    let mut catalog = Catalog::default();
+    for list in lists.await {
+        // One broken API service must not hide the other groups.
+        let Ok(list) = list.map_err(|api_version| catalog.unavailable.push(api_version)) else { continue };
         let readable =
             list.resources.into_iter().filter(|found| is_readable(&found.verbs) && !found.name.contains('/'));
-        entries.extend(readable.map(|found| Entry {
+        catalog.entries.extend(readable.map(|found| Entry {
             resource: ResourceType {
                 api_version: list.group_version.clone(),
                 kind: found.kind,
@@ -78,7 +85,7 @@ async fn discover_one_by_one(cluster: &Cluster, root: &str, index: Index) -> Res
             categories: found.categories.unwrap_or_default(),
         }));
     }
-    Ok(entries)
+    Ok(catalog)
 }
 
 fn is_readable(verbs: &[String]) -> bool {

@@ -1,7 +1,5 @@
 //! Why a read failed, in words for a person.
 
-use kube::client::AuthError;
-
 use crate::ContextError;
 
 /// A failed read. The variants are the cases that callers treat differently.
@@ -44,36 +42,19 @@ impl From<kube::Error> for ReadError {
                     code => Self::Unreachable(format!("the server answered {code}: {message}")),
                 }
             }
-            kube::Error::Auth(error) => Self::Unreachable(login_problem(&error)),
             // The parser's message can quote the reply, and the reply can be a Secret.
             kube::Error::SerdeError(_) => Self::Unreachable("the reply is not what an API server sends".into()),
-            other => Self::Unreachable(root_cause(&other)),
+            other => root_cause(&other),
         }
-    }
-}
-
-/// kube's own messages for these quote the plugin's environment and output, where the credentials are.
-fn login_problem(error: &AuthError) -> String {
-    match error {
-        AuthError::AuthExecRun { out, .. } => {
-            let said = String::from_utf8_lossy(&out.stderr);
-            format!("the credential plugin failed ({}) {}", out.status, said.trim()).trim_end().to_owned()
-        }
-        AuthError::AuthExecParse(_) => "the credential plugin's output is not an ExecCredential".into(),
-        AuthError::AuthExecStart(cause) => format!("the credential plugin cannot be started: {cause}"),
-        other => other.to_string(),
     }
 }
 
 /// The outer layers only name the libraries that the error passed through.
-fn root_cause(mut error: &(dyn std::error::Error + 'static)) -> String {
+fn root_cause(mut error: &(dyn std::error::Error + 'static)) -> ReadError {
     while let Some(source) = error.source() {
-        if let Some(login) = source.downcast_ref() {
-            return login_problem(login);
-        }
         error = source;
     }
-    error.to_string()
+    error.downcast_ref().cloned().unwrap_or_else(|| ReadError::Unreachable(error.to_string()))
 }
 
 impl From<ContextError> for ReadError {

@@ -1,8 +1,9 @@
-//! The last words of a container that crashed.
+//! What containers print.
 
+use futures::AsyncBufRead;
 use serde_json::Value;
 
-use crate::cluster::CONTACT;
+use crate::cluster::{CONTACT, PAGE, within};
 use crate::{Cluster, ReadError, ResourceType, Source};
 
 /// Bounds the reply when lines are very long.
@@ -19,9 +20,7 @@ impl Cluster {
         container: &str,
         lines: u32,
     ) -> Result<String, ReadError> {
-        let pods =
-            ResourceType { api_version: "v1".into(), kind: "Pod".into(), plural: "pods".into(), namespaced: true };
-        let path = Source::all(&pods, Some(namespace)).path_of(pod);
+        let path = path_of(namespace, pod);
         let pod: Value = self.json(&path).await?;
         // Until the kubelet moves on, the run that crashed is still the current one.
         let statuses = ["initContainerStatuses", "containerStatuses"].map(|field| pod["status"][field].as_array());
@@ -38,4 +37,24 @@ impl Cluster {
         }
         Err(ReadError::NotFound("the node has already removed it".into()))
     }
+
+    /// The log of a container's latest run, from its last `lines` on, until the run ends or has printed `bytes`.
+    pub async fn follow_log(
+        &self,
+        namespace: &str,
+        pod: &str,
+        container: &str,
+        (lines, bytes): (u32, u32),
+    ) -> Result<impl AsyncBufRead + use<>, ReadError> {
+        let container: String = form_urlencoded::byte_serialize(container.as_bytes()).collect();
+        let query = format!("container={container}&follow=true&tailLines={lines}&limitBytes={bytes}");
+        let request = http::Request::get(format!("{}/log?{query}", path_of(namespace, pod))).body(Vec::new());
+        let request = request.map_err(|error| ReadError::Invalid(format!("cannot ask for the log: {error}")))?;
+        Ok(within(PAGE, self.client().await?.request_stream(request)).await??)
+    }
+}
+
+fn path_of(namespace: &str, pod: &str) -> String {
+    let pods = ResourceType { api_version: "v1".into(), kind: "Pod".into(), plural: "pods".into(), namespaced: true };
+    Source::all(&pods, Some(namespace)).path_of(pod)
 }

@@ -43,7 +43,9 @@ impl Mirror {
         let listed = snapshot.listings.iter().filter_map(|(source, listing)| Some((source, listing.as_ref().ok()?)));
         let objects = listed.flat_map(|(source, listing)| listing.values().map(move |object| (source, object)));
         let mut finished_jobs = BTreeMap::new();
-        objects.for_each(|(source, object)| remember(&mut finished_jobs, source, object));
+        for (source, object) in objects.filter(|_| selection.keeps_finished_jobs) {
+            remember(&mut finished_jobs, source, object);
+        }
         let (tasks, watches) = (JoinSet::new(), BTreeMap::new());
         let mut mirror =
             Self { cluster, selection, snapshot, finished_jobs, tasks, watches, rediscovery: None, sender, receiver };
@@ -90,7 +92,7 @@ impl Mirror {
             Change::Applied(object) | Change::Deleted(object) => std::slice::from_ref(object),
             Change::Interrupted(_) => &[],
         };
-        for object in objects {
+        for object in objects.iter().filter(|_| self.selection.keeps_finished_jobs) {
             remember(&mut self.finished_jobs, &source, object);
         }
         self.snapshot.apply(source, change);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::catalog::group_of;
 use crate::{Catalog, LabelSelector, ReadError, ResourceType, Source, Subject};
@@ -48,6 +48,10 @@ pub struct Selection {
     pub all_namespaces: bool,
     /// Narrows whole types, not names.
     pub labels: Option<LabelSelector>,
+    /// `TYPE` or `TYPE/NAME`, to be left out.
+    pub excluded: Vec<String>,
+    /// Whether a [`Mirror`](crate::Mirror) goes on showing a finished Job after its TTL has removed it.
+    pub keeps_finished_jobs: bool,
 }
 
 /// One part of a selection, in one cluster.
@@ -76,14 +80,44 @@ impl Selection {
         Ok(self.targets(catalog, default_namespace)?.iter().filter_map(Target::source).cloned().collect())
     }
 
+    /// The namespace of whatever names none.
+    pub fn namespace<'a>(&'a self, default_namespace: &'a str) -> Result<&'a str, ReadError> {
+        checked(self.namespace.as_deref().unwrap_or(default_namespace))
+    }
+
+    /// Whether an object is left out. With no name, whether its whole type is.
+    pub fn excludes(&self, catalog: &Catalog, object: &Reference) -> bool {
+        self.excluded.iter().any(|word| covers(word, catalog, object))
+    }
+
+    /// The exclusions that name no type, of the cluster's or of the manifests'.
+    pub fn stray_exclusions(&self, catalog: &Catalog) -> impl Iterator<Item = &str> {
+        let types = self.excluded.iter().map(|word| word.split_once('/').map_or(word.as_str(), |(name, _)| name));
+        let is_in_files = |word: &str| self.manifests.iter().flatten().any(|object| covers(word, catalog, object));
+        types.filter(move |word| catalog.named(word).is_empty() && !is_in_files(word))
+    }
+
+    /// What is left out is never asked for, since the user may have no right to read it.
     pub(crate) fn targets(&self, catalog: &Catalog, default_namespace: &str) -> Result<Vec<Target>, ReadError> {
-        let namespace = checked(self.namespace.as_deref().unwrap_or(default_namespace))?;
+        let mut targets = self.all_targets(catalog, default_namespace)?;
+        targets.retain(|target| match target {
+            Target::Objects(source) | Target::Implied(source) => {
+                !self.excludes(catalog, &source.resource.reference(None, source.name.as_deref().unwrap_or_default()))
+            }
+            Target::Unserved(reference) => !self.excludes(catalog, reference),
+        });
+        Ok(targets)
+    }
+
+    fn all_targets(&self, catalog: &Catalog, default_namespace: &str) -> Result<Vec<Target>, ReadError> {
+        let namespace = self.namespace(default_namespace)?;
         let whole = |resource| Source {
             labels: self.labels.as_ref().map(ToString::to_string),
             ..Source::all(resource, Some(namespace).filter(|_| !self.all_namespaces))
         };
-        let one = |resource, namespace, name: &str| {
-            Target::Objects(Source { name: Some(name.to_owned()), ..Source::all(resource, Some(namespace)) })
+        let one = |resource, namespace, name: &str| Source {
+            name: Some(name.to_owned()),
+            ..Source::all(resource, Some(namespace))
         };
         if self.words.is_empty() && self.manifests.is_none() {
             let served = WORKLOADS.iter().filter_map(|(api_version, kind)| catalog.of_kind(api_version, kind));
@@ -92,7 +126,17 @@ impl Selection {
                 |resource: &ResourceType| if resource.group() == "apps" { Target::Objects } else { Target::Implied };
             return Ok(served.map(|resource| target(resource)(whole(resource))).collect());
         }
+        // Of two readings of one object the first is kept, and only a manifest's has the managers.
         let mut targets = Vec::new();
+        for manifest in self.manifests.iter().flatten() {
+            let namespace = checked(manifest.namespace.as_deref().unwrap_or(namespace))?;
+            targets.push(match catalog.of_kind(&manifest.api_version, &manifest.kind) {
+                Some(resource) => {
+                    Target::Objects(Source { with_managers: true, ..one(resource, namespace, &manifest.name) })
+                }
+                None => Target::Unserved(manifest.clone()),
+            });
+        }
         for (resource, name) in self.named_in(catalog)? {
             targets.push(match name {
                 None => Target::Objects(whole(resource)),
@@ -102,14 +146,7 @@ impl Selection {
                 Some(name) if self.all_namespaces && resource.namespaced => {
                     return Err(invalid(format!("{name} cannot be found by name across namespaces; use -n")));
                 }
-                Some(name) => one(resource, namespace, name),
-            });
-        }
-        for manifest in self.manifests.iter().flatten() {
-            let namespace = checked(manifest.namespace.as_deref().unwrap_or(namespace))?;
-            targets.push(match catalog.of_kind(&manifest.api_version, &manifest.kind) {
-                Some(resource) => one(resource, namespace, &manifest.name),
-                None => Target::Unserved(manifest.clone()),
+                Some(name) => Target::Objects(one(resource, namespace, name)),
             });
         }
         Ok(targets)
@@ -117,17 +154,20 @@ impl Selection {
 
     /// Selects among objects from files. With no words it takes all but Events, which are only ever evidence.
     pub fn pick<'a>(&self, objects: &'a [Value]) -> Result<Vec<Subject<'a>>, ReadError> {
+        let is_plain = self.words.is_empty() && self.excluded.is_empty();
+        let catalog = if is_plain { Catalog::default() } else { Catalog::offline(objects.iter()) };
         let in_scope = objects.iter().filter(|object| {
             let namespace = object["metadata"]["namespace"].as_str().filter(|_| !self.all_namespaces);
             namespace.zip(self.namespace.as_deref()).is_none_or(|(own, wanted)| own == wanted)
                 && self.labels.as_ref().is_none_or(|labels| labels.matches(object))
+                && (self.excluded.is_empty() || !self.excludes(&catalog, &Reference::of(object)))
         });
         if self.words.is_empty() {
             let is_event = |object| ["", "events.k8s.io"].iter().any(|group| is_a(object, group, "Event"));
             return Ok(in_scope.filter(|object| !is_event(object)).map(Subject::Present).collect());
         }
         let (mut subjects, mut seen) = (Vec::new(), HashSet::new());
-        for (resource, name) in self.named_in(&Catalog::offline(objects.iter()))? {
+        for (resource, name) in self.named_in(&catalog)? {
             let of_type = in_scope.clone().filter(|object| is_a(object, resource.group(), &resource.kind));
             let found: Vec<_> = of_type.filter(|object| name.is_none_or(|n| object["metadata"]["name"] == n)).collect();
             if let Some(name) = name.filter(|_| found.is_empty()) {
@@ -155,9 +195,7 @@ impl Selection {
             for type_word in types.split(',') {
                 let resources = catalog.named(type_word);
                 if resources.is_empty() {
-                    return Err(invalid(format!(
-                        "there is no resource type \"{type_word}\"; `kubectl api-resources` lists them"
-                    )));
+                    return Err(unknown_type(type_word, catalog));
                 }
                 for resource in resources {
                     chosen.extend(names.is_empty().then_some((resource, None)));
@@ -174,6 +212,25 @@ impl ResourceType {
         let Self { api_version, kind, .. } = self.clone();
         Reference { api_version, kind, namespace: namespace.map(str::to_owned), name: name.to_owned() }
     }
+}
+
+/// Whether `TYPE` or `TYPE/NAME` means the object, whose kind the cluster need not serve.
+fn covers(word: &str, catalog: &Catalog, object: &Reference) -> bool {
+    let (type_word, name) = word.split_once('/').unwrap_or((word, &object.name));
+    let is_its_type = |catalog: &Catalog| {
+        catalog.named(type_word).iter().any(|it| it.kind == object.kind && it.group() == group_of(&object.api_version))
+    };
+    let stand_in = || Catalog::offline([json!({"apiVersion": object.api_version, "kind": object.kind})].iter());
+    name == object.name && (is_its_type(catalog) || is_its_type(&stand_in()))
+}
+
+fn unknown_type(word: &str, catalog: &Catalog) -> ReadError {
+    invalid(match catalog.unavailable.join(", ") {
+        none if none.is_empty() => format!("there is no resource type \"{word}\"; `kubectl api-resources` lists them"),
+        down => format!(
+            "no resource type \"{word}\" is known, but the server of {down} is down; see `kubectl get apiservices`"
+        ),
+    })
 }
 
 fn is_a(object: &Value, group: &str, kind: &str) -> bool {

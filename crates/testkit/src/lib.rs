@@ -46,6 +46,7 @@ mod recorder;
 mod requests;
 mod sandbox;
 mod trace;
+mod webhook;
 mod workload;
 
 pub use api_server::ApiServer;

@@ -72,7 +72,7 @@ impl Sandbox {
         shell.stdin(Stdio::piped()).stdout(turn).process_group(0).spawn().expect("a shell")
     }
 
-    fn tls(&self) -> Arc<ServerConfig> {
+    pub(crate) fn tls(&self) -> Arc<ServerConfig> {
         let certificate = CertificateDer::from_pem_file(self.lab.path("server.crt")).expect("the lab's certificate");
         let key = PrivateKeyDer::from_pem_file(self.lab.path("server.key")).expect("the lab's key");
         #[expect(deprecated, reason = "the binary uses ring too")]

@@ -71,10 +71,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let unless_found = if args.traces.is_empty() {
         let selection = Selection {
             words: args.words,
-            manifests: None,
             namespace: args.connection.namespace.clone(),
             all_namespaces: args.all_namespaces,
             labels: args.selector,
+            ..Selection::default()
         };
         live::watch(&args.connection, &selection, &rules, args.span, &mut audit).await?
     } else {

@@ -26,8 +26,8 @@ pub fn report(report: &Report, format: Format) -> anyhow::Result<()> {
 
 fn write(out: &mut impl Write, report: &Report, format: Format) -> io::Result<()> {
     match format {
-        Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(report)?)?,
-        Format::Yaml => write!(out, "{}", serde_saphyr::to_string(report).map_err(io::Error::other)?)?,
+        Format::Json => out.write_all(output::json(report)?.as_bytes())?,
+        Format::Yaml => out.write_all(output::yaml(report)?.as_bytes())?,
         Format::Table => {
             for finding in &report.findings {
                 write_finding(out, finding)?;

@@ -9,11 +9,13 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use clap::ValueEnum;
+use jiff::Timestamp;
 use serde::Serialize;
+use trueup_api::printable_json;
 use trueup_health::Verdict;
 
 use crate::report::{Item, Report};
-use crate::text::{advice, printable, terminal_width, wrapped};
+use crate::text::{Screen, advice, printable, terminal_width, wrapped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -42,6 +44,10 @@ pub fn print(report: &Report, format: Format) -> anyhow::Result<()> {
     let palette = Palette::of(&io::stdout());
     result(|out| write(out, report, format, palette))?;
     for cluster in &report.clusters {
+        let left_out: Vec<_> = cluster.left_out.iter().map(|object| object_name(&object.kind, &object.name)).collect();
+        if !left_out.is_empty() {
+            remark(&format!("left out by their annotation: {}", left_out.join(", ")));
+        }
         if let Some(problem) = cluster.problem() {
             remark(&if cluster.items.is_err() { format!("error: {problem}") } else { problem });
         }
@@ -70,17 +76,24 @@ pub fn remark(line: &str) {
 }
 
 fn write(out: &mut impl Write, report: &Report, format: Format, palette: Palette) -> io::Result<()> {
-    match format {
-        Format::Table => table::write(out, report, palette, terminal_width(&io::stdout())),
-        Format::Json => write_json(out, &document(report)),
-        Format::Pipecd => write_json(out, &pipecd::live_state(report)),
-        Format::Yaml => out.write_all(serde_saphyr::to_string(&document(report)).map_err(io::Error::other)?.as_bytes()),
-    }
+    let text = match format {
+        Format::Table => return table::write(out, report, palette, Screen::of(&io::stdout())),
+        Format::Json => json(&document(report))?,
+        Format::Pipecd => json(&pipecd::live_state(report, Timestamp::now()))?,
+        Format::Yaml => yaml(&document(report))?,
+    };
+    out.write_all(text.as_bytes())
 }
 
-fn write_json(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, document)?;
-    writeln!(out)
+/// A document as JSON that is safe in a terminal and in a CI log.
+pub fn json(document: &impl Serialize) -> io::Result<String> {
+    Ok(printable_json(&(serde_json::to_string_pretty(document)? + "\n")))
+}
+
+/// The same as YAML. Only quoted text can hold an escape, so a document that needs one is in YAML's JSON style.
+pub fn yaml(document: &impl Serialize) -> io::Result<String> {
+    let yaml = serde_saphyr::to_string(document).map_err(io::Error::other)?;
+    if yaml.split('\n').all(|line| printable(line) == line) { Ok(yaml) } else { json(document) }
 }
 
 fn document(report: &Report) -> Document<'_> {
@@ -103,6 +116,9 @@ pub struct Palette {
 }
 
 impl Palette {
+    #[cfg(test)]
+    pub const PLAIN: Self = Self { coloured: false };
+
     pub fn of(stream: &impl anstream::stream::RawStream) -> Self {
         Self { coloured: AutoStream::choice(stream) != ColorChoice::Never }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::Serialize;
 use trueup_health::Verdict;
 
@@ -17,7 +18,7 @@ pub struct LiveState<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ResourceState<'a> {
-    id: &'a str,
+    id: String,
     parent_ids: &'a [String],
     name: &'a str,
     resource_type: &'a str,
@@ -25,7 +26,7 @@ struct ResourceState<'a> {
     health_status: Health,
     health_description: &'a str,
     deploy_target: &'a str,
-    created_at: Option<&'a str>,
+    created_at: String,
 }
 
 #[derive(Serialize)]
@@ -45,13 +46,16 @@ impl From<Verdict> for Health {
     }
 }
 
-pub fn live_state(report: &Report) -> LiveState<'_> {
-    LiveState { health_status: report.verdict().into(), resources: report.items().map(resource_state).collect() }
+pub fn live_state(report: &Report, now: Timestamp) -> LiveState<'_> {
+    let resources = report.items().map(|item| resource_state(item, now)).collect();
+    LiveState { health_status: report.verdict().into(), resources }
 }
 
-fn resource_state(item: &Item) -> ResourceState<'_> {
+/// PipeCD refuses a resource with no ID or no time, so one that no cluster has stored gets its name and `now`.
+fn resource_state(item: &Item, now: Timestamp) -> ResourceState<'_> {
+    let name = || [&item.api_version, &item.kind, item.namespace.as_deref().unwrap_or_default(), &item.name].join(":");
     ResourceState {
-        id: &item.instance.uid,
+        id: if item.instance.uid.is_empty() { name() } else { item.instance.uid.clone() },
         parent_ids: &item.instance.owner_uids,
         name: &item.name,
         resource_type: &item.kind,
@@ -63,6 +67,6 @@ fn resource_state(item: &Item) -> ResourceState<'_> {
         health_status: item.verdict().into(),
         health_description: &item.judgement.message,
         deploy_target: item.context.as_deref().unwrap_or_default(),
-        created_at: item.instance.created_at.as_deref(),
+        created_at: item.instance.created_at.clone().unwrap_or_else(|| format!("{now:.0}")),
     }
 }

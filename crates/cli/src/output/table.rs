@@ -1,14 +1,15 @@
 //! The result for people: a row per object, with its causes and logs below it.
 
+use std::cmp::Reverse;
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 
 use anstyle::Style;
-use trueup_health::Cause;
+use trueup_health::{Cause, Verdict};
 
 use super::{Palette, object_name};
 use crate::report::{Item, Report};
-use crate::text::{advice, hanging, printable, wrapped};
+use crate::text::{Screen, advice, hanging, printable, wrapped};
 
 struct Column {
     title: &'static str,
@@ -31,15 +32,39 @@ const MAX_PADDING: usize = 80;
 /// With less room than this beside the other columns, a message runs on below them.
 const NARROWEST_MESSAGE: usize = 30;
 
+/// What a command may print after the table, and the prompt.
+const ROWS_BELOW: usize = 3;
+
+pub fn write(out: &mut impl Write, report: &Report, palette: Palette, screen: Option<Screen>) -> io::Result<()> {
+    let mut items: Vec<_> = report.items().collect();
+    let Some(screen) = screen else { return write_items(out, report, &items, palette, None) };
+    items.sort_by_key(|item| Reverse(item.verdict()));
+    let mut table = Vec::new();
+    write_items(&mut table, report, &items, palette, Some(screen.columns))?;
+    // Rows that are Ready must not push what blocks off the screen.
+    let blocking = items.partition_point(|item| item.verdict() != Verdict::Ready);
+    if blocking == 0 || blocking == items.len() || table.lines().count() + ROWS_BELOW <= screen.rows {
+        return out.write_all(&table);
+    }
+    write_items(out, report, &items[..blocking], palette, Some(screen.columns))?;
+    writeln!(out, "and {} that are Ready; `| cat` shows them", items.len() - blocking)
+}
+
 /// `terminal` is the width of the terminal, if there is one.
-pub fn write(out: &mut impl Write, report: &Report, palette: Palette, terminal: Option<usize>) -> io::Result<()> {
+fn write_items(
+    out: &mut impl Write,
+    report: &Report,
+    items: &[&Item],
+    palette: Palette,
+    terminal: Option<usize>,
+) -> io::Result<()> {
     let several_clusters = report.clusters.len() > 1;
-    if report.items().next().is_some() {
+    if !items.is_empty() {
         let mut namespaces = report.items().filter_map(|item| item.namespace.as_ref());
         let several_namespaces = namespaces.next().is_some_and(|first| namespaces.any(|other| other != first));
         let optional = [several_clusters.then_some(CONTEXT), several_namespaces.then_some(NAMESPACE)];
         let columns: Vec<_> = optional.into_iter().flatten().chain([NAME, VERDICT, AVAILABLE, REASON]).collect();
-        write_rows(out, report, &columns, palette, terminal)?;
+        write_rows(out, items, &columns, palette, terminal)?;
     }
     if several_clusters {
         writeln!(out)?;
@@ -54,13 +79,13 @@ pub fn write(out: &mut impl Write, report: &Report, palette: Palette, terminal: 
 
 fn write_rows(
     out: &mut impl Write,
-    report: &Report,
+    items: &[&Item],
     columns: &[Column],
     palette: Palette,
     terminal: Option<usize>,
 ) -> io::Result<()> {
     let width = |column: &Column| {
-        let cells = report.items().map(|item| (column.cell)(item).chars().count().min(MAX_PADDING));
+        let cells = items.iter().map(|item| (column.cell)(item).chars().count().min(MAX_PADDING));
         cells.fold(column.title.len(), usize::max)
     };
     let columns: Vec<_> = columns.iter().map(|column| (column, width(column))).collect();
@@ -71,7 +96,7 @@ fn write_rows(
     let margin: usize = columns.iter().map(|(_, width)| width + 2).sum();
     let has_room = terminal.is_some_and(|terminal| terminal >= margin + NARROWEST_MESSAGE);
     let indent = " ".repeat(if has_room { margin } else { 4 });
-    for item in report.items() {
+    for item in items {
         let mut row = String::new();
         for (column, width) in &columns {
             let style = if column.title == VERDICT.title { palette.style(item.verdict()) } else { Style::new() };
@@ -98,7 +123,7 @@ fn write_details(out: &mut impl Write, item: &Item, terminal: Option<usize>) -> 
             None => writeln!(out, "  {heading}:")?,
         }
         for line in &log.lines {
-            writeln!(out, "    | {}", printable(line))?;
+            writeln!(out, "{}", printable(&format!("    | {line}")))?;
         }
     }
     Ok(())
@@ -113,25 +138,33 @@ fn repeats_row(cause: &Cause, item: &Item) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use trueup_cluster::Reference;
-    use trueup_health::{Judgement, Verdict};
-
     use super::*;
     use crate::report::ClusterReport;
 
+    fn rows(items: Vec<Item>, columns: usize, rows: usize) -> Vec<String> {
+        let (report, mut table) = (Report { clusters: vec![ClusterReport::new(None, items)] }, Vec::new());
+        write(&mut table, &report, Palette::PLAIN, Some(Screen { columns, rows })).unwrap();
+        String::from_utf8(table).unwrap().lines().skip(1).map(str::to_owned).collect()
+    }
+
     #[test]
     fn a_long_message_keeps_to_its_column_where_the_terminal_has_room() {
-        let job = Reference { api_version: "batch/v1".into(), kind: "Job".into(), namespace: None, name: "a".into() };
-        let judgement = Judgement::new(Verdict::Failed, "Limit", "it has reached the limit on its attempts");
-        let items = Ok(vec![Item::new(None, job, judgement)]);
-        let report = Report { clusters: vec![ClusterReport { context: None, place: String::new(), items }] };
-        let rows = |terminal| {
-            let mut table = Vec::new();
-            write(&mut table, &report, Palette { coloured: false }, Some(terminal)).unwrap();
-            String::from_utf8(table).unwrap().lines().skip(1).map(str::to_owned).collect::<Vec<_>>()
-        };
+        let job = || vec![Item::example("a", Verdict::Failed, "it has reached the limit on its attempts")];
         let row = "job/a  Failed   -          Limit   it has reached";
-        assert_eq!(rows(70), [format!("{row} the limit on its"), format!("{:35}attempts", "")]);
-        assert_eq!(rows(50), [row, "    the limit on its attempts"]);
+        assert_eq!(rows(job(), 70, 24), [format!("{row} the limit on its"), format!("{:35}attempts", "")]);
+        assert_eq!(rows(job(), 50, 24), [row, "    the limit on its attempts"]);
+    }
+
+    #[test]
+    fn what_blocks_comes_first_and_is_not_pushed_off_the_screen() {
+        let items = |last| {
+            let ready = (0..10).map(|_| Item::example("a", Verdict::Ready, "done"));
+            ready.chain([Item::example("z", last, "stuck")]).collect()
+        };
+        let stuck = "job/z  Failed   -          Limit   stuck";
+        assert_eq!(rows(items(Verdict::Failed), 80, 12), [stuck, "and 10 that are Ready; `| cat` shows them"]);
+        let on_a_tall_screen = rows(items(Verdict::Failed), 80, 24);
+        assert_eq!((on_a_tall_screen[0].as_str(), on_a_tall_screen.len()), (stuck, 11));
+        assert_eq!(rows(items(Verdict::Ready), 80, 12).len(), 11);
     }
 }

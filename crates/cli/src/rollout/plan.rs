@@ -88,8 +88,8 @@ impl Plan {
         };
         match self.output {
             Format::Table => print(&lines(&document).iter().map(|line| advice(line) + "\n").collect::<String>())?,
-            Format::Json => print(&(serde_json::to_string_pretty(&document)? + "\n"))?,
-            Format::Yaml => print(&serde_saphyr::to_string(&document)?)?,
+            Format::Json => print(&crate::output::json(&document)?)?,
+            Format::Yaml => print(&crate::output::yaml(&document)?)?,
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use kube::{
     core::{DeserializeGuard, Selector},
 };
 use trueup_api::{ElasticsearchDataSet, StatefulRollout, postgres::PostgresCluster};
-use trueup_cluster::wait_out_throttling;
+use trueup_cluster::{Login, wait_out_throttling};
 use trueup_operator::Kube;
 
 use crate::connection::Connection;
@@ -79,10 +79,11 @@ impl Target {
     }
 
     pub async fn connect(&self) -> anyhow::Result<Namespace> {
-        let config = self.connection.config().await?;
+        let mut config = self.connection.config().await?;
+        let login = Login::new(&mut config).await?;
         let (name, mut kube) = (config.default_namespace.clone(), Kube::new(config)?);
         // Unlike the operator, a command has no next pass.
-        kube.client = wait_out_throttling(kube.client);
+        kube.client = wait_out_throttling(login.sign(kube.client));
         Ok(Namespace { kube, name })
     }
 }

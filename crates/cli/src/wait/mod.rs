@@ -3,31 +3,38 @@
 //! Watches say when to look, and a fresh read says what is so. The result and the exit status always come from
 //! such a read, never from caches of different ages.
 
+mod crashes;
+mod deletion;
+mod follow;
+mod old_trouble;
 mod patience;
+mod picture;
 mod progress;
+mod revisions;
+mod watched;
 
 use std::future::pending;
+use std::io::{IsTerminal, stdout};
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::ensure;
 use futures::FutureExt;
 use futures::future::{join_all, select_all};
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, sleep_until, timeout_at};
-use trueup_cluster::{Cluster, Mirror, ReadError, Selection};
-use trueup_health::Judge;
+use trueup_health::Comparison;
 
 use self::patience::{Decision, Patience};
 use self::progress::{Progress, title};
-use crate::query::{Context, Query};
+use self::watched::Watched;
+use crate::output::Format;
+use crate::query::{Goal, Query};
 use crate::report::{ClusterReport, Exit, Report, is_accepted};
-use crate::{output, rules, status, text};
+use crate::{output, status, text};
 
 /// How long the watches get to catch up after a read has contradicted them.
 const CATCH_UP: Duration = Duration::from_secs(1);
-/// What a read is allowed even when that overruns the timeout, so that there is a result to give.
-const LAST_READ: Duration = Duration::from_secs(10);
 /// How many unfinished objects a timeout names. The result has them all.
 const NAMED_ON_TIMEOUT: usize = 10;
 
@@ -37,49 +44,53 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = text::duration)]
     timeout: Duration,
 
-    /// Require Ready to last this long [default: 5s for a status that doesn't show its generation, else 0]
+    /// Require Ready to last this long. 0 also passes new pods that have yet to meet their probes [default: 5s for a
+    /// status that doesn't show its generation, else none]
     #[arg(long, value_name = "DURATION", value_parser = text::duration)]
     settle: Option<Duration>,
 
-    /// kubectl's flag, known only in order to say what takes its place
-    #[arg(long = "for", value_name = "CONDITION", hide = true, value_parser = refuse_condition)]
-    _condition: Option<String>,
+    /// With `delete`, wait until the objects are gone
+    #[arg(long = "for", value_name = "delete", value_parser = only_deletion, conflicts_with_all = ["local", "follow"])]
+    deletion: Option<Deletion>,
+
+    /// Print the logs and Events of new pods as they come
+    #[arg(long, conflicts_with = "local")]
+    follow: bool,
 
     #[command(flatten)]
     query: Query,
 }
 
-fn refuse_condition(_: &str) -> Result<String, &'static str> {
-    Err("trueup always waits until objects exist and are Ready; leave --for out, or define Ready with --rules")
-}
+#[derive(Clone, Debug)]
+struct Deletion;
 
-/// A cluster being waited on, or why its first read failed.
-struct Watched {
-    context: String,
-    live: Result<(Arc<Cluster>, Mirror), ReadError>,
+fn only_deletion(condition: &str) -> Result<Deletion, &'static str> {
+    let advice = "trueup always waits until objects exist and are Ready; leave --for out, or define Ready with --rules";
+    (condition == "delete").then_some(Deletion).ok_or(advice)
 }
 
 pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let query = &args.query;
+    let (query, deadline) = (&args.query, Instant::now() + args.timeout);
+    let unless_once = Some(deadline).filter(|_| !args.timeout.is_zero());
     if query.local {
         // A file's content will not change.
-        return status::run(query).await;
+        return status::run(query, unless_once).await;
     }
-    let (judge, contexts, selection) = (query.judge()?, query.contexts()?, query.live_selection()?);
-    let deadline = Instant::now() + args.timeout;
+    let (judging, contexts, mut goal) = (query.judging(unless_once)?, query.contexts()?, query.goal()?);
+    if args.deletion.is_some() {
+        ensure!(goal.names_something(), "--for=delete needs a type, a name, -f, -l or --release");
+        goal = Goal { until_deleted: true, names_only: true, ..goal };
+        goal.selection.keeps_finished_jobs = false;
+    }
     let mut progress = Progress::new(query.output);
-    let mut watched = join_all(contexts.iter().map(|context| Watched::begin(context, &selection, deadline))).await;
-    let catalogs = watched.iter().filter_map(|one| Some(one.live.as_ref().ok()?.1.snapshot()?.catalog()));
-    progress.aside(|| rules::check_against_clusters(judge.rules(), catalogs, &selection));
+    let begin = |context| Watched::begin(context, &goal, &judging, args, progress.printer(), deadline);
+    let mut watched = join_all(contexts.iter().map(begin)).await;
+    progress.aside(|| goal.check(judging.judge.rules(), watched.iter().filter_map(Watched::catalog)));
     let patience = Patience::new(args.settle, query.allow_held);
-    let (mut report, decision) = follow(&mut watched, &judge, patience, &mut progress, deadline).await;
+    let (mut report, decision) = until_over(&mut watched, patience, &mut progress, deadline).await;
+    join_all(watched.iter_mut().zip(&mut report.clusters).map(|(one, report)| one.finish(report))).await;
     progress.finish();
 
-    for (report, watched) in report.clusters.iter_mut().zip(&watched).filter(|_| query.logs) {
-        if let Ok((cluster, _)) = &watched.live {
-            status::add_logs(report, cluster).await;
-        }
-    }
     output::print(&report, query.output)?;
     let exit = report.exit(query.allow_held);
     if decision == Decision::Over {
@@ -90,20 +101,22 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Returns the last report, from a fresh read. Any decision but `Over` means that time ran out.
-async fn follow(
-    watched: &mut [Watched],
-    judge: &Judge,
+async fn until_over(
+    watched: &mut [Watched<'_>],
     mut patience: Patience,
     progress: &mut Progress,
     deadline: Instant,
 ) -> (Report, Decision) {
+    let mut report = Report { clusters: join_all(watched.iter_mut().map(|one| one.first(deadline))).await };
+    if patience.decide(&report, Instant::now(), Timestamp::now()) != Decision::Over {
+        // Before anything is shown, since whoever sees a failure may roll back at once.
+        let _ = timeout_at(deadline, join_all(watched.iter_mut().map(Watched::read_history))).await;
+    }
     let mut consider = |report: &Report| {
-        let decision = patience.decide(report, Instant::now());
+        let decision = patience.decide(report, Instant::now(), Timestamp::now());
         let more_to_show = progress.show(report, matches!(decision, Decision::Settling(_)));
         (decision, more_to_show)
     };
-    // No watch has started yet, so the mirrors hold nothing but their first read.
-    let mut report = mirrored(watched, judge).unwrap_or_default();
     let mut pause = Duration::ZERO;
     loop {
         let (decision, _) = consider(&report);
@@ -112,10 +125,10 @@ async fn follow(
         }
         let watching = async {
             changed(watched, Some(Instant::now() + pause)).await;
-            watch_until_over(watched, judge, &mut consider).await;
+            watch_until_over(watched, &mut consider).await;
         };
         let _ = timeout_at(deadline, watching).await;
-        report = Report { clusters: join_all(watched.iter().map(|one| one.confirm(judge, deadline))).await };
+        report = Report { clusters: join_all(watched.iter_mut().map(|one| one.confirm(deadline))).await };
         pause = CATCH_UP;
     }
 }
@@ -124,13 +137,13 @@ async fn follow(
 ///
 /// `consider` also says when it has more to show, even if nothing changes.
 async fn watch_until_over(
-    watched: &mut [Watched],
-    judge: &Judge,
+    watched: &mut [Watched<'_>],
     consider: &mut impl FnMut(&Report) -> (Decision, Option<Instant>),
 ) {
     loop {
         let mut alarm = None;
-        if let Some(report) = mirrored(watched, judge) {
+        let clusters: Option<_> = join_all(watched.iter_mut().map(Watched::mirrored)).await.into_iter().collect();
+        if let Some(report) = clusters.map(|clusters| Report { clusters }) {
             let (decision, more_to_show) = consider(&report);
             let settled = match decision {
                 Decision::Over => return,
@@ -144,19 +157,9 @@ async fn watch_until_over(
     }
 }
 
-/// The report according to the watches, unless one of them is still loading.
-fn mirrored(watched: &[Watched], judge: &Judge) -> Option<Report> {
-    let clusters = watched.iter().map(|Watched { context, live }| match live {
-        Ok((_, mirror)) => Some(ClusterReport::of(context, Ok(mirror.snapshot()?), judge)),
-        Err(error) => Some(ClusterReport::of(context, Err(error), judge)),
-    });
-    Some(Report { clusters: clusters.collect::<Option<_>>()? })
-}
-
 /// Waits for a change in any cluster, or for the alarm.
-async fn changed(watched: &mut [Watched], alarm: Option<Instant>) {
-    let mirrors = watched.iter_mut().filter_map(|one| one.live.as_mut().ok());
-    let mut wakers: Vec<_> = mirrors.map(|(_, mirror)| mirror.changed().boxed_local()).collect();
+async fn changed(watched: &mut [Watched<'_>], alarm: Option<Instant>) {
+    let mut wakers: Vec<_> = watched.iter_mut().map(|one| one.changed().boxed_local()).collect();
     wakers.push(alarm.map_or_else(|| pending().boxed_local(), |alarm| sleep_until(alarm).boxed_local()));
     // `select_all` stops at the first that is ready, so a busy cluster would starve those after it.
     let ((), _, others) = select_all(wakers).await;
@@ -169,42 +172,29 @@ fn instant_of(moment: Timestamp) -> Option<Instant> {
     Instant::now().checked_add(moment.duration_since(Timestamp::now()).try_into().unwrap_or_default())
 }
 
-impl Watched {
-    async fn begin(context: &Context, selection: &Selection, deadline: Instant) -> Self {
-        let live = in_time(deadline, context.read(selection)).await.and_then(|(cluster, snapshot)| {
-            snapshot.view()?;
-            Ok((cluster.clone(), Mirror::new(cluster, selection.clone(), snapshot)))
-        });
-        Self { context: context.name.clone(), live }
-    }
-
-    async fn confirm(&self, judge: &Judge, deadline: Instant) -> ClusterReport {
-        let snapshot = match &self.live {
-            Ok((_, mirror)) => in_time(deadline, mirror.confirm()).await,
-            Err(error) => Err(error.clone()),
-        };
-        ClusterReport::of(&self.context, snapshot.as_ref(), judge)
-    }
-}
-
-async fn in_time<T>(deadline: Instant, read: impl Future<Output = Result<T, ReadError>>) -> Result<T, ReadError> {
-    let outcome = timeout_at(deadline.max(Instant::now() + LAST_READ), read).await;
-    outcome.unwrap_or_else(|_| Err(ReadError::Unreachable("no answer before the timeout".into())))
-}
-
 fn explain_timeout(report: &Report, args: &Args) {
     let timeout = SignedDuration::try_from(args.timeout).unwrap_or(SignedDuration::MAX);
     if report.exit(args.query.allow_held) == Exit::Ready {
-        return output::remark(&format!("timed out after {timeout:#}: Ready, but not yet for long enough (--settle)"));
+        let why = "Ready, but not yet for long enough to be sure of it; `--settle 0` passes at once";
+        return output::remark(&format!("timed out after {timeout:#}: {why}"));
     }
-    let items = report.items().filter(|item| !is_accepted(item.verdict(), args.query.allow_held));
-    let items = items.map(|item| format!("{}: {}: {}", title(report, item), item.verdict(), item.judgement.message));
-    let awaited: Vec<_> = report.clusters.iter().filter_map(ClusterReport::problem).chain(items).collect();
-    output::remark(&format!("timed out after {timeout:#}, still waiting for:"));
-    for line in awaited.iter().take(NAMED_ON_TIMEOUT) {
-        output::remark(&format!("  {line}"));
+    if args.query.output == Format::Table && stdout().is_terminal() {
+        // The table has just said what for, and must stay on the screen.
+        output::remark(&format!("timed out after {timeout:#}"));
+    } else {
+        let items = report.items().filter(|item| !is_accepted(item.verdict(), args.query.allow_held));
+        let items =
+            items.map(|item| format!("{}: {}: {}", title(report, item), item.verdict(), item.judgement.message));
+        let awaited: Vec<_> = report.clusters.iter().filter_map(ClusterReport::problem).chain(items).collect();
+        output::remark(&format!("timed out after {timeout:#}, still waiting for:"));
+        for line in awaited.iter().take(NAMED_ON_TIMEOUT) {
+            output::remark(&format!("  {line}"));
+        }
+        if awaited.len() > NAMED_ON_TIMEOUT {
+            output::remark(&format!("  and {} more", awaited.len() - NAMED_ON_TIMEOUT));
+        }
     }
-    if awaited.len() > NAMED_ON_TIMEOUT {
-        output::remark(&format!("  and {} more", awaited.len() - NAMED_ON_TIMEOUT));
+    if report.items().any(|item| item.judgement.reason == Comparison::NOT_APPLIED) {
+        output::remark("what is NotApplied has yet to be deployed; `--names-only` judges it as it is");
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
-use trueup_health::Verdict;
+use trueup_health::{MAX_PROOF, Verdict};
 
 use crate::report::{ClusterReport, Item, Report, is_accepted};
 
@@ -37,7 +38,9 @@ impl Patience {
     }
 
     /// Takes in the latest report. It must see every one, since it keeps track of how long verdicts have lasted.
-    pub fn decide(&mut self, report: &Report, now: Instant) -> Decision {
+    ///
+    /// `clock` is `now` as a date, to be compared with the cluster's.
+    pub fn decide(&mut self, report: &Report, now: Instant, clock: Timestamp) -> Decision {
         let spells = report.items().map(spell).map(|spell| (self.since.get(&spell).copied().unwrap_or(now), spell));
         self.since = spells.map(|(since, spell)| (spell, since)).collect();
         let awaited: Vec<_> = report.clusters.iter().filter(|cluster| self.is_worth_waiting_for(cluster)).collect();
@@ -45,7 +48,8 @@ impl Patience {
         let failed = report.items().filter(|item| item.verdict() == Verdict::Failed);
         let over_at = failed.map(|item| self.settled_at(item, now)).min().or_else(|| {
             let accepted = awaited.iter().all(|cluster| is_accepted(cluster.verdict(), self.allow_held));
-            accepted.then(|| report.items().map(|item| self.settled_at(item, now)).max().unwrap_or(now))
+            let believed_at = |item| self.settled_at(item, now).max(self.proven_at(item, now, clock));
+            accepted.then(|| report.items().map(believed_at).max().unwrap_or(now))
         });
         match over_at {
             Some(moment) if moment <= now => Decision::Over,
@@ -75,7 +79,18 @@ impl Patience {
             Some(settle) if item.verdict() == Verdict::Failed => settle.min(by_default),
             settle => settle.unwrap_or(by_default),
         };
-        self.since.get(&spell(item)).copied().unwrap_or(now) + settle
+        self.since(item, now) + settle
+    }
+
+    /// When the item's new pods will have met their probes. A node whose clock runs ahead cannot put that off for long.
+    fn proven_at(&self, item: &Item, now: Instant, clock: Timestamp) -> Instant {
+        let proven_at = item.judgement.proven_at().filter(|_| self.settle != Some(Duration::ZERO));
+        let left = proven_at.map_or(SignedDuration::ZERO, |at| at.duration_since(clock).max(SignedDuration::ZERO));
+        (now + left.min(MAX_PROOF).unsigned_abs()).min(self.since(item, now) + MAX_PROOF.unsigned_abs())
+    }
+
+    fn since(&self, item: &Item, now: Instant) -> Instant {
+        self.since.get(&spell(item)).copied().unwrap_or(now)
     }
 }
 
@@ -87,16 +102,18 @@ fn spell(item: &Item) -> Spell {
 mod tests {
     use Decision::{Over, Settling, Waiting};
     use Verdict::{Failed, Held, Missing, Progressing, Ready, Terminating, Unknown};
-    use trueup_cluster::{ReadError, Reference};
-    use trueup_health::Judgement;
+    use trueup_cluster::ReadError;
 
     use super::*;
 
+    impl Patience {
+        fn look(&mut self, report: &Report, now: Instant) -> Decision {
+            self.decide(report, now, Timestamp::UNIX_EPOCH)
+        }
+    }
+
     fn item(name: &str, verdict: Verdict) -> Item {
-        let reference = Reference { api_version: "v1".into(), kind: "Pod".into(), namespace: None, name: name.into() };
-        let mut item = Item::new(None, reference, Judgement::new(verdict, "", ""));
-        item.instance.uid = name.into();
-        item
+        Item::example(name, verdict, "")
     }
 
     fn unproven(verdict: Verdict, generation: i64) -> Item {
@@ -110,7 +127,7 @@ mod tests {
         let numbered = clusters.into_iter().enumerate();
         Report {
             clusters: numbered
-                .map(|(n, items)| ClusterReport { context: Some(n.to_string()), place: String::new(), items })
+                .map(|(n, items)| ClusterReport { items, ..ClusterReport::new(Some(&n.to_string()), Vec::new()) })
                 .collect(),
         }
     }
@@ -130,7 +147,7 @@ mod tests {
 
     #[test]
     fn only_ready_and_failed_end_a_wait() {
-        let decide = |report, allow_held| Patience::new(None, allow_held).decide(&report, Instant::now());
+        let decide = |report, allow_held| Patience::new(None, allow_held).look(&report, Instant::now());
         for verdict in [Held, Progressing, Terminating, Missing, Unknown] {
             assert_eq!(decide(report([item("a", Ready), item("b", verdict)]), false), Waiting, "{verdict}");
         }
@@ -143,44 +160,44 @@ mod tests {
     #[test]
     fn a_lapse_starts_the_settling_again() {
         let (at, mut patience) = (clock(), Patience::new(Some(Duration::from_secs(10)), false));
-        assert_eq!(patience.decide(&report([item("a", Ready)]), at(0)), Settling(at(10)));
-        assert_eq!(patience.decide(&report([item("a", Progressing)]), at(8)), Waiting);
-        assert_eq!(patience.decide(&report([item("a", Ready)]), at(9)), Settling(at(19)));
-        assert_eq!(patience.decide(&clusters([Err(down())]), at(12)), Waiting);
-        assert_eq!(patience.decide(&report([item("a", Ready)]), at(20)), Settling(at(30)));
-        assert_eq!(patience.decide(&report([item("a", Ready)]), at(30)), Over);
+        assert_eq!(patience.look(&report([item("a", Ready)]), at(0)), Settling(at(10)));
+        assert_eq!(patience.look(&report([item("a", Progressing)]), at(8)), Waiting);
+        assert_eq!(patience.look(&report([item("a", Ready)]), at(9)), Settling(at(19)));
+        assert_eq!(patience.look(&clusters([Err(down())]), at(12)), Waiting);
+        assert_eq!(patience.look(&report([item("a", Ready)]), at(20)), Settling(at(30)));
+        assert_eq!(patience.look(&report([item("a", Ready)]), at(30)), Over);
     }
 
     #[test]
     fn a_status_with_no_generation_settles_by_default_and_again_after_each_edit() {
         let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.decide(&report([unproven(Ready, 1)]), at(0)), Settling(at(5)));
-        assert_eq!(patience.decide(&report([unproven(Ready, 2)]), at(4)), Settling(at(9)));
-        assert_eq!(patience.decide(&report([unproven(Ready, 2)]), at(9)), Over);
-        assert_eq!(Patience::new(Some(Duration::ZERO), false).decide(&report([unproven(Ready, 1)]), at(0)), Over);
+        assert_eq!(patience.look(&report([unproven(Ready, 1)]), at(0)), Settling(at(5)));
+        assert_eq!(patience.look(&report([unproven(Ready, 2)]), at(4)), Settling(at(9)));
+        assert_eq!(patience.look(&report([unproven(Ready, 2)]), at(9)), Over);
+        assert_eq!(Patience::new(Some(Duration::ZERO), false).look(&report([unproven(Ready, 1)]), at(0)), Over);
     }
 
     #[test]
     fn settling_does_not_slow_a_failure_that_is_known_to_be_current() {
         let (at, mut patience) = (clock(), Patience::new(Some(Duration::from_mins(1)), false));
-        assert_eq!(patience.decide(&report([unproven(Failed, 1)]), at(0)), Settling(at(5)));
-        assert_eq!(patience.decide(&report([item("a", Failed)]), at(1)), Over);
+        assert_eq!(patience.look(&report([unproven(Failed, 1)]), at(0)), Settling(at(5)));
+        assert_eq!(patience.look(&report([item("a", Failed)]), at(1)), Over);
     }
 
     #[test]
     fn a_cluster_that_never_answered_is_given_up_but_the_others_are_awaited() {
         let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.decide(&clusters([Err(down()), Ok(vec![item("a", Progressing)])]), at(0)), Waiting);
-        assert_eq!(patience.decide(&clusters([Err(down()), Ok(vec![item("a", Ready)])]), at(1)), Over);
+        assert_eq!(patience.look(&clusters([Err(down()), Ok(vec![item("a", Progressing)])]), at(0)), Waiting);
+        assert_eq!(patience.look(&clusters([Err(down()), Ok(vec![item("a", Ready)])]), at(1)), Over);
     }
 
     #[test]
     fn a_refusal_is_final_unless_it_follows_an_outage() {
         let forbidden = || clusters([Err(ReadError::Forbidden("no".into()))]);
         let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.decide(&report([item("a", Progressing)]), at(0)), Waiting);
-        assert_eq!(patience.decide(&forbidden(), at(1)), Over);
-        assert_eq!(patience.decide(&clusters([Err(down())]), at(2)), Waiting);
-        assert_eq!(patience.decide(&forbidden(), at(3)), Waiting);
+        assert_eq!(patience.look(&report([item("a", Progressing)]), at(0)), Waiting);
+        assert_eq!(patience.look(&forbidden(), at(1)), Over);
+        assert_eq!(patience.look(&clusters([Err(down())]), at(2)), Waiting);
+        assert_eq!(patience.look(&forbidden(), at(3)), Waiting);
     }
 }

@@ -1,7 +1,6 @@
 //! Shows a wait while it lasts: a live picture on a terminal, and one line per change in a log.
 
 use std::collections::HashMap;
-use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -9,28 +8,30 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::time::Instant;
 use trueup_health::{PodProgress, PodState, Verdict};
 
+use super::picture;
 use crate::output::{Format, Palette, object_name};
 use crate::report::{ClusterReport, Item, Report};
-use crate::text::{advice, printable, terminal_width, wrapped};
+use crate::text::{Screen, advice, printable};
 
-/// Above this many, a terminal shows only the objects and pods that aren't done.
-const ROOM: usize = 12;
-const SETTLING: &str = "waiting to see that this lasts";
+pub const SETTLING: &str = "waiting to see that this lasts";
 /// Counters change several times for each pod. In a log, only a new verdict is worth a line sooner than this.
 const BETWEEN_SUMMARIES: Duration = Duration::from_secs(3);
+/// For a terminal that doesn't tell its size.
+const USUAL_SCREEN: Screen = Screen { columns: 80, rows: 24 };
 
-pub enum Progress {
-    Terminal(ProgressBar, Palette, Width),
-    Log(ChangeLog),
+pub struct Progress {
+    printer: Printer,
+    palette: Palette,
+    said: Said,
 }
 
-/// Measures the terminal, which can be resized during a wait.
-type Width = fn() -> Option<usize>;
-
-pub struct ChangeLog {
-    out: Box<dyn Write>,
+/// Adds lines to the log, or above the picture.
+#[derive(Clone)]
+pub struct Printer {
+    /// Progress shares standard output with a table, but keeps out of a document's way.
+    is_on_stdout: bool,
+    picture: Option<ProgressBar>,
     began: Instant,
-    said: Said,
 }
 
 /// What was last said about each thing that is still there.
@@ -48,56 +49,64 @@ struct Summary {
 }
 
 impl Progress {
-    /// Progress shares standard output with a table, but keeps out of a document's way.
     pub fn new(format: Format) -> Self {
-        if format == Format::Table {
-            Self::on(io::stdout(), ProgressDrawTarget::stdout(), || terminal_width(&io::stdout()))
+        let is_on_stdout = format == Format::Table;
+        let (target, palette) = if is_on_stdout {
+            (ProgressDrawTarget::stdout(), Palette::of(&io::stdout()))
         } else {
-            Self::on(io::stderr(), ProgressDrawTarget::stderr(), || terminal_width(&io::stderr()))
-        }
+            (ProgressDrawTarget::stderr(), Palette::of(&io::stderr()))
+        };
+        let picture = (!target.is_hidden()).then(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed} {msg}").expect("the template is a constant");
+            let bar = ProgressBar::with_draw_target(None, target).with_style(style);
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        Self { printer: Printer { is_on_stdout, picture, began: Instant::now() }, palette, said: Said::default() }
     }
 
-    fn on(stream: impl anstream::stream::RawStream + 'static, target: ProgressDrawTarget, width: Width) -> Self {
-        if !stream.is_terminal() || target.is_hidden() {
-            return Self::Log(ChangeLog { out: Box::new(stream), began: Instant::now(), said: Said::default() });
-        }
-        let style = ProgressStyle::with_template("{spinner} {elapsed} {msg}").expect("the template is a constant");
-        let bar = ProgressBar::with_draw_target(None, target).with_style(style);
-        bar.enable_steady_tick(Duration::from_millis(120));
-        Self::Terminal(bar, Palette::of(&stream), width)
+    pub fn printer(&self) -> Printer {
+        self.printer.clone()
     }
 
     /// Returns when it should be shown the report again, if it has held a line back.
     pub fn show(&mut self, report: &Report, settling: bool) -> Option<Instant> {
-        match self {
-            Self::Terminal(bar, palette, width) => {
-                bar.set_message(wrapped(&picture(report, settling, *palette), width()));
-                None
-            }
-            Self::Log(log) => {
-                let seconds = log.began.elapsed().as_secs();
-                let (lines, due) = log.said.update(report, settling, Instant::now());
-                for line in lines {
-                    // A closed pipe ends the progress, not the wait.
-                    let _ = writeln!(log.out, "[{seconds:>4}s] {line}");
-                }
-                due
-            }
+        if let Some(bar) = &self.printer.picture {
+            // A terminal can be resized during a wait.
+            let screen = if self.printer.is_on_stdout { Screen::of(&io::stdout()) } else { Screen::of(&io::stderr()) };
+            bar.set_message(picture::draw(report, settling, self.palette, screen.unwrap_or(USUAL_SCREEN)));
+            return None;
         }
+        let (lines, due) = self.said.update(report, settling, Instant::now());
+        for line in &lines {
+            self.printer.line(line);
+        }
+        due
     }
 
     /// Lets `print` write to the terminal without being drawn over.
     pub fn aside(&self, print: impl FnOnce()) {
-        match self {
-            Self::Terminal(bar, ..) => bar.suspend(print),
-            Self::Log(_) => print(),
-        }
+        self.printer.aside(print);
     }
 
     /// Clears the picture to make way for the result.
     pub fn finish(self) {
-        if let Self::Terminal(bar, ..) = self {
-            bar.finish_and_clear();
+        self.printer.picture.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Printer {
+    pub fn line(&self, text: &str) {
+        let line = printable(&format!("[{:>4}s] {text}", self.began.elapsed().as_secs())) + "\n";
+        let out: &mut dyn Write = if self.is_on_stdout { &mut io::stdout() } else { &mut io::stderr() };
+        // A closed pipe ends the progress, not the wait.
+        self.aside(|| drop(out.write_all(line.as_bytes())));
+    }
+
+    fn aside(&self, print: impl FnOnce()) {
+        match &self.picture {
+            Some(bar) => bar.suspend(print),
+            None => print(),
         }
     }
 }
@@ -107,28 +116,6 @@ pub fn title(report: &Report, item: &Item) -> String {
     let context = item.context.iter().filter(|_| report.clusters.len() > 1).map(|context| format!("{context} "));
     let namespace = item.namespace.iter().map(|namespace| format!("{namespace}/"));
     printable(&context.chain(namespace).collect::<String>()) + &object_name(&item.kind, &item.name)
-}
-
-fn picture(report: &Report, settling: bool, palette: Palette) -> String {
-    let total = report.items().count();
-    let unready = report.items().filter(|item| item.verdict() != Verdict::Ready).count();
-    let mut picture = format!("{} of {total} ready", total - unready);
-    if settling {
-        let _ = write!(picture, "; {SETTLING}");
-    }
-    for problem in report.clusters.iter().filter_map(ClusterReport::problem) {
-        let _ = write!(picture, "\n{}", printable(&problem));
-    }
-    for item in report.items().filter(|item| total <= ROOM || item.verdict() != Verdict::Ready).take(ROOM) {
-        let (verdict, style) = (item.verdict(), palette.style(item.verdict()));
-        let message = advice(&item.judgement.message);
-        let _ = write!(picture, "\n{}  {style}{verdict}{style:#}  {message}", title(report, item));
-        let pods = if verdict == Verdict::Ready { &[][..] } else { &item.judgement.pods };
-        for pod in pods.iter().filter(|pod| pods.len() <= ROOM || pod.state != PodState::Available).take(ROOM) {
-            let _ = write!(picture, "\n  {}  {}", printable(&pod.name), describe(pod));
-        }
-    }
-    picture
 }
 
 impl Said {
@@ -173,7 +160,7 @@ impl Said {
     }
 }
 
-fn describe(pod: &PodProgress) -> String {
+pub fn describe(pod: &PodProgress) -> String {
     let revision = match pod.state {
         PodState::Missing => "",
         _ if pod.updated => ", updated",
@@ -186,8 +173,6 @@ fn describe(pod: &PodProgress) -> String {
 #[cfg(test)]
 mod tests {
     use Verdict::{Progressing, Ready};
-    use trueup_cluster::Reference;
-    use trueup_health::Judgement;
 
     use super::*;
 
@@ -196,9 +181,8 @@ mod tests {
         let (start, mut said) = (Instant::now(), Said::default());
         let at = |seconds| start + Duration::from_secs(seconds);
         let mut update = |verdict, message, seconds| {
-            let job = Reference { api_version: "v1".into(), kind: "Job".into(), namespace: None, name: "a".into() };
-            let items = Ok(vec![Item::new(None, job, Judgement::new(verdict, "", message))]);
-            let report = Report { clusters: vec![ClusterReport { context: None, place: String::new(), items }] };
+            let report =
+                Report { clusters: vec![ClusterReport::new(None, vec![Item::example("a", verdict, message)])] };
             let (lines, due) = said.update(&report, false, at(seconds));
             (lines.concat(), due)
         };

@@ -97,41 +97,6 @@ async fn a_user_who_may_read_but_not_watch_is_told_so() {
 }
 
 #[tokio::test]
-async fn credentials_are_renewed_when_they_expire() {
-    let mut expired = false;
-    let server = Server::start(move |request| {
-        expired |= request.is_watch();
-        match request.token.as_str() {
-            "first" if expired => Reply::Error(401),
-            "first" => Reply::list(&set("web", 2)),
-            "second" if request.is_watch() => Reply::Open(String::new()),
-            "second" => Reply::list(&set("web", 3)),
-            _ => Reply::Error(500),
-        }
-    });
-    let plugin =
-        r#"[ -e "$0" ] && token=second || token=first; touch "$0"; echo "{\"status\": {\"token\": \"$token\"}}""#;
-    let arguments = json!(["-c", plugin, server.folder.path().join("has-run")]);
-    server.log_in(
-        &json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": arguments}}),
-    );
-    server.trueup(WAIT).await.exits(0).says("Progressing");
-}
-
-#[tokio::test]
-async fn a_failing_credential_plugin_gives_no_credentials_away() {
-    let server = Server::start(|_| Reply::Error(401));
-    for script in ["echo $KEY; exit 1", "echo status: $KEY"] {
-        let env = json!([{"name": "KEY", "value": "hunter2"}]);
-        server.log_in(&json!({"exec": {"command": "sh", "args": ["-c", script], "env": env}}));
-        let output = server.trueup("status sts").await.exits(2).says("the credential plugin");
-        assert!(!output.stderr.contains("hunter2"), "{output}");
-    }
-    server.log_in(&json!({"token": "stale"}));
-    server.trueup(WAIT).await.exits(2).says("log in again");
-}
-
-#[tokio::test]
 async fn every_page_is_read_and_throttling_is_waited_out() {
     let mut throttled = false;
     let server = Server::start(move |request| {

@@ -61,6 +61,16 @@ async fn a_rule_that_loops_without_end_lets_a_wait_time_out() {
 }
 
 #[tokio::test]
+async fn a_wait_times_out_however_many_objects_a_slow_rule_has_to_judge() {
+    let rule = rule("data.all(a, data.all(b, data.all(c, a + b + c != '')))");
+    let object = with_keys(100).to_string();
+    let objects: String =
+        (0..5000).map(|number| object.replace(r#""name":"a""#, &format!(r#""name":"{number}""#))).collect();
+    let wait = crate::trueup("wait --local -f - --timeout 1s --rules").arg(rule.path()).stdin(objects);
+    wait.await.exits(3).says("over the cost limit").says("NotJudged");
+}
+
+#[tokio::test]
 async fn tiny_maps_are_refused_before_they_fill_the_memory() {
     let dump = file(holding(r#"{"a":1}"#, 50_000_000 / 8));
     limited("status --local -f").arg(dump.path()).await.exits(2).says(TOO_MUCH);

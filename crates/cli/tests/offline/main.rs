@@ -4,6 +4,7 @@ mod completions;
 mod faults;
 mod input;
 mod limits;
+mod login;
 mod manual;
 mod output;
 mod packaging;

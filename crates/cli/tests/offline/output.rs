@@ -82,3 +82,41 @@ async fn only_our_own_colours_reach_the_terminal_and_no_color_ends_them() {
     let plain = table("NO_COLOR").env("CLICOLOR_FORCE", "1").await.stdout;
     assert!(plain.contains("Failed") && !plain.contains('\x1b'), "{plain:?}");
 }
+
+#[tokio::test]
+async fn pipecd_gets_an_id_and_a_time_for_an_object_that_was_never_stored() {
+    let state = trueup("status --local -f - -o pipecd").stdin(job("load", "Complete").to_string()).await.json();
+    assert_eq!(state["resources"][0]["id"], "batch/v1:Job:db:load");
+    assert!(state["resources"][0]["createdAt"].as_str().unwrap().parse::<jiff::Timestamp>().is_ok(), "{state}");
+}
+
+#[tokio::test]
+async fn no_format_lets_text_from_the_cluster_command_a_terminal_or_a_ci_runner() {
+    let hostile = "::error::a ##[error]b ##vso[task.complete]c ##teamcity[d] \u{9b}2J \u{7f} \u{202e} \n::warning::e";
+    let mut failed = job(hostile, "Failed");
+    failed["status"]["conditions"][0]["message"] = json!(format!("{} {hostile}", "long ".repeat(14)));
+    failed["status"]["conditions"][0]["reason"] = json!(hostile);
+    let odd = json!({"apiVersion": "a/v1", "kind": "::error::x", "metadata": {"name": "a", "namespace": "--- b"}});
+    let input = json!([failed, odd]).to_string();
+    for format in ["table", "json", "yaml", "pipecd"] {
+        let output = trueup("status --local -f - -o").arg(format).stdin(input.clone()).await.exits(1);
+        let text = format!("{}{}", output.stdout, output.stderr);
+        let starts_a_command = |line: &str| line.trim_start().starts_with("::") || line.starts_with("--- ");
+        assert!(!text.lines().any(starts_a_command) && !text.contains(['\u{9b}', '\u{7f}', '\u{202e}']), "{output}");
+        assert!(!["##[", "##vso[", "##teamcity["].iter().any(|command| text.contains(command)), "{output}");
+        if ["json", "yaml"].contains(&format) {
+            assert_eq!(serde_saphyr::from_str::<Value>(&output.stdout).unwrap()["items"][0]["name"], hostile);
+        }
+    }
+}
+
+#[tokio::test]
+async fn objects_in_files_can_be_left_out_too() {
+    let mut excluded = job("load", "Failed");
+    excluded["metadata"]["annotations"] = json!({"trueup.dev/exclude": "true"});
+    let input = json!([set("web", 3), set("pg", 1), excluded]).to_string();
+    let output = judge("--exclude sts/pg", input.clone()).await.exits(0).says("left out by their annotation: job/load");
+    assert_eq!(crate::verdicts(&output), ["web Ready"]);
+    judge("job/load", input.clone()).await.exits(1);
+    judge("--exclude sts/", input).await.exits(2).says("expected TYPE or TYPE/NAME");
+}

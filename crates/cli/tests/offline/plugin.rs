@@ -46,7 +46,7 @@ async fn kubectl_is_told_what_could_come_next() {
         ("re", "resume retry release :4"),
         ("-n db wa", "wait :4"),
         ("wait --allow", "--allow-held :4"),
-        ("wait --fo", ":4"),
+        ("wait --fo", "--for --follow :4"),
         ("-n db status -o ", "table json yaml pipecd :4"),
         ("status --output=j", "json :4"),
         ("status -f ", ":0"),

@@ -127,7 +127,7 @@ async fn a_terminal_gets_a_live_picture_pod_by_pod() {
     let line = format!("stty cols 200 rows 50; '{}' wait sts/web", env!("CARGO_BIN_EXE_trueup"));
     let terminal = Command::new("script", "--quiet --return /dev/null --command").arg(line).env("TERM", "xterm");
     let mut wait = terminal.env("NO_COLOR", "1").env("KUBECONFIG", sandbox.path("kubeconfig")).spawn();
-    for row in ["  web-0  available, updated", "  web-1  not ready, updated", "  web-2  missing"] {
+    for row in ["  web-0  available, updated", "  web-1  not ready", "  web-2  missing"] {
         wait.until_printed(row).await;
     }
     sandbox.let_start("web-1");

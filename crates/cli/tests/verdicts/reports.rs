@@ -191,7 +191,7 @@ async fn an_operator_is_not_believed_while_its_workload_rolls() {
     web.set_template(Template::Version(2)).await;
 
     let mut wait = sandbox.trueup("wait").arg(widget.name()).spawn();
-    wait.until_printed("pod web-0 not ready, updated").await;
+    wait.until_printed("pod web-0 not ready").await;
     assert!(wait.is_running());
     sandbox.let_start("web-0");
     wait.finish().await.exits(0).says("StatefulSet web");

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRng};
 use serde_json::{Value, json};
-use trueup_health::{Evidence, Judge, Judgement, Related};
+use trueup_health::{Evidence, Judge, Judgement, Manifest, Related};
 
 use crate::{fixtures::yaml, recorded};
 
@@ -176,6 +176,22 @@ proptest! {
         let objects = [scene, vec![whole, typed]].concat();
         for object in objects.iter().rev().take(2).chain(objects.first()) {
             judge(object, &objects, recorded::AT);
+        }
+    }
+
+    #[test]
+    fn any_object_is_as_its_own_manifest_says_and_no_pair_panics(
+        scene in select(&SCENES[..]),
+        parts in [any_json(), any_json(), any_json()],
+    ) {
+        let [spec, other_spec, managers] = parts;
+        prop_assert!(Manifest::new(scene[0].clone()).compare(&scene[0], &[]).is_applied());
+        let managers = json!([{"manager": "helm", "fieldsV1": {"f:spec": {}}}, managers]);
+        let live = json!({"apiVersion": scene[0]["apiVersion"], "metadata": {"managedFields": managers}, "spec": spec});
+        for wanted in [scene[0].clone(), json!({"spec": other_spec}), other_spec] {
+            let manifest = Manifest::new(wanted);
+            let comparison = manifest.compare(&live, std::slice::from_ref(&scene[0]));
+            prop_assert!(comparison.is_applied() || comparison.dry_run().is_some());
         }
     }
 

@@ -11,6 +11,7 @@ mod fixtures;
 mod growth;
 mod jobs;
 mod kills;
+mod manifests;
 mod pods;
 mod probes;
 mod properties;

@@ -1,0 +1,59 @@
+//! The way from an object to one of its fields.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::object::Field;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step<'a> {
+    Field(&'a str),
+    /// The item of a list that has this value in this field, as a container has its name.
+    Item(&'a str, &'a Value),
+    Index(usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Path<'a>(pub Vec<Step<'a>>);
+
+impl<'a> Path<'a> {
+    /// What is at the end of the path in `object`, or null.
+    pub fn follow<'v>(&self, object: &'v Value) -> &'v Value {
+        self.0.iter().fold(object, |value, step| match *step {
+            Step::Field(name) => &value[name],
+            Step::Item(key, name) => value.items().iter().rfind(|item| item[key] == *name).unwrap_or(&Value::Null),
+            Step::Index(index) => &value[index],
+        })
+    }
+
+    /// The name of the last field on the path.
+    pub fn field(&self) -> &'a str {
+        self.names().next_back().unwrap_or_default()
+    }
+
+    /// The name of the field that holds the last one.
+    pub fn parent(&self) -> &'a str {
+        self.names().nth_back(1).unwrap_or_default()
+    }
+
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.0.iter().filter_map(|step| if let Step::Field(name) = step { Some(*name) } else { None })
+    }
+
+    /// The first `depth` steps, as in `spec.containers[app].image`.
+    pub fn spelled(&self, depth: usize) -> String {
+        let mut text = String::new();
+        for step in self.0.iter().take(depth) {
+            let _ = match step {
+                Step::Field(name) if name.contains(['.', '/']) => write!(text, "[{name}]"),
+                Step::Field(name) if text.is_empty() => write!(text, "{name}"),
+                Step::Field(name) => write!(text, ".{name}"),
+                Step::Item(_, Value::String(name)) => write!(text, "[{name}]"),
+                Step::Item(key, number) => write!(text, "[{key}={number}]"),
+                Step::Index(index) => write!(text, "[{index}]"),
+            };
+        }
+        text
+    }
+}
