@@ -57,6 +57,13 @@ impl PodHealth {
             .map(|since| after(since, min_ready).max(self.probation.unwrap_or(since)))
     }
 
+    /// When this pod, if it is Ready, will have outlived a liveness probe that fails from the start. That takes no Events.
+    ///
+    /// `None` if it has no probe that could kill within [`MAX_PROOF`](crate::MAX_PROOF).
+    pub fn outlives_liveness_at(&self, pod: &Value) -> Option<Timestamp> {
+        crate::proof::survives_at(Object(pod), self.ready_since?)
+    }
+
     /// Whether it is Ready, with no sign that this is about to end.
     pub(crate) fn serves(&self, now: Timestamp) -> bool {
         self.ready_since.is_some() && !self.terminating && self.trouble.is_none() && self.on_probation(now).is_none()

@@ -22,13 +22,13 @@ pub(crate) fn proven_at<'a>(pod: Object<'a>, ready: Timestamp, case: Case<'a>) -
         let start = container.running_since()?;
         let is_probed = Probe::of(*container, ProbeKind::Readiness).is_set();
         let stays_up = (!is_probed).then(|| after(start, UNPROBED_RUN));
-        stays_up.max(outlives(Probe::of(*container, ProbeKind::Liveness), start, ready, &log))
+        stays_up.max(outlives(Probe::of(*container, ProbeKind::Liveness), start, ready, log.is_complete))
     });
     proofs.max()
 }
 
 /// When a liveness probe that fails from the start is sure to have shown.
-fn outlives(probe: Probe<'_>, start: Timestamp, ready: Timestamp, log: &ProbeLog<'_>) -> Option<Timestamp> {
+fn outlives(probe: Probe<'_>, start: Timestamp, ready: Timestamp, has_events: bool) -> Option<Timestamp> {
     if !probe.is_set() {
         return None;
     }
@@ -36,11 +36,20 @@ fn outlives(probe: Probe<'_>, start: Timestamp, ready: Timestamp, log: &ProbeLog
     let started = ready.min(after(start, probe.held_back()));
     let (probed_from, bound) = (started.max(after(start, probe.delay())), after(started, MAX_PROOF));
     // The first failure's Event keeps the pod from being available. Without Events, only the restart shows.
-    let shows_within = if log.is_complete {
+    let shows_within = if has_events {
         probe.attempts(1) + EVENT_LAG
     } else {
         probe.attempts(probe.threshold()) + probe.grace() + REPORTING
     };
     // Waiting for a probe that does not begin within the bound would prove nothing.
     (probed_from < bound).then(|| after(probed_from, shows_within).min(bound))
+}
+
+/// When a liveness probe that fails from the start is sure to have had a container of this Ready pod restarted.
+pub(crate) fn survives_at(pod: Object<'_>, ready: Timestamp) -> Option<Timestamp> {
+    let survivals = Container::all(pod.0).filter_map(|container| {
+        let probe = Probe::of(container, ProbeKind::Liveness);
+        outlives(probe, container.running_since()?, ready, false).filter(|_| *probe.doomed_run().start() < MAX_PROOF)
+    });
+    survivals.max()
 }

@@ -148,7 +148,7 @@ impl Planner<'_> {
             Reason::Paused | Reason::Deleting => return,
             // A peer's turn may rightly take hours, and has its own deadline.
             Reason::PeerBusy { peer } if self.seen.peers.iter().any(|p| p.name == *peer && !p.stalled) => return,
-            Reason::Soaking { .. } => self.policy.soak,
+            Reason::Soaking { soak, .. } => soak.0,
             _ => self.seen.sets.iter().map(|set| set.min_ready).max().unwrap_or(SignedDuration::ZERO),
         };
         let available = self.seen.sets.iter().map(|set| set.available(self.seen.now)).sum();

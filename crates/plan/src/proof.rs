@@ -85,7 +85,7 @@ impl<'a> Planner<'a> {
             let Some(ready_since) = member.pod.ready_since else { continue };
             let known = earlier.iter().find(|known| known.pod == member.pod.name && known.ready_since == ready_since);
             let seen_at = known.map_or(now, |known| known.seen_at);
-            *at = (*at).max(seen_at + soak);
+            *at = (*at).max(seen_at + soak_of(member.pod, soak));
             let record = Soak { pod: member.name(), ready_since, seen_at };
             self.journal.soaking.entry(set.name.clone()).or_default().push(record);
         }
@@ -157,7 +157,9 @@ impl<'a> Planner<'a> {
 
     /// What the pod at this ordinal lacks to prove its revision.
     pub fn why_unproven(&self, set: &Set, ordinal: u32) -> Reason {
-        let soaking = || Reason::Soaking { pod: set.pod_name(ordinal), soak: Duration(self.policy.soak) };
+        let soak = member(set, ordinal).filter(|canary| !canary.is_outdated() && !self.is_proven(set));
+        let soak = Duration(soak.map_or(self.policy.soak, |canary| soak_of(canary.pod, self.policy.soak)));
+        let soaking = || Reason::Soaking { pod: set.pod_name(ordinal), soak };
         match member(set, ordinal) {
             Some(canary) if canary.is_outdated() => soaking(),
             Some(canary) if canary.pod.is_ready() => self.why_unverified(canary).unwrap_or_else(soaking),
@@ -173,6 +175,12 @@ fn updated(set: &Set) -> impl Iterator<Item = Member<'_>> {
 pub(crate) fn trouble_of_revision(set: &Set) -> Option<Reason> {
     updated(set)
         .find_map(|member| Some(Reason::PodTrouble { pod: member.name(), trouble: member.pod.trouble.clone()? }))
+}
+
+/// How long a revision's first pod must stay up. A pod is Ready before its liveness probe has run, so that can take longer.
+fn soak_of(pod: &Pod, soak: SignedDuration) -> SignedDuration {
+    let probed = pod.outlives_liveness_at.zip(pod.ready_since).filter(|_| soak.is_positive());
+    probed.map_or(soak, |(outlives, ready)| soak.max(outlives.duration_since(ready)))
 }
 
 fn soaked_at(pod: &Pod, soak: SignedDuration) -> Option<Timestamp> {

@@ -175,6 +175,8 @@ pub struct Pod {
     pub ready_since: Option<Timestamp>,
     /// When it has been Ready for long enough to count as available.
     pub available_at: Option<Timestamp>,
+    /// When a liveness probe that fails from the start would have had it restarted.
+    pub outlives_liveness_at: Option<Timestamp>,
     pub never_ready: bool,
     /// Whether its containers have been started.
     pub started: bool,

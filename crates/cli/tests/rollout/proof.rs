@@ -96,3 +96,22 @@ async fn a_pod_left_drained_is_known_to_a_rollout_made_anew() {
     sandbox.apply(rollout("web", spec)).await;
     assert_says(&sandbox.until(ROLLOUT, Value::is_ready).await, "DrainsUndone", &["web-0 may still be drained"]);
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_wrong_liveness_probe_costs_one_pod_though_it_kills_after_the_soak() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, web(), json!({"soak": "1s"})).await;
+    let probe = async |path: &str| {
+        let probe =
+            json!({"httpGet": {"path": path, "port": 8080}, "periodSeconds": 4, "terminationGracePeriodSeconds": 1});
+        let change = json!([{"op": "add", "path": "/spec/template/spec/containers/0/livenessProbe", "value": probe}]);
+        sandbox.kubectl("patch sts/web --type json -p").arg(change.to_string()).await;
+    };
+    probe("/absent").await;
+    sandbox.until("pod/web-2", |pod| pod["status"]["containerStatuses"][0]["restartCount"].as_u64() >= Some(2)).await;
+    assert_eq!(rig.pods.history().await.removed().len(), 1);
+
+    probe("/ready").await;
+    assert_eq!(rig.finish().await.removed().len(), 4);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
     core::v1::{Pod, Volume},
@@ -106,12 +106,15 @@ pub struct Sighting {
     finalizers: Vec<String>,
     templated_volumes: Vec<String>,
     health: PodHealth,
+    outlives_liveness_at: Option<Timestamp>,
 }
 
 impl Sighting {
     pub fn of(pod: &Pod, grace: &Grace) -> Self {
         let uid = pod.uid().unwrap_or_default();
         let controller = pod.owner_references().iter().find(|owner| owner.controller == Some(true));
+        let object = serde_json::json!(pod);
+        let health = PodHealth::of(&object, grace);
         Self {
             resource_version: pod.resource_version().unwrap_or_default(),
             controller: controller.map(|owner| owner.uid.clone()),
@@ -123,7 +126,8 @@ impl Sighting {
             trial: pod.annotations().get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
             finalizers: pod.finalizers().to_vec(),
             templated_volumes: templated_volumes(pod),
-            health: PodHealth::of(&serde_json::json!(pod), grace),
+            outlives_liveness_at: health.outlives_liveness_at(&object),
+            health,
             uid,
         }
     }
@@ -160,6 +164,7 @@ impl Sighting {
             terminating: health.terminating,
             ready_since: health.ready_since,
             available_at: health.available_at(min_ready),
+            outlives_liveness_at: self.outlives_liveness_at,
             never_ready: health.never_ready,
             started,
             requested: false,

@@ -242,7 +242,7 @@ impl<'a> Form<'a> {
             // No disturbance sets these.
             finalizers: _,
             // These follow from the others.
-            name: _, available_at: _,
+            name: _, available_at: _, outlives_liveness_at: _,
         } = pod;
         let is_fatal = trouble.as_ref().is_some_and(|trouble| trouble.fatal_at.is_some());
         self.name(uid);
