@@ -1,5 +1,6 @@
 //! The result of `status` and `wait`. Its serialized form is a promise to scripts: add to it, never change it.
 
+use std::cmp::Reverse;
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -170,6 +171,16 @@ impl Item {
 
     pub fn verdict(&self) -> Verdict {
         self.judgement.verdict
+    }
+
+    /// Whether it is Ready, with no note that a person should see.
+    pub fn is_plainly_ready(&self) -> bool {
+        self.verdict() == Verdict::Ready && !matches!(&*self.judgement.reason, "NoPodsSelected" | "PodsNotRestarted")
+    }
+
+    /// Sorts what a person should see first before the rest.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        (Reverse(self.verdict()), self.is_plainly_ready())
     }
 }
 

@@ -188,6 +188,8 @@ impl Snapshot {
         let lists = crowded(sources.iter().map(|(_, source)| source).filter(|source| source.is_metadata));
         let mut holders = BTreeSet::new();
         for (related, source) in sources {
+            // A list that is read for the subjects serves as evidence too.
+            let source = self.crowded.get(&Source { with_managers: true, ..source.clone() }).cloned().unwrap_or(source);
             let list = lists.get(&Source { name: None, ..source.clone() });
             holders.extend(list.map(|list| (related, list.clone())));
             if list.is_none_or(|list| self.is_forbidden(list)) {

@@ -97,7 +97,7 @@ impl Trouble {
     }
 }
 
-fn is_of_probe(reason: &str) -> bool {
+pub(crate) fn is_of_probe(reason: &str) -> bool {
     ProbeKind::ALL.iter().any(|kind| kind.reason() == reason)
 }
 

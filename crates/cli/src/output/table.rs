@@ -1,6 +1,5 @@
 //! The result for people: a row per object, with its causes and logs below it.
 
-use std::cmp::Reverse;
 use std::fmt::Write as _;
 use std::io::{self, BufRead, Write};
 
@@ -38,12 +37,13 @@ const ROWS_BELOW: usize = 3;
 pub fn write(out: &mut impl Write, report: &Report, palette: Palette, screen: Option<Screen>) -> io::Result<()> {
     let mut items: Vec<_> = report.items().collect();
     let Some(screen) = screen else { return write_items(out, report, &items, palette, None) };
-    items.sort_by_key(|item| Reverse(item.verdict()));
+    items.sort_by_key(|item| item.urgency());
     let mut table = Vec::new();
     write_items(&mut table, report, &items, palette, Some(screen.columns))?;
     // Rows that are Ready must not push what blocks off the screen.
-    let blocking = items.partition_point(|item| item.verdict() != Verdict::Ready);
-    if blocking == 0 || blocking == items.len() || table.lines().count() + ROWS_BELOW <= screen.rows {
+    let blocking = items.partition_point(|item| !item.is_plainly_ready());
+    let is_all_ready = items.first().is_none_or(|first| first.verdict() == Verdict::Ready);
+    if is_all_ready || blocking == items.len() || table.lines().count() + ROWS_BELOW <= screen.rows {
         return out.write_all(&table);
     }
     write_items(out, report, &items[..blocking], palette, Some(screen.columns))?;

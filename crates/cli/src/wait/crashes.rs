@@ -46,6 +46,9 @@ impl Crashes {
         for item in report.items.iter_mut().flatten() {
             let Some(crash) = self.latest.remove(&item.instance.uid) else { continue };
             if logs::crashes(item).next().is_none() && item.verdict() == Verdict::Failed {
+                // A Job's message ends in advice on how to see what is about to be shown.
+                let advice = item.judgement.message.find("; under restartPolicy").filter(|_| self.with_logs);
+                item.judgement.message.truncate(advice.unwrap_or(usize::MAX));
                 item.judgement.causes.splice(0..0, crash.causes);
                 item.logs = crash.logs;
             } else if self.with_logs {

@@ -1,7 +1,5 @@
 //! A wait at a glance, for a terminal: what blocks comes first, and all of it fits the screen.
 
-use std::cmp::Reverse;
-
 use trueup_health::{PodState, Verdict};
 
 use super::progress::{SETTLING, describe, title};
@@ -41,7 +39,7 @@ pub fn draw(report: &Report, settling: bool, palette: Palette, screen: Screen) -
         add(printable(&problem), Rank::Blocker, Rank::RestOfMessage);
     }
     let mut items: Vec<&Item> = report.items().collect();
-    items.sort_by_key(|item| Reverse(item.verdict()));
+    items.sort_by_key(|item| item.urgency());
     for item in items.into_iter().take(screen.rows) {
         let (verdict, style) = (item.verdict(), palette.style(item.verdict()));
         let line = format!("{}  {style}{verdict}{style:#}  {}", title(report, item), advice(&item.judgement.message));

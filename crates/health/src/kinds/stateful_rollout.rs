@@ -8,6 +8,7 @@ use super::account::Account;
 use super::stateful_set::{self, Replacer};
 use crate::judge::Case;
 use crate::object::{Field, Object};
+use crate::trouble::is_of_probe;
 use crate::{Cause, Judgement, Related, Trouble, Verdict, freshness};
 
 pub(super) const KINDS: &[Kind] = &[Kind::new(&["trueup.dev"], "StatefulRollout", judge).reading(&[
@@ -42,6 +43,10 @@ pub(crate) fn judge<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
             Judgement::failed(&part.reason, about(*set, part))
         }
         (Verdict::Ready, Some((set, part))) => Judgement::progressing(&part.reason, about(*set, part)),
+        // The operator reads no Events, so it cannot name a failing probe.
+        (Verdict::Progressing, Some((set, part))) if word.reason == "WaitingForPod" && is_of_probe(&part.reason) => {
+            Judgement::progressing(&part.reason, about(*set, part))
+        }
         // The operator has its own grace, and the caller's is the one that counts.
         (Verdict::Failed, _) if all_pods_at_hand && Trouble::is_reason(&word.reason) => {
             Judgement::progressing(word.reason, word.message)

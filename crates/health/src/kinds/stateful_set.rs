@@ -38,8 +38,8 @@ pub(super) fn judge<'a>(set: Object<'a>, replacer: Replacer, case: Case<'a>) -> 
     let wanted = start..start + set.spec()["replicas"].count();
     let mut tally = counters(set, partition);
     let mut fleet = fleet(set, &wanted, case);
-    if matches!(replacer, Replacer::Rollout { .. }) {
-        // A rollout leaves these alone however broken they are, so their trouble will not go away with them.
+    if partition > 0 {
+        // A partition leaves these alone however broken they are, so their trouble will not go away with them.
         let kept = start..wanted.end.min(start + partition);
         for member in fleet.members.iter_mut().filter(|member| slot(member.pod, &kept).is_some()) {
             member.accountable |= member.state == PodState::Troubled && member.pod.status()["phase"] != "Failed";

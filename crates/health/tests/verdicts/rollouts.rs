@@ -3,6 +3,7 @@ use trueup_health::Verdict::{self, Failed, Held, Progressing, Ready};
 use trueup_health::{Evidence, Grace, Judge, Judgement, Related};
 
 use crate::fixtures::*;
+use crate::probes::{having, probe};
 
 /// A rollout, the set that it claims, and that set's pods.
 #[derive(Clone)]
@@ -209,6 +210,15 @@ fn a_new_pods_trouble_fails_before_the_operator_says_so() {
     let scene = Scene::new(&["old", "old", "new"], says("False", "False", "WaitingForPod")).last_pod(crashing(3));
     scene.assert_both(Failed, "CrashLoopBackOff");
     assert_eq!(scene.judged()[0].causes[0].name, "pg-2");
+}
+
+#[test]
+fn a_failing_probe_is_named_while_the_operator_only_waits() {
+    let running =
+        json!({"name": "app", "ready": false, "started": true, "state": {"running": {"startedAt": ago(200)}}});
+    let failing = unready(200, running).with(having(json!({"readinessProbe": probe(json!({}))})));
+    let scene = Scene::new(&["old", "old", "new"], says("False", "False", "WaitingForPod")).last_pod(failing);
+    scene.assert_both(Progressing, "ReadinessProbeFailed");
 }
 
 #[test]

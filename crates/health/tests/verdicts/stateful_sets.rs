@@ -77,6 +77,14 @@ fn a_finished_partition_is_ready_and_says_so() {
 }
 
 #[test]
+fn a_broken_pod_that_the_partition_keeps_fails_the_set() {
+    let set = set(partition(2)).with(counts(1, 2));
+    let mut pods = pods_of(&set, &["old", "old", "new"]);
+    spoil(&mut pods, 0, crashing(3));
+    assert_is(&judge_live(&set, &pods), Failed, "CrashLoopBackOff");
+}
+
+#[test]
 fn ordinals_and_the_partition_count_from_the_start() {
     let set = set(partition(2)).with(counts(1, 3)).with(json!({"spec": {"ordinals": {"start": 9}}}));
     let pods = [pod_of(&set, 9, "old"), pod_of(&set, 10, "old"), pod_of(&set, 11, "new")];
