@@ -13,6 +13,7 @@ use trueup_health::{Judge, Rules};
 use crate::grace::GraceFlags;
 use crate::judging::Judging;
 use crate::output::{Format, remark};
+use crate::site::needs_no_name;
 use crate::{input, rules};
 
 #[derive(Args, Debug)]
@@ -133,12 +134,17 @@ impl Query {
     pub fn goal(&self) -> anyhow::Result<Goal> {
         let mut files = self.objects_in_files()?;
         files.retain(|object| self.selector.as_ref().is_none_or(|selector| selector.matches(object)));
-        if let Some(nameless) = files.iter().map(Reference::of).find(|object| object.name.is_empty()) {
-            bail!("a {} in the input has no name; select it with -l", nameless.kind);
+        let selection = self.selection();
+        let is_nameless = |object: &&Value| Reference::of(object).name.is_empty() && !needs_no_name(object, &selection);
+        if let Some(Reference { kind, .. }) = files.iter().find(is_nameless).map(Reference::of) {
+            let word = kind.to_lowercase();
+            bail!(
+                "a {kind} in the input has no name; `--exclude {word}` here, and wait for it with `{word} -l LABELS`"
+            );
         }
         ensure!(self.files.is_empty() || !files.is_empty(), "the input names no object to look up");
         Ok(Goal {
-            selection: self.selection(),
+            selection,
             files: (!self.files.is_empty()).then_some(files),
             release: self.release.clone(),
             names_only: self.names_only,

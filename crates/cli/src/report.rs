@@ -117,13 +117,13 @@ impl ClusterReport {
     }
 
     /// Judges `subjects`, which are among the `objects` of some files, as of now.
-    pub fn of_files(subjects: Vec<Subject<'_>>, objects: &[Value], judging: &Judging) -> Self {
+    pub fn of_files(subjects: &[Subject<'_>], objects: &[Value], judging: &Judging) -> Self {
         let (evidence, judge) = (objects.iter().collect(), judging.round());
-        let items = subjects.into_iter().map(|subject| match subject {
+        let items = subjects.iter().map(|subject| match subject {
             Subject::Present(object) => Item::of(None, object, judge(object, &evidence)),
             Subject::Absent(reference) | Subject::Unserved(reference) => {
                 let message = format!("it does not exist{}", within(reference.namespace.as_deref()));
-                Item::new(None, reference, Judgement::new(Verdict::Missing, "NotFound", message))
+                Item::new(None, reference.clone(), Judgement::new(Verdict::Missing, "NotFound", message))
             }
         });
         let place = if objects.is_empty() { ": the input holds no object" } else { "" };

@@ -23,9 +23,12 @@ fn judge_files(query: &Query, judging: &Judging) -> anyhow::Result<Report> {
     // Freeing a large dump takes a good part of the time that parsing it does, and the process is about to end.
     let objects = &*query.objects_in_files()?.leak();
     rules::check_against_objects(judging.judge.rules(), objects.iter());
-    let mut subjects = selection.pick(objects)?;
-    let left_out = leave_out(&mut subjects, &selection);
-    Ok(Report { clusters: vec![ClusterReport { left_out, ..ClusterReport::of_files(subjects, objects, judging) }] })
+    let subjects = selection.pick(objects)?;
+    let mut report = ClusterReport::of_files(&subjects, objects, judging);
+    if let Ok(items) = &mut report.items {
+        report.left_out = leave_out(items, &subjects, &selection);
+    }
+    Ok(Report { clusters: vec![report] })
 }
 
 async fn judge_clusters(query: &Query, judging: &Judging) -> anyhow::Result<Report> {

@@ -24,7 +24,7 @@ impl Cluster {
         self.dry_run(Method::PATCH, &path, "application/merge-patch+json", changes).await
     }
 
-    /// The object as it would be if it were made anew, under another name. Some admission acts only then.
+    /// The object as it would be if it were made anew from the same patch, under another name. Some admission acts only then.
     pub async fn dry_run_create(
         &self,
         resource: &ResourceType,
@@ -33,6 +33,7 @@ impl Cluster {
     ) -> Result<Value, ReadError> {
         let (metadata, mut object) = (&live["metadata"], object.clone());
         object["metadata"]["name"] = Value::Null;
+        remove_nulls(&mut object);
         object["metadata"]["generateName"] = json!(format!("{}-", metadata["name"].as_str().unwrap_or_default()));
         let path = Source::all(resource, metadata["namespace"].as_str()).path();
         self.dry_run(Method::POST, &path, "application/json", &object).await
@@ -43,5 +44,13 @@ impl Cluster {
         let request = request.body(body.to_string().into_bytes());
         let request = request.map_err(|error| ReadError::Invalid(format!("cannot ask for {path}: {error}")))?;
         Ok(within(PAGE, self.client().await?.request(request)).await??)
+    }
+}
+
+/// In a patch a null removes an entry, but in a new object it makes an empty one.
+fn remove_nulls(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.is_null());
+        fields.values_mut().for_each(remove_nulls);
     }
 }

@@ -1,4 +1,4 @@
-//! What everybody may read of a CustomResourceDefinition: the schema that the server publishes.
+//! The schemas that the server publishes. Everybody may read them, so they stand in for rights that a user lacks.
 
 use serde_json::{Value, json};
 
@@ -16,13 +16,9 @@ impl Snapshot {
 impl Cluster {
     /// The parts of a type's definition that tell of its status, in the form of a definition.
     pub async fn published_definition(&self, resource: &ResourceType) -> Result<Value, ReadError> {
-        let ResourceType { api_version, kind, plural, .. } = resource;
-        let document: Value = self.json(&format!("/openapi/v3/apis/{api_version}")).await?;
-        let entries = |map: &Value| map.as_object().cloned().into_iter().flatten();
-        let mut schemas = entries(&document["components"]["schemas"]).map(|(_, schema)| schema);
-        let this = json!([{"group": resource.group(), "version": resource.version(), "kind": kind}]);
-        let schema = schemas.find(|schema| schema["x-kubernetes-group-version-kind"] == this);
-        let schema = schema.ok_or_else(|| ReadError::NotFound(format!("no schema of {kind} is published")))?;
+        let ResourceType { kind, plural, .. } = resource;
+        let document = self.openapi(resource).await?;
+        let schema = schema_of(resource, &document)?;
         let has_status =
             entries(&document["paths"]).any(|(path, _)| path.ends_with(&format!("/{plural}/{{name}}/status")));
         let subresources = if has_status { json!({"status": {}}) } else { json!({}) };
@@ -34,4 +30,43 @@ impl Cluster {
             "spec": {"group": resource.group(), "names": {"kind": kind}, "versions": [version]},
         }))
     }
+
+    /// The object without the fields that its type doesn't have, which a server drops.
+    pub async fn pruned(&self, resource: &ResourceType, mut object: Value) -> Result<Value, ReadError> {
+        let document = self.openapi(resource).await?;
+        prune(&mut object, schema_of(resource, &document)?, &document);
+        Ok(object)
+    }
+
+    async fn openapi(&self, resource: &ResourceType) -> Result<Value, ReadError> {
+        let root = if resource.group().is_empty() { "api" } else { "apis" };
+        self.json(&format!("/openapi/v3/{root}/{}", resource.api_version)).await
+    }
+}
+
+fn schema_of<'a>(resource: &ResourceType, document: &'a Value) -> Result<&'a Value, ReadError> {
+    let this = json!([{"group": resource.group(), "version": resource.version(), "kind": resource.kind}]);
+    let mut schemas = entries(&document["components"]["schemas"]).map(|(_, schema)| schema);
+    let schema = schemas.find(|schema| schema["x-kubernetes-group-version-kind"] == this);
+    schema.ok_or_else(|| ReadError::NotFound(format!("no schema of {} is published", resource.kind)))
+}
+
+fn prune(value: &mut Value, schema: &Value, document: &Value) {
+    let reference = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str());
+    let schema = reference.and_then(|to| document.pointer(to.trim_start_matches('#'))).unwrap_or(schema);
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, &schema["items"], document)),
+        Value::Object(fields) => {
+            let is_closed = schema["properties"].is_object() && schema["x-kubernetes-preserve-unknown-fields"] != true;
+            fields.retain(|name, _| !is_closed || schema["properties"].get(name).is_some());
+            for (name, field) in fields {
+                prune(field, schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), document);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    map.as_object().into_iter().flatten()
 }

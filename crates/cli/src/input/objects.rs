@@ -36,6 +36,9 @@ pub fn unpack(value: Value, keep: &mut Keep<'_>) -> anyhow::Result<()> {
     match (word(&fields, "apiVersion"), word(&fields, "kind")) {
         (Some("v1"), Some("Status")) => bail!("this is an API server's error reply, not an object"),
         (Some("meta.k8s.io/v1"), Some("Table")) => bail!("this is a Table, which lacks the status; save the objects"),
+        (_, None | Some("Kustomization")) if fields.contains_key("resources") => {
+            bail!("this is a kustomization, and not what it builds; pipe in `kustomize build FOLDER`, with `-f -`")
+        }
         (Some(_), Some(_)) => {}
         (_, None) => bail!("not a Kubernetes object: `kind` is missing (is the file truncated?)"),
         (None, _) => bail!("not a Kubernetes object: `apiVersion` is missing"),

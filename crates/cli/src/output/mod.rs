@@ -14,7 +14,7 @@ use serde::Serialize;
 use trueup_api::printable_json;
 use trueup_health::Verdict;
 
-use crate::report::{Item, Report};
+use crate::report::{ClusterReport, Item, Report};
 use crate::text::{Screen, advice, printable, terminal_width, wrapped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -30,6 +30,8 @@ struct Document<'a> {
     verdict: Verdict,
     clusters: Vec<ClusterSummary<'a>>,
     items: Vec<&'a Item>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    excluded: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -44,7 +46,7 @@ pub fn print(report: &Report, format: Format) -> anyhow::Result<()> {
     let palette = Palette::of(&io::stdout());
     result(|out| write(out, report, format, palette))?;
     for cluster in &report.clusters {
-        let left_out: Vec<_> = cluster.left_out.iter().map(|object| object_name(&object.kind, &object.name)).collect();
+        let left_out = left_out(cluster);
         if !left_out.is_empty() {
             remark(&format!("left out by their annotation: {}", left_out.join(", ")));
         }
@@ -101,7 +103,12 @@ fn document(report: &Report) -> Document<'_> {
         let error = cluster.items.as_ref().err().map(ToString::to_string);
         Some(ClusterSummary { context: cluster.context.as_deref()?, verdict: cluster.verdict(), error })
     });
-    Document { verdict: report.verdict(), clusters: clusters.collect(), items: report.items().collect() }
+    let excluded = report.clusters.iter().flat_map(left_out).collect();
+    Document { verdict: report.verdict(), clusters: clusters.collect(), items: report.items().collect(), excluded }
+}
+
+fn left_out(cluster: &ClusterReport) -> Vec<String> {
+    cluster.left_out.iter().map(|object| object_name(&object.kind, &object.name)).collect()
 }
 
 /// `statefulset/web`, ready to be pasted after `kubectl describe`.

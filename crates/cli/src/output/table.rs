@@ -47,7 +47,7 @@ pub fn write(out: &mut impl Write, report: &Report, palette: Palette, screen: Op
         return out.write_all(&table);
     }
     write_items(out, report, &items[..blocking], palette, Some(screen.columns))?;
-    writeln!(out, "and {} that are Ready; `| cat` shows them", items.len() - blocking)
+    writeln!(out, "and {} Ready; `| cat` shows every row", items.len() - blocking)
 }
 
 /// `terminal` is the width of the terminal, if there is one.
@@ -162,7 +162,7 @@ mod tests {
             ready.chain([Item::example("z", last, "stuck")]).collect()
         };
         let stuck = "job/z  Failed   -          Limit   stuck";
-        assert_eq!(rows(items(Verdict::Failed), 80, 12), [stuck, "and 10 that are Ready; `| cat` shows them"]);
+        assert_eq!(rows(items(Verdict::Failed), 80, 12), [stuck, "and 10 Ready; `| cat` shows every row"]);
         let on_a_tall_screen = rows(items(Verdict::Failed), 80, 24);
         assert_eq!((on_a_tall_screen[0].as_str(), on_a_tall_screen.len()), (stuck, 11));
         assert_eq!(rows(items(Verdict::Ready), 80, 12).len(), 11);

@@ -74,8 +74,12 @@ async fn ask(manifest: &Manifest, live: &Value, patch: &Value, cluster: &Cluster
             Ok(result) => results.push(result),
             Err(refusal) => error = Some(refusal),
         }
-        if !matches!(error, Some(ReadError::Forbidden(_))) && !manifest.compare(live, &results).is_applied() {
-            results.extend(cluster.dry_run_create(resource, live, patch).await);
+        if !manifest.compare(live, &results).is_applied() {
+            results.extend(match error {
+                // Of what a dry run would do, this much takes no right.
+                Some(ReadError::Forbidden(_)) => cluster.pruned(resource, patch.clone()).await,
+                _ => cluster.dry_run_create(resource, live, patch).await,
+            });
         }
     }
     Answers { version: version(live, error.as_ref()).clone(), results, error }

@@ -17,7 +17,7 @@ use self::dry_runs::DryRuns;
 use self::release::Release;
 use self::removed_jobs::RemovedJobs;
 use self::shipment::Shipment;
-pub use self::shipment::leave_out;
+pub use self::shipment::{leave_out, needs_no_name};
 use crate::judging::Judging;
 use crate::query::{Context, Goal};
 use crate::report::{ClusterReport, Item, within};
@@ -84,7 +84,6 @@ impl<'w> Site<'w> {
             Ok(view) => view,
             Err(error) => return ClusterReport::failed(&self.context, error),
         };
-        let left_out = [self.shipment.left_out.clone(), leave_out(&mut subjects, &self.selection)].concat();
         subjects.retain(|subject| match subject {
             Subject::Present(object) => !self.selection.excludes(snapshot.catalog(), &Reference::of(object)),
             // Hooks come and go, and whoever runs them answers for them.
@@ -98,6 +97,7 @@ impl<'w> Site<'w> {
 
         let mut items = self.judge(&subjects, &evidence, snapshot, judging).await;
         review(&mut items, &subjects, &evidence);
+        let left_out = [self.shipment.left_out.clone(), leave_out(&mut items, &subjects, &self.selection)].concat();
         items.splice(0..0, self.release.as_ref().map(|release| release.item(&self.context)));
         let place = place_of(snapshot.namespace(), snapshot);
         ClusterReport { place, left_out, ..ClusterReport::new(Some(&self.context), items) }

@@ -5,6 +5,7 @@ use std::io::Read;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use flate2::read::GzDecoder;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use trueup_cluster::{Catalog, Cluster, ReadError, Reference, Source};
@@ -44,6 +45,7 @@ struct Revision {
 struct Info {
     status: String,
     description: String,
+    last_deployed: String,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -56,8 +58,8 @@ struct Hook {
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 struct LastRun {
-    /// Empty if the hook did not run for this revision.
-    phase: String,
+    /// Helm writes no time as an empty string.
+    started_at: String,
 }
 
 impl Release {
@@ -78,7 +80,7 @@ impl Release {
     pub async fn read(&mut self, cluster: &Cluster) -> Result<bool, ReadError> {
         let records = self.records.objects(cluster).await.map_err(|error| match error {
             ReadError::Forbidden(why) => {
-                ReadError::Invalid(format!("Helm keeps its releases in Secrets, and {why}; give the manifest with -f"))
+                ReadError::Invalid(format!("Helm keeps its releases in Secrets, and {why}; -f takes its manifest, but cannot tell if Helm has failed"))
             }
             error => error,
         })?;
@@ -101,13 +103,17 @@ impl Release {
     /// Adds the release's objects, and the hooks that ran for it. To a wait for its deletion, only what Helm deletes.
     pub fn ship(&self, shipment: &mut Shipment, until_deleted: bool) -> Result<(), ReadError> {
         let Some(revision) = self.latest.as_ref().filter(|_| self.exists || until_deleted) else { return Ok(()) };
-        let hooks = revision.hooks.iter().flatten().filter(|hook| !until_deleted && !hook.last_run.phase.is_empty());
+        // A rollback copies the hooks of its target, with the record of their runs.
+        let time = |text: &str| text.parse::<Timestamp>().ok();
+        let has_run = |hook: &&Hook| {
+            time(&hook.last_run.started_at).is_some_and(|at| Some(at) >= time(&revision.info.last_deployed))
+        };
+        let hooks = revision.hooks.iter().flatten().filter(has_run).filter(|_| !until_deleted);
         for text in [&revision.manifest].into_iter().chain(hooks.map(|hook| &hook.manifest)) {
             let invalid = |error| ReadError::Invalid(format!("the manifest of the release {}: {error:#}", self.name));
             for object in input::from_text(text).map_err(invalid)? {
                 let is_kept = until_deleted && annotation(&object, "helm.sh/resource-policy") == "keep";
-                // A hook with only a `generateName` cannot be found again.
-                if !is_kept && object["metadata"]["name"].is_string() {
+                if !is_kept {
                     shipment.add(object, revision.info.status == "deployed");
                 }
             }

@@ -35,7 +35,7 @@ impl RemovedJobs {
 /// The verdict on a Job that may have gone by its TTL, when no Event says so.
 pub fn untold(mut missing: Judgement, job: &Reference) -> Judgement {
     missing.message = format!(
-        "{}; if its TTL has removed it, no Event is left to tell how it ended, and `--exclude job/{}` goes on without it",
+        "{}; no Event tells that it has run. If its TTL removed it long ago, `--exclude job/{}` goes on without it",
         missing.message, job.name
     );
     missing.recheck_at = Timestamp::now().checked_add(BETWEEN_READS).ok();

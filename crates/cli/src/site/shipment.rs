@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use trueup_cluster::{LabelSelector, Reference, Selection, Subject, group_of};
-use trueup_health::Manifest;
+use trueup_cluster::{Catalog, LabelSelector, Reference, Selection, Subject, group_of};
+use trueup_health::{Comparison, Manifest};
 
 use super::annotation;
+use crate::report::Item;
 
 /// Set to `true`, it leaves an object out of `status` and `wait`.
 const EXCLUDE: &str = "trueup.dev/exclude";
@@ -33,12 +34,16 @@ impl Shipment {
     /// Adds an object. Of two with one name the later counts, as it does when they are applied.
     pub fn add(&mut self, object: Value, is_known_applied: bool) {
         let reference = Reference::of(&object);
-        let hook = [annotation(&object, "helm.sh/hook"), annotation(&object, "argocd.argoproj.io/hook")].concat();
+        let hook = hook_events(&object);
         if self.labels.as_ref().is_some_and(|labels| !labels.matches(&object)) || !is_part_of_deploy(&hook) {
             return;
         }
         if asks_to_be_left_out(&object) {
             return self.left_out.push(reference);
+        }
+        if reference.name.is_empty() {
+            // A hook with only a `generateName` cannot be found again.
+            return;
         }
         // Only the cluster knows whether the kind has namespaces, so it is filed both ways.
         for namespace in [reference.namespace.clone().or_else(|| Some(self.default_namespace.clone())), None] {
@@ -65,17 +70,31 @@ impl Shipment {
     }
 }
 
-/// Takes out the subjects that ask to be left out. To name one on the command line is to overrule that.
-pub fn leave_out(subjects: &mut Vec<Subject<'_>>, selection: &Selection) -> Vec<Reference> {
-    let mut left_out = Vec::new();
-    subjects.retain(|subject| {
-        let Subject::Present(object) = subject else { return true };
-        let is_named = |word: &String| word.rsplit('/').next() == object["metadata"]["name"].as_str();
-        let stays = !asks_to_be_left_out(object) || selection.words.iter().any(is_named);
+/// Takes out the items whose subject asks to be left out. To name one on the command line is to overrule that, and so
+/// is to ship a manifest that doesn't ask for it and has yet to land.
+pub fn leave_out(items: &mut Vec<Item>, subjects: &[Subject<'_>], selection: &Selection) -> Vec<Reference> {
+    let (mut subjects, mut left_out) = (subjects.iter(), Vec::new());
+    items.retain(|item| {
+        let Some(Subject::Present(object)) = subjects.next() else { return true };
+        let is_named = |word: &String| word.rsplit('/').next() == Some(&item.name);
+        let stays = !asks_to_be_left_out(object)
+            || selection.words.iter().any(is_named)
+            || item.judgement.reason == Comparison::NOT_APPLIED;
         left_out.extend((!stays).then(|| Reference::of(object)));
         stays
     });
     left_out
+}
+
+/// Whether an object with no name can be passed over. Any other cannot be found, and so cannot be vouched for.
+pub fn needs_no_name(object: &Value, selection: &Selection) -> bool {
+    asks_to_be_left_out(object)
+        || !hook_events(object).is_empty()
+        || selection.excludes(&Catalog::default(), &Reference::of(object))
+}
+
+fn hook_events(object: &Value) -> String {
+    [annotation(object, "helm.sh/hook"), annotation(object, "argocd.argoproj.io/hook")].concat()
 }
 
 fn asks_to_be_left_out(object: &Value) -> bool {

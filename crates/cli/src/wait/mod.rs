@@ -23,14 +23,14 @@ use futures::FutureExt;
 use futures::future::{join_all, select_all};
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, sleep_until, timeout_at};
-use trueup_health::Comparison;
+use trueup_health::{Comparison, Verdict};
 
 use self::patience::{Decision, Patience};
 use self::progress::{Progress, title};
 use self::watched::Watched;
 use crate::output::Format;
 use crate::query::{Goal, Query};
-use crate::report::{ClusterReport, Exit, Report, is_accepted};
+use crate::report::{ClusterReport, Exit, Item, Report, is_accepted};
 use crate::{output, status, text};
 
 /// How long the watches get to catch up after a read has contradicted them.
@@ -195,6 +195,14 @@ fn explain_timeout(report: &Report, args: &Args) {
         }
     }
     if report.items().any(|item| item.judgement.reason == Comparison::NOT_APPLIED) {
-        output::remark("what is NotApplied has yet to be deployed; `--names-only` judges it as it is");
+        output::remark("NotApplied: check that the deploy succeeded. `--names-only` would pass the old spec too");
+    }
+    let needs_a_controller = |item: &&Item| matches!(&*item.kind, "HorizontalPodAutoscaler" | "Ingress" | "Service");
+    if let Some(item) = report.items().filter(needs_a_controller).find(|item| item.verdict() == Verdict::Progressing)
+        && item.judgement.reason != Comparison::NOT_APPLIED
+        && args.deletion.is_none()
+    {
+        let name = output::object_name(&item.kind, &item.name);
+        output::remark(&format!("if nothing in this cluster serves it, `--exclude {name}` leaves it out"));
     }
 }

@@ -10,14 +10,14 @@ use crate::verdicts::widgets::Widgets;
 const SHOP: &str = include_str!("shop.yaml");
 
 /// Edits to the file, each with what is said while it has not been applied.
-const EDITS: [(&str, &str, &str); 22] = [
+const EDITS: [(&str, &str, &str); 29] = [
     ("mode: fast,", "mode: slow,", "data.mode is not what the manifest says"),
     ("mode: fast, ", "", "data.mode is set, and the manifest does not have it"),
     ("\"1.10\"", "\"1.1\"", "data.version is not"),
     ("blank: \"\"", "blank: \"\", other: \"\"", "data.other is in the manifest, and not in the cluster"),
     ("tier: web", "tier: db", "metadata.labels.tier is not"),
     ("hunter2", "hunter3", "data.password is not what the manifest says"),
-    (", annotations: {example.com/timeout: \"30\"}", "", "metadata.annotations[example.com/timeout] is set"),
+    ("example.com/timeout: \"30\", ", "", "metadata.annotations[example.com/timeout] is set"),
     ("automountServiceAccountToken: false", "", "automountServiceAccountToken is set"),
     ("  replicas: 0\n  min", "  replicas: 7\n  min", "spec.replicas is 0, and the manifest says 7"),
     ("busybox:1\n", "busybox:2\n", "containers[app].image is \"lab.local/busybox:1\", and the manifest says"),
@@ -33,6 +33,17 @@ const EDITS: [(&str, &str, &str); 22] = [
     (", {key: b, operator: Exists}", "", "tolerations is not"),
     ("        - {name: helper, image: \"lab.local/busybox:1\", resources: {}}\n", "", "containers[helper] is set"),
     ("ingress: [{}, {ports", "ingress: [{ports", "spec.ingress is not"),
+    (", example.com/flag: \"\"", "", "metadata.annotations[example.com/flag] is set"),
+    (", targetPort: dns", "", "spec.ports[dns].targetPort is set"),
+    ("valueFrom: {secretKeyRef: {name: key, key: password}}", "value: \"\"", "env[KEY].valueFrom is set"),
+    ("          restartPolicy: Always\n", "", "initContainers[proxy].restartPolicy is set"),
+    (
+        "{name: HOST, value: db}, {name: URL, value: $(HOST)}",
+        "{name: URL, value: $(HOST)}, {name: HOST, value: db}",
+        "env is not",
+    ),
+    ("namespaceSelector: {}, ", "", "from[0].namespaceSelector is set"),
+    ("maxUnavailable: 1, ", "", "spec.maxUnavailable is set"),
 ];
 
 /// Other ways to write what has been applied.
@@ -60,8 +71,8 @@ async fn only_what_was_deployed_passes(tool: Tool) {
     let reader = reader(&sandbox).await;
     tool.deploy(&sandbox, SHOP).await;
     let gate = |words: &str, file: String| sandbox.trueup(words).arg("-f-").stdin(file).env("KUBECONFIG", &reader);
-    let output = gate("wait", SHOP.into()).await.exits(0);
-    assert!(!output.stdout.contains("NotApplied") && !output.stdout.contains("rewrites"), "{output}");
+    let output = gate("wait --timeout 2m", SHOP.into()).await.exits(0);
+    assert!(!output.stdout.contains("NotApplied") && !output.stdout.contains("left from"), "{output}");
     let respelt = RESPELLINGS.iter().fold(SHOP.to_owned(), |file, (from, to)| {
         edited(from, to);
         file.replace(from, to)
@@ -228,4 +239,67 @@ async fn a_custom_resource_is_compared_too_and_its_defaults_are_told_by_a_dry_ru
             status(&sandbox, &widget(spec)).await.exits(3).says(message);
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_field_that_the_server_does_not_know_passes_only_where_the_deploy_did() {
+    for tool in [Tool::ClientSideApply, Tool::ServerSideApply, Tool::ClientSideHelm] {
+        let sandbox = sandbox().await;
+        let mut set = StatefulSet::new("web").replicas(0).manifest();
+        tool.deploy(&sandbox, &stream(std::slice::from_ref(&set))).await;
+        set["spec"]["template"]["spec"]["resource"] = json!({"cpu": 1});
+        let file = stream(&[set]);
+        // Only this one goes on with a warning.
+        if tool == Tool::ClientSideHelm {
+            tool.deploy(&sandbox, &file).await;
+        }
+        for kubeconfig in [sandbox.path("kubeconfig"), reader(&sandbox).await] {
+            let output =
+                sandbox.trueup("wait -f - --timeout 3s").stdin(file.clone()).env("KUBECONFIG", kubeconfig).await;
+            match tool {
+                Tool::ClientSideHelm => output.exits(0).says("the server drops spec.template.spec.resource"),
+                _ => output.exits(3).says("spec.template.spec.resource is in the manifest, and not in the cluster"),
+            };
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_variable_that_is_set_twice_passes_only_if_the_shipped_value_is_in_force() {
+    let sandbox = sandbox().await;
+    for value in ["old", "new"] {
+        let mut set = StatefulSet::new("web").replicas(0).manifest();
+        let env = json!([{"name": "V", "value": "default"}, {"name": "V", "value": value}]);
+        set["spec"]["template"]["spec"]["containers"][0]["env"] = env;
+        sandbox.apply(&set).await;
+        let live = sandbox.get("sts/web").await;
+        let in_force =
+            &live["spec"]["template"]["spec"]["containers"][0]["env"].as_array().unwrap().last().unwrap()["value"];
+        let output = status(&sandbox, &set.to_string()).await;
+        assert_eq!(output.stdout.contains("env[V].value is not what"), in_force != value, "{in_force}: {output}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn what_a_deploy_cannot_remove_is_pointed_out() {
+    let secret = |keys| {
+        stream(&[json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "stringData": keys})])
+    };
+    for tool in [Tool::ClientSideApply, Tool::ClientSideHelm] {
+        let sandbox = sandbox().await;
+        tool.deploy(&sandbox, &secret(json!({"a": "x", "b": "y"}))).await;
+        tool.deploy(&sandbox, &secret(json!({"a": "x"}))).await;
+        status(&sandbox, &secret(json!({"a": "x"})))
+            .await
+            .exits(0)
+            .says("data.b is not in the manifest, but is left from");
+    }
+    let sandbox = sandbox().await;
+    Tool::ServerSideApply.deploy(&sandbox, &secret(json!({"a": "x", "b": "y"}))).await;
+    status(&sandbox, &secret(json!({"a": "x"}))).await.exits(3).says("data.b is set");
+    Tool::ServerSideApply.deploy(&sandbox, &secret(json!({"a": "x"}))).await;
+    status(&sandbox, &secret(json!({"a": "x"}))).await.exits(0);
 }

@@ -49,7 +49,8 @@ async fn a_failed_upgrade_fails_the_gate_and_keeps_its_secrets() {
     let sandbox = sandbox().await;
     let secret =
         |key: &str| json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "data": {"a": key}});
-    Tool::ClientSideHelm.deploy(&sandbox, &stream(&[secret("b2s=")])).await;
+    let migration = |script| hook("migrate", script, "pre-install,pre-upgrade", "before-hook-creation");
+    Tool::ClientSideHelm.deploy(&sandbox, &stream(&[secret("b2s="), migration("true")])).await;
 
     let upgrade = async |objects: &[Value]| {
         let upgrade = sandbox.helm("upgrade shop --server-side=false").arg(chart(&sandbox, &stream(objects)));
@@ -59,8 +60,7 @@ async fn a_failed_upgrade_fails_the_gate_and_keeps_its_secrets() {
     let output = sandbox.trueup("wait --release shop").await.exits(1).says("revision 2 is failed");
     assert!(!output.to_string().contains("hunter2"), "{output}");
 
-    upgrade(&[secret("bmV3"), hook("migrate", "echo no such table; exit 3", "pre-upgrade", "before-hook-creation")])
-        .await;
+    upgrade(&[secret("bmV3"), migration("echo no such table; exit 3")]).await;
     sandbox.trueup("wait --release shop --logs").await.exits(1).says("code 3").says("| no such table");
     let manifest = sandbox.helm("get manifest shop").await.stdout;
     sandbox

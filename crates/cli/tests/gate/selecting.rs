@@ -38,6 +38,9 @@ async fn what_is_left_out_is_neither_judged_nor_read() {
 
     sandbox.kubectl("annotate ingress/b trueup.dev/exclude=true").await;
     gate("wait --exclude secrets,monitors,ingress/a").await.exits(0).says("left out by their annotation: ingress/b");
+    let changed = file.replace("number: 80", "number: 81");
+    let output = gate("status --exclude secrets,monitors,ingress/a").stdin(changed).await.exits(3);
+    assert_eq!(verdicts(&output), ["web Ready", "b Progressing"], "the annotation hides no change");
     sandbox.trueup("wait sts,ing --exclude ing/a").await.exits(0);
     sandbox.trueup("status ing/b").await.exits(3).says("Progressing");
 }

@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings, labels: {tier: web}, annotations: null}
-data: {mode: fast, version: "1.10", blank: ""}
+data: {mode: fast, version: "1.10", blank: "", nothing: null}
 ---
 apiVersion: v1
 kind: Secret
@@ -20,11 +20,13 @@ automountServiceAccountToken: false
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: api, annotations: {example.com/timeout: "30"}}
+metadata: {name: api, annotations: {example.com/timeout: "30", example.com/flag: ""}}
 spec:
   type: NodePort
   clusterIP: ""
   publishNotReadyAddresses: false
+  sessionAffinity: None
+  sessionAffinityConfig: {clientIP: {timeoutSeconds: 60}}
   selector: {app: api}
   ports: [{name: http, port: 80, nodePort: null}, {name: dns, port: 53, protocol: UDP, targetPort: dns}]
 ---
@@ -47,6 +49,12 @@ spec:
       securityContext: {}
       affinity: {podAffinity: null, nodeAffinity: {}}
       tolerations: [{key: a, operator: Exists}, {key: b, operator: Exists}]
+      initContainers:
+        - name: proxy
+          image: "lab.local/busybox:1"
+          restartPolicy: Always
+          env: [{name: HOST, value: db}, {name: URL, value: $(HOST)}]
+          resources: {requests: {cpu: 0.0001}}
       containers:
         - name: app
           image: lab.local/busybox:1
@@ -55,6 +63,7 @@ spec:
             - {name: MODE, value: fast}
             - {name: EMPTY, value: ""}
             - {name: DEBUG, value: "1"}
+            - {name: KEY, valueFrom: {secretKeyRef: {name: key, key: password}}}
             - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
           ports: [{containerPort: 80}, {containerPort: 53, protocol: UDP, name: dns}]
           resources: {requests: {cpu: 0.5, memory: 1024Mi}, limits: {cpu: 1000m}}
@@ -70,6 +79,7 @@ metadata: {name: db}
 spec:
   replicas: 0
   serviceName: db
+  updateStrategy: {rollingUpdate: {maxUnavailable: 1}}
   selector: {matchLabels: {app: db}}
   template:
     metadata: {labels: {app: db}}
@@ -110,12 +120,12 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: api}
-spec: {podSelector: {}, ingress: [{}, {ports: [{port: 80}]}]}
+spec: {podSelector: {}, ingress: [{}, {ports: [{port: 80}], from: [{namespaceSelector: {}, podSelector: {}}]}]}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: api}
-spec: {minAvailable: 0, selector: {matchLabels: {app: api}}}
+spec: {maxUnavailable: 1, selector: {matchLabels: {app: api}}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

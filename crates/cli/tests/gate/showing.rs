@@ -48,7 +48,7 @@ async fn on_a_small_terminal_what_blocks_stays_in_view() {
         let terminal = Command::new("script", "--quiet --return /dev/null --command").arg(line).env("TERM", "xterm");
         terminal.env("NO_COLOR", "1").env("KUBECONFIG", sandbox.path("kubeconfig"))
     };
-    let table = on_terminal("status").await.exits(3).says("and 11 that are Ready").stdout;
+    let table = on_terminal("status").await.exits(3).says("and 11 Ready").stdout;
     assert!(table.lines().count() < 12 && table.lines().nth(1).unwrap().starts_with("statefulset/web"), "{table}");
 
     let mut wait = on_terminal("wait").spawn();

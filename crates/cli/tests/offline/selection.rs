@@ -129,3 +129,15 @@ async fn a_rule_that_misses_its_kind_is_noticed() {
     assert_eq!(local(&["Cache"]).await.stderr, "");
     local(&[]).await.says("hold no rule");
 }
+
+#[tokio::test]
+async fn a_file_that_cannot_be_looked_up_gets_advice_that_works() {
+    let output = trueup("status -f - --local").stdin("resources: [web.yaml]").await;
+    output.exits(2).says("pipe in `kustomize build FOLDER`");
+
+    let server = Server::start(|_| Reply::Body(set("web", 3).to_string()));
+    let nameless = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "migrate-"}});
+    let status = |words| server.trueup(words).stdin(json!([set("web", 3), nameless]).to_string());
+    status("status -f -").await.exits(2).says("`--exclude job`");
+    status("status -f - --exclude job").await.exits(0);
+}

@@ -12,23 +12,25 @@ use crate::{Judgement, Verdict};
 
 /// How a live object stands to its [`Manifest`].
 pub struct Comparison<'a> {
-    manifest: &'a Manifest,
-    live: Object<'a>,
-    managers: Vec<Manager<'a>>,
+    pub(super) manifest: &'a Manifest,
+    pub(super) live: Object<'a>,
+    pub(super) managers: Vec<Manager<'a>>,
     /// The manager that applies the manifest: the one that owns most of it.
-    applier: Option<usize>,
+    pub(super) applier: Option<usize>,
     findings: Vec<(Finding, Difference<'a>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Finding {
+pub(super) enum Finding {
     NotApplied,
-    /// A leftover that may be a default of a custom kind. Only a dry run can tell.
+    /// A leftover that may be a default. Only a dry run can tell.
     Doubtful,
     /// This manager has changed it since, as an autoscaler does.
     Taken(usize),
     /// Admission changes it whenever it is applied.
     Rewritten,
+    /// A leftover of this manager's that applying the manifest does not remove.
+    Left(usize),
 }
 
 /// It may be of a Secret.
@@ -101,6 +103,14 @@ impl<'a> Comparison<'a> {
             Some((Finding::Taken(by), it)) => {
                 format!("{} is left to {}", it.path.spelled(it.shown), self.managers[*by].name())
             }
+            Some((Finding::Left(by), it)) => {
+                format!(
+                    "{} is not in the manifest, but is left from {}",
+                    it.path.spelled(it.shown),
+                    self.managers[*by].name()
+                )
+            }
+            Some((_, it)) if it.live.is_null() => format!("the server drops {}", it.path.spelled(it.shown)),
             Some((_, it)) => format!("the server rewrites {}", it.path.spelled(it.shown)),
             None => String::new(),
         })
@@ -117,13 +127,10 @@ impl<'a> Comparison<'a> {
         let Difference { path, wanted, live, .. } = difference;
         let is_reproduced = dry_runs.iter().any(|result| path.follow(result) == *live);
         if wanted.is_null() {
-            return self.find_leftover(difference, record, !dry_runs.is_empty()).filter(|_| !is_reproduced);
+            let was_tried = dry_runs.iter().any(|result| result["metadata"]["creationTimestamp"].is_string());
+            return self.find_leftover(difference, record, was_tried).filter(|_| !is_reproduced);
         }
         let was_sent = record.map(|record| path.follow(record) == *wanted);
-        // The sender goes on owning what admission changes, while anybody else who changes it takes it.
-        let is_senders = |owner: Manager<'_>| was_sent == Some(true) && owner.records();
-        let is_rewritten = self.owners(difference).any(is_senders)
-            || self.manifest.is_known_applied && difference.owners.managers().any(|owner| Some(owner) == self.applier);
         if defaults::is_custom(self.live) && defaults::is_blank(wanted) && live.is_null() {
             // A controller or a webhook that writes the object back through Go's types drops its zeros.
             let is_written_back = (0..self.managers.len()).any(|manager| self.is_controller(manager));
@@ -132,30 +139,33 @@ impl<'a> Comparison<'a> {
                 return None;
             }
         }
-        Some(match self.taker(difference).filter(|_| was_sent != Some(false)) {
-            Some(taker) => Finding::Taken(taker),
-            None if is_reproduced || is_rewritten => Finding::Rewritten,
-            None => Finding::NotApplied,
-        })
+        // Argo CD can be told to send a field as it is live, so only kubectl's record is the manifest itself.
+        if was_sent == Some(false) && self.managers.iter().any(|it| it.records() && it.name().starts_with("kubectl")) {
+            return Some(Finding::NotApplied);
+        }
+        let is_rewritten = is_reproduced && !self.is_refused(difference) || self.is_rewritten(difference, was_sent);
+        Some(
+            self.taker(difference)
+                .map_or(if is_rewritten { Finding::Rewritten } else { Finding::NotApplied }, Finding::Taken),
+        )
     }
 
-    /// A field that the manifest lacks counts only if applying it would remove that: if an earlier manifest set it.
-    fn find_leftover(&self, leftover: &Difference<'a>, record: Option<&Value>, was_tried: bool) -> Option<Finding> {
-        let applier = self.managers[self.applier?];
-        let is_appliers = leftover.owners.managers().any(|owner| Some(owner) == self.applier);
-        let is_restored = self.owners(leftover).any(|owner| owner.undoes() && owner.time() >= applier.time());
-        match record {
-            _ if is_restored => Some(Finding::NotApplied),
-            _ if self.manifest.is_known_applied => None,
-            Some(record) => (!leftover.path.follow(record).is_null()).then_some(Finding::NotApplied),
-            None if !is_appliers => None,
-            None => {
-                let is_exact = applier.applies() && !leftover.owners.is_atomic;
-                let has_known_defaults =
-                    !defaults::is_custom(self.live) || leftover.path.names().next() == Some("metadata");
-                Some(if is_exact || has_known_defaults || was_tried { Finding::NotApplied } else { Finding::Doubtful })
-            }
-        }
+    /// Whether the field is known to have been sent. The sender goes on owning what the server changes or drops, while
+    /// anybody else who changes it takes it.
+    fn is_rewritten(&self, difference: &Difference<'a>, was_sent: Option<bool>) -> bool {
+        let Difference { path, live, owners, .. } = difference;
+        let is_appliers = owners.managers().any(|owner| Some(owner) == self.applier);
+        let is_sent = was_sent == Some(true) && self.owners(difference).any(Manager::records)
+            || is_appliers && (self.manifest.is_known_applied || live.is_null() && !owners.is_atomic);
+        // A client-side merge of items that share a name can leave the old one in force.
+        is_sent && ![self.live.0, &self.manifest.object].iter().any(|object| path.is_ambiguous_in(object))
+    }
+
+    /// Server-side apply refuses a field that the server doesn't know, where a dry run only drops it.
+    fn is_refused(&self, difference: &Difference<'a>) -> bool {
+        difference.live.is_null()
+            && difference.owners.is_empty()
+            && self.applier.is_some_and(|at| self.managers[at].applies())
     }
 
     /// The manager that has taken a field over, if that is no reason to wait.
@@ -193,7 +203,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn owners(&self, difference: &Difference<'a>) -> impl Iterator<Item = Manager<'a>> {
+    pub(super) fn owners(&self, difference: &Difference<'a>) -> impl Iterator<Item = Manager<'a>> {
         difference.owners.managers().map(|owner| self.managers[owner])
     }
 

@@ -5,33 +5,52 @@ use serde_json::Value;
 use super::path::Path;
 use crate::object::{Field, Object};
 
-/// The defaults of built-in kinds, by the name of the field. With no value, it depends on other fields.
-const DEFAULTS: &str = "allocateLoadBalancerNodePorts apiGroup apiVersion=v1 backoffLimit=6|2147483647 \
+/// The defaults of built-in kinds, by the name of the field, or of it and its parent. With no value, it depends on other
+/// fields, or on what they once were.
+const DEFAULTS: &str = "allocateLoadBalancerNodePorts=true apiGroup apiVersion=v1 backoffLimit=6|2147483647 \
     clusterIP clusterIPs completionMode=NonIndexed completions=1 concurrencyPolicy=Allow defaultMode=420 divisor=0 \
     dnsPolicy=ClusterFirst enableServiceLinks=true expirationSeconds=3600 externalTrafficPolicy=Cluster \
-    failedJobsHistoryLimit=1 failurePolicy=Fail failureThreshold=3 healthCheckNodePort hostPort imagePullPolicy \
-    internalTrafficPolicy=Cluster ipFamilies ipFamilyPolicy kind=PersistentVolumeClaim listKind manualSelector=false matchPolicy=Equivalent \
-    maxSurge=25%|0 maxUnavailable=25%|1 minReplicas=1 nodePort parallelism=1 partition=0 path=/ \
-    persistentVolumeReclaimPolicy=Retain phase=Pending podManagementPolicy=OrderedReady podReplacementPolicy \
-    periodSeconds=10 policyTypes port=443 preemptionPolicy=PreemptLowerPriority progressDeadlineSeconds=600 \
-    protocol=TCP reclaimPolicy=Delete reinvocationPolicy=Never replicas=1 restartPolicy=Always \
-    revisionHistoryLimit=10 schedulerName=default-scheduler scheme=HTTP scope=* serviceAccount \
-    sessionAffinity=None singular strategy=None successThreshold=1 successfulJobsHistoryLimit=3 suspend=false \
-    targetPort terminationGracePeriodSeconds=30 terminationMessagePath=/dev/termination-log \
+    failedJobsHistoryLimit=1 failurePolicy=Fail failureThreshold=3 healthCheckNodePort imagePullPolicy \
+    internalTrafficPolicy=Cluster ipFamilies ipFamilyPolicy kind=PersistentVolumeClaim listKind manualSelector=false \
+    matchPolicy=Equivalent maxSurge=25%|0 rollingUpdate.maxUnavailable=25%|1 minReplicas=1 nodePort parallelism=1 \
+    partition=0 httpGet.path=/ persistentVolumeReclaimPolicy=Retain phase=Pending podManagementPolicy=OrderedReady \
+    podReplacementPolicy periodSeconds=10 service.port=443 preemptionPolicy=PreemptLowerPriority \
+    progressDeadlineSeconds=600 protocol=TCP reclaimPolicy=Delete reinvocationPolicy=Never replicas=1 \
+    spec.restartPolicy=Always revisionHistoryLimit=10 schedulerName=default-scheduler scheme=HTTP scope=* \
+    serviceAccount sessionAffinity=None singular strategy=None successThreshold=1 successfulJobsHistoryLimit=3 \
+    suspend=false terminationGracePeriodSeconds=30 terminationMessagePath=/dev/termination-log \
     terminationMessagePolicy=File timeoutSeconds=1|10|10800 type=RollingUpdate|ClusterIP|Opaque \
     volumeBindingMode=Immediate volumeMode=Filesystem whenDeleted=Retain whenScaled=Retain";
 
+/// The fields whose default is the value of the one beside them.
+const COPIES: [(&str, &str); 2] = [("targetPort", "port"), ("hostPort", "containerPort")];
+
 /// Parts of a kind that are filled in as a whole, or from other parts.
-const DERIVED: [(&str, &str); 9] = [
+const DERIVED: [(&str, &str); 10] = [
+    ("CSIDriver", "spec"),
     ("HorizontalPodAutoscaler", "behavior"),
     ("HorizontalPodAutoscaler", "metrics"),
     ("Job", "labels"),
     ("LimitRange", "default"),
     ("LimitRange", "defaultRequest"),
+    ("NetworkPolicy", "policyTypes"),
     ("Pod", "requests"),
     ("ReplicationController", "labels"),
     ("ReplicationController", "selector"),
-    ("CSIDriver", "spec"),
+];
+
+/// Maps that manifests and Go's types leave empty, for a server or a webhook to fill in.
+const OFTEN_EMPTY: [&str; 10] = [
+    "affinity",
+    "annotations",
+    "data",
+    "labels",
+    "metadata",
+    "resources",
+    "securityContext",
+    "spec",
+    "strategy",
+    "updateStrategy",
 ];
 
 /// The fields of built-in kinds that are not stored when they are 0 or false. In any other, that is a setting.
@@ -44,7 +63,7 @@ const DROPPED_ZEROS: &str = "deprecated exclusiveMaximum exclusiveMinimum failur
 const FREE_MAPS: [&str; 7] = ["annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "selector"];
 
 /// The domains of the labels and annotations that tools add to what they apply.
-const TOOLS: &str = "app.kubernetes.io applyset.kubernetes.io argoproj.io cattle.io config.k8s.io \
+const TOOLS: &str = "applyset.kubernetes.io argoproj.io cattle.io config.k8s.io \
     config.kubernetes.io configmanagement.gke.io configsync.gke.io deploy.cloud.google.com deployment.kubernetes.io \
     fluxcd.io harness.io helm.sh k14s.io kluctl.io kubectl.kubernetes.io pipecd.dev pulumi.com skaffold.dev \
     spinnaker.io tanka.dev werf.io";
@@ -59,18 +78,28 @@ pub(super) fn is_custom(object: Object<'_>) -> bool {
     group.contains('.') && !is_kubernetes
 }
 
-/// Whether a server or a tool could have added this value, which the manifest does not have.
-pub(super) fn is_added(live: &Value, path: &Path<'_>, object: Object<'_>) -> bool {
-    if DERIVED.iter().any(|(kind, part)| *kind == object.kind() && path.names().any(|name| name == *part)) {
-        return true;
-    }
-    if is_entry(path) {
-        return is_of_a_tool(path.field()) || is_overwritten(path);
-    }
+/// Who may have put a value into an object whose manifest doesn't have it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Server,
+    /// The server may have, and only it can tell.
+    Unknown,
+    Author,
+}
+
+pub(super) fn origin(live: &Value, path: &Path<'_>, object: Object<'_>) -> Origin {
     let is_default = |default: &str| live == default || default.parse::<Value>().is_ok_and(|default| default == *live);
-    is_blank(live) && !live.is_boolean() && !live.is_number()
-        || !is_custom(object)
-            && default_of(path.field()).is_some_and(|it| it.is_empty() || it.split('|').any(is_default))
+    let is_copy = |(field, source): &(&str, &str)| *field == path.field() && path.sibling(source, object.0) == live;
+    let is_derived = |(kind, part): &(&str, &str)| *kind == object.kind() && path.names().any(|name| name == *part);
+    match () {
+        () if !live.is_boolean() && !live.is_number() && is_dropped(live, path) => Origin::Server,
+        () if DERIVED.iter().any(is_derived) => Origin::Unknown,
+        () if is_custom(object) && path.names().next() != Some("metadata") => Origin::Unknown,
+        () if is_entry(path) => Origin::Author,
+        () if COPIES.iter().any(is_copy) => Origin::Server,
+        () if default_of(path).is_some_and(|it| it.is_empty() || it.split('|').any(is_default)) => Origin::Server,
+        () => Origin::Author,
+    }
 }
 
 /// Whether a server stores nothing for this value of a built-in kind.
@@ -78,9 +107,32 @@ pub(super) fn is_dropped(wanted: &Value, path: &Path<'_>) -> bool {
     match wanted {
         _ if !is_blank(wanted) || is_entry(path) => false,
         Value::Bool(_) | Value::Number(_) => DROPPED_ZEROS.split(' ').any(|name| name == path.field()),
-        // The first asks for no class, and the second for a volume.
-        _ => !matches!(path.field(), "storageClassName" | "emptyDir"),
+        // Empty, these ask for no class, a volume, a subresource, and the traffic of everybody.
+        _ => {
+            !matches!(path.field(), "storageClassName" | "emptyDir")
+                && !matches!(path.parent(), "subresources" | "from" | "to")
+        }
     }
+}
+
+/// Whether a map that is owned with none of its fields may have been applied empty, and not in one piece.
+pub(super) fn is_often_empty(path: &Path<'_>) -> bool {
+    OFTEN_EMPTY.contains(&path.field())
+}
+
+/// Whether a server clears this field, as it has no use beside the others.
+pub(super) fn is_cleared(path: &Path<'_>, live: Object<'_>) -> bool {
+    path.field() == "sessionAffinityConfig" && live.spec()["sessionAffinity"] == "None"
+}
+
+/// Whether it is one of the labels and annotations that tools add.
+pub(super) fn is_of_a_tool(path: &Path<'_>) -> bool {
+    let (domain, _) = path.field().split_once('/').filter(|_| is_entry(path)).unwrap_or_default();
+    let is_within = |tool: &str| domain.strip_suffix(tool).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let marks = ["app.kubernetes.io/instance", "kubernetes.io/change-cause", "kubernetes.io/metadata.name"];
+    TOOLS.split(' ').any(is_within)
+        || is_overwritten(path)
+        || path.names().next() == Some("metadata") && marks.contains(&path.field())
 }
 
 /// Whether a tool or a controller writes this entry over whatever a manifest says.
@@ -109,17 +161,12 @@ pub(super) fn is_blank(value: &Value) -> bool {
     }
 }
 
-fn is_entry(path: &Path<'_>) -> bool {
+pub(super) fn is_entry(path: &Path<'_>) -> bool {
     FREE_MAPS.contains(&path.parent()) && !matches!(path.field(), "matchLabels" | "matchExpressions")
 }
 
-fn is_of_a_tool(key: &str) -> bool {
-    let Some((domain, _)) = key.split_once('/') else { return false };
-    let is_within = |tool: &str| domain.strip_suffix(tool).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    TOOLS.split(' ').any(is_within) || matches!(key, "kubernetes.io/metadata.name" | "kubernetes.io/change-cause")
-}
-
-fn default_of(field: &str) -> Option<&'static str> {
+fn default_of(path: &Path<'_>) -> Option<&'static str> {
     let mut entries = DEFAULTS.split(' ').map(|entry| entry.split_once('=').unwrap_or((entry, "")));
-    entries.find(|(name, _)| *name == field).map(|(_, values)| values)
+    let is_named = |name: &str| name == path.field() || name.split_once('.') == Some((path.parent(), path.field()));
+    entries.find(|(name, _)| is_named(name)).map(|(_, values)| values)
 }

@@ -25,6 +25,8 @@ pub(super) struct Difference<'a> {
     pub wanted: &'a Value,
     pub live: &'a Value,
     pub owners: Owners<'a>,
+    /// For a leftover: the manifest has the field, but empty, so that its applier may own a default.
+    pub is_stated_blank: bool,
 }
 
 pub(super) struct Diff<'a> {
@@ -65,7 +67,7 @@ impl<'a> Diff<'a> {
     fn value(&mut self, wanted: &'a Value, live: &'a Value, owners: Owners<'a>) {
         match (wanted, live) {
             (Value::Null, _) => self.leftover(live, owners, self.path.0.len()),
-            _ if defaults::is_overwritten(&self.path) => {}
+            _ if defaults::is_overwritten(&self.path) || defaults::is_cleared(&self.path, self.object) => {}
             (Value::Object(_), Value::Object(_)) => {
                 // An empty map that was applied looks the same as one that is owned in one piece.
                 let owners = if defaults::is_blank(wanted) { self.closed_if_atomic(owners) } else { owners.closed() };
@@ -75,6 +77,9 @@ impl<'a> Diff<'a> {
                 let (before, shown) = (self.differences.len(), self.path.0.len());
                 self.fields(wanted, live, &owners, |_| true);
                 self.differences[before..].iter_mut().for_each(|difference| difference.shown = shown);
+            }
+            (Value::Array(items), _) if items.is_empty() && !defaults::is_custom(self.object) => {
+                self.leftover(live, owners, self.path.0.len());
             }
             (Value::Array(_), Value::Array(_)) => self.list(wanted, live, &owners.closed()),
             _ => {
@@ -94,7 +99,15 @@ impl<'a> Diff<'a> {
     fn fields(&mut self, wanted: &'a Value, live: &'a Value, owners: &Owners<'a>, counts: impl Fn(&str) -> bool) {
         let only_live = entries(live).filter(|(name, _)| wanted.get(name).is_none());
         for (name, _) in entries(wanted).chain(only_live).filter(|(name, _)| counts(name)) {
-            self.below(Step::Field(name), |diff| diff.value(&wanted[name], &live[name], owners.field(name)));
+            let before = self.differences.len();
+            self.below(Step::Field(name), |diff| match wanted.get(name) {
+                // A server stores an entry that has no value as an empty one.
+                Some(Value::Null) if live[name] == "" && defaults::is_entry(&diff.path) => {}
+                _ => diff.value(&wanted[name], &live[name], owners.field(name)),
+            });
+            if self.differences.len() > before && wanted.get(name).is_some_and(defaults::is_blank) {
+                self.differences[before..].iter_mut().for_each(|difference| difference.is_stated_blank = true);
+            }
         }
     }
 
@@ -102,6 +115,7 @@ impl<'a> Diff<'a> {
         let (wanted, live, depth) = (wanted_list.items(), live_list.items(), self.path.0.len());
         // A custom kind that says nothing of a list's keys may well mean its order, as in a list of routes.
         let is_ordered = ORDERED.contains(&self.path.field())
+            || self.path.field() == "env" && refer_to_each_other(wanted)
             || defaults::is_custom(self.object) && owners.is_atomic && self.path.field() != "env";
         let key = key_of(wanted, self.path.field());
         let places = match key {
@@ -160,12 +174,14 @@ impl<'a> Diff<'a> {
         places
     }
 
-    /// Notes whatever somebody has set in a part that the manifest lacks, defaults aside.
+    /// Notes whatever somebody has set in a part that the manifest lacks.
     fn leftover(&mut self, live: &'a Value, owners: Owners<'a>, shown: usize) {
-        if owners.is_empty() || defaults::is_added(live, &self.path, self.object) && !live.is_object() {
+        if owners.is_empty() || live.is_null() || defaults::is_of_a_tool(&self.path) {
             return;
         }
-        let Value::Object(fields) = live else { return self.note(&Value::Null, live, owners, shown) };
+        let Some(fields) = live.as_object().filter(|fields| !fields.is_empty()) else {
+            return self.note(&Value::Null, live, owners, shown);
+        };
         let owners = self.closed_if_atomic(owners);
         // A map of labels is mostly not the manifest's, so the entry is the thing to name.
         let shown =
@@ -176,7 +192,7 @@ impl<'a> Diff<'a> {
     }
 
     fn closed_if_atomic(&self, owners: Owners<'a>) -> Owners<'a> {
-        if self.path.field().ends_with("elector") { owners.closed() } else { owners }
+        if defaults::is_often_empty(&self.path) { owners } else { owners.closed() }
     }
 
     fn below(&mut self, step: Step<'a>, walk: impl FnOnce(&mut Self)) {
@@ -187,7 +203,14 @@ impl<'a> Diff<'a> {
 
     fn note(&mut self, wanted: &'a Value, live: &'a Value, owners: Owners<'a>, shown: usize) {
         if !wanted.is_null() || !owners.is_empty() {
-            self.differences.push(Difference { path: self.path.clone(), shown, wanted, live, owners });
+            self.differences.push(Difference {
+                path: self.path.clone(),
+                shown,
+                wanted,
+                live,
+                owners,
+                is_stated_blank: false,
+            });
         }
     }
 }
@@ -203,6 +226,11 @@ fn key_of(items: &[Value], list: &str) -> Option<&'static str> {
         let is_key = |name: &Value| name.is_number() || !name.text().is_empty();
         !items.is_empty() && items.iter().all(|item| is_key(&item[key]) && (seen.insert(&item[key]) || list == "env"))
     })
+}
+
+/// A variable's `$(NAME)` is filled in only from those before it.
+fn refer_to_each_other(variables: &[Value]) -> bool {
+    key_of(variables, "").is_some() && variables.iter().any(|variable| variable["value"].text().contains("$("))
 }
 
 fn places_by_key(wanted: &[Value], live: &[Value], key: &str) -> Vec<Option<usize>> {

@@ -3,6 +3,7 @@
 mod comparison;
 mod defaults;
 mod diff;
+mod leftover;
 mod ownership;
 mod path;
 mod removed_job;
@@ -33,6 +34,7 @@ pub struct Manifest {
     is_known_applied: bool,
     /// Until SOPS has decrypted a file, only its names can be read.
     is_encrypted: bool,
+    has_string_data: bool,
 }
 
 /// It may be a Secret.
@@ -45,7 +47,8 @@ impl std::fmt::Debug for Manifest {
 impl Manifest {
     /// Takes what the object asks for. Its status, and the metadata that a server writes, are dropped.
     pub fn new(object: Value) -> Self {
-        Self { is_encrypted: object["sops"].is_object(), object: as_stored(object), is_known_applied: false }
+        let (is_encrypted, has_string_data) = (object["sops"].is_object(), object.get("stringData").is_some());
+        Self { object: as_stored(object), is_known_applied: false, is_encrypted, has_string_data }
     }
 
     /// States that this very manifest was applied, as Helm's record of a deployed release does. Then only what others

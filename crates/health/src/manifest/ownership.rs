@@ -94,7 +94,12 @@ impl<'a> Owners<'a> {
 
     pub fn field(&self, name: &str) -> Self {
         let key = format!("f:{name}");
-        self.descend(|fields| fields.get(&key))
+        let owners = self.descend(|fields| fields.get(&key));
+        if name != "data" || self.is_atomic {
+            return owners;
+        }
+        // Server-side apply owns a Secret's keys under the name that it was given.
+        Self { claims: [owners.claims, self.field("stringData").claims].concat(), ..owners }
     }
 
     /// The owners of an item of a list, which is filed under its key fields, or its value in a set.

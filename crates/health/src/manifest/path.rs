@@ -27,6 +27,23 @@ impl<'a> Path<'a> {
         })
     }
 
+    /// Whether several items of a list in `object` have the name that the path goes by.
+    pub fn is_ambiguous_in(&self, object: &Value) -> bool {
+        self.0.iter().enumerate().any(|(depth, step)| {
+            let Step::Item(key, name) = *step else { return false };
+            self.prefix(depth).follow(object).items().iter().filter(|item| item[key] == *name).count() > 1
+        })
+    }
+
+    /// The field of this name beside the last one.
+    pub fn sibling<'v>(&self, name: &str, object: &'v Value) -> &'v Value {
+        &self.prefix(self.0.len().saturating_sub(1)).follow(object)[name]
+    }
+
+    fn prefix(&self, depth: usize) -> Self {
+        Self(self.0[..depth].to_vec())
+    }
+
     /// The name of the last field on the path.
     pub fn field(&self) -> &'a str {
         self.names().next_back().unwrap_or_default()

@@ -7,7 +7,7 @@ use super::defaults::is_custom;
 use super::is_secret;
 use super::path::Path;
 use crate::object::Object;
-use crate::quantity::nanos;
+use crate::quantity::{millis, nanos};
 
 /// Quantities, and maps of them. A server stores `0.5` as `500m`; anywhere else, `1.10` is not `1.1`.
 const QUANTITIES: [&str; 5] = ["sizeLimit", "divisor", "averageValue", "targetAverageValue", "tolerance"];
@@ -31,8 +31,12 @@ pub(super) fn same(wanted: &Value, live: &Value, path: &Path<'_>, object: Object
     let equal_as = |read: fn(&str) -> Option<i128>| read(&text(wanted)).is_some_and(|it| read(&text(live)) == Some(it));
     match (wanted, live) {
         _ if wanted == live => true,
-        (Value::Number(_), Value::Number(_)) => equal_as(nanos),
-        _ if QUANTITIES.contains(&path.field()) || MAPS_OF_QUANTITIES.contains(&path.parent()) => equal_as(nanos),
+        // A number that passes through a float loses its last digits.
+        (Value::Number(wanted), Value::Number(live)) => wanted.as_f64() == live.as_f64(),
+        _ if QUANTITIES.contains(&path.field()) || MAPS_OF_QUANTITIES.contains(&path.parent()) => {
+            // A server rounds resources up to a thousandth.
+            equal_as(nanos) || !is_custom(object) && equal_as(|text| millis(&text.into()))
+        }
         // Base64 may be wrapped, and a server stores the bytes.
         (Value::String(wanted), Value::String(live)) if holds_bytes(path, object) => {
             wanted.replace(['\r', '\n'], "") == *live
