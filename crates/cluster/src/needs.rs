@@ -1,5 +1,5 @@
 //! Which evidence to read for a set of objects: one list per kind and namespace, however many objects there are,
-//! and the metadata of what they name.
+//! and what they name.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,9 +29,9 @@ pub(crate) fn evidence_for<'a>(
             ((!terms.is_empty()).then(|| terms.join(",")), related.field_selector().map(str::to_owned));
         Some((related, Source { name, labels, fields, ..Source::all(of_kind(related)?, namespace) }))
     });
-    let named = named.into_iter().filter_map(|(related, namespace, name)| {
+    let named = named.into_iter().filter_map(|(related, namespace, name, is_metadata)| {
         let all = Source::all(of_kind(related)?, Some(namespace));
-        Some((related, Source { name: Some(name.to_owned()), is_metadata: true, ..all }))
+        Some((related, Source { name: Some(name.to_owned()), is_metadata, ..all }))
     });
     listed.chain(named).collect()
 }
@@ -46,7 +46,7 @@ fn by_kind<'a>(subjects: &[&'a Value], catalog: &Catalog, all_namespaces: bool) 
         let (Some(api_version), Some(kind)) = (subject["apiVersion"].as_str(), subject["kind"].as_str()) else {
             continue;
         };
-        narrow(&mut groups, (api_version, kind, subject["metadata"]["namespace"].as_str()), pod_labels(subject));
+        narrow(&mut groups, (api_version, kind, Related::namespace_for(subject)), pod_labels(subject));
     }
 
     let mut needs = Needs::new();
@@ -66,12 +66,13 @@ fn by_kind<'a>(subjects: &[&'a Value], catalog: &Catalog, all_namespaces: bool) 
     needs
 }
 
-/// Adds the lists that only some subjects call for. Returns the kind, namespace and name of what is wanted singly.
+/// Adds the lists that only some subjects call for. Returns the kind, namespace and name of what is wanted singly,
+/// and whether its metadata is enough.
 fn add_wanted<'a>(
     needs: &mut Needs<'a>,
     subjects: &[&'a Value],
     all_namespaces: bool,
-) -> BTreeSet<(Related, &'a str, &'a str)> {
+) -> BTreeSet<(Related, &'a str, &'a str, bool)> {
     let peers: Evidence<'_> =
         subjects.iter().copied().filter(|subject| subject["spec"]["template"].is_object()).collect();
     let (mut named, mut unless_listed) = (BTreeSet::new(), BTreeSet::new());
@@ -83,7 +84,8 @@ fn add_wanted<'a>(
                 Wanted::List(Related::Pod) => narrow(needs, list_of(Related::Pod), pod_labels(subject)),
                 Wanted::List(related) => narrow(needs, list_of(related), Labels::new()),
                 Wanted::Any(related) => _ = unless_listed.insert(list_of(related)),
-                Wanted::Metadata(related, name) => _ = named.insert((related, namespace, name)),
+                Wanted::Metadata(related, name) => _ = named.insert((related, namespace, name, true)),
+                Wanted::Object(related, name) => _ = named.insert((related, namespace, name, false)),
                 _ => {}
             }
         }

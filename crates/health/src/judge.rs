@@ -63,16 +63,18 @@ impl Judge {
         self
     }
 
+    pub(crate) fn bundled_rules(&self, object: Object<'_>) -> Option<&'static Rules> {
+        if self.skips_bundled_rules { None } else { rules::bundled(object) }
+    }
+
     /// Judges an object as of `now`. It must carry its `apiVersion` and `kind`, and may itself be in the evidence.
     pub fn judge(&self, object: &Value, evidence: &Evidence<'_>, now: Timestamp) -> Judgement {
         let (object, case) = (Object(object), Case { evidence, grace: &self.grace, now });
         let built_in = kinds::built_in(object.group(), object.kind());
-        let mut user_rules = self.rules.candidates(object);
         let mut judgement = if let Some(kind) = built_in {
-            user_rules.find_map(|rule| rule.judge(object, 0)).unwrap_or_else(|| (kind.judge)(object, case))
+            self.rules.judge(object, 0).unwrap_or_else(|| (kind.judge)(object, case))
         } else {
-            let bundled = if self.skips_bundled_rules { None } else { rules::bundled(object) };
-            custom::judge(object, user_rules.chain(bundled), case)
+            custom::judge(object, self, case)
         };
         if kinds::is_registry(object) {
             judgement = kinds::refine_registry(judgement, object, case);
@@ -110,8 +112,11 @@ fn forbidden(related: &[Related], object: Object<'_>, verdict: Verdict, evidence
         _ if kind.is_owner() => object.owners().iter().any(|owner| owner["kind"] == kind.kind()),
         _ => true,
     };
-    let kinds = related.iter().filter(|kind| matters(**kind) && evidence.is_forbidden(**kind, object.namespace()));
-    match kinds.map(|kind| kind.plural()).collect::<Vec<_>>().join(", ") {
+    let namespace = Related::namespace_for(object.0).unwrap_or_default();
+    let named = custom::Referent::of(object).map(|referent| referent.kind).filter(|kind| !related.contains(kind));
+    let kinds = related.iter().copied().chain(named);
+    let kinds = kinds.filter(|kind| matters(*kind) && evidence.is_forbidden(*kind, namespace));
+    match kinds.map(Related::plural).collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => none,
         kinds => format!("judged without {kinds}: reading them is forbidden"),
     }
@@ -129,6 +134,7 @@ fn tidy(mut judgement: Judgement) -> Judgement {
         if text.len() > MAX_MESSAGE {
             text.truncate(text.floor_char_boundary(MAX_MESSAGE));
             text.push('…');
+            text.shrink_to_fit();
         }
     }
     judgement

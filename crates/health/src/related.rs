@@ -1,3 +1,5 @@
+use serde_json::Value;
+
 use crate::object::{Object, group_of};
 use crate::{custom, kinds};
 
@@ -24,16 +26,34 @@ pub enum Related {
     CustomResourceDefinition,
     /// Only the metadata is read, of those that are [`Wanted`](crate::Wanted) by name.
     Secret,
+    /// Only those that are [`Wanted`](crate::Wanted) by name are read.
+    ClusterServiceVersion,
 }
 
 impl Related {
     /// The kinds whose own StatefulSets trueup's operator rolls, and reports on as it does for a StatefulRollout.
     pub(crate) const OWNERS: [Self; 2] = [Self::ElasticsearchDataSet, Self::PostgresCluster];
 
-    /// The kinds that sharpen the verdict on objects of this kind. Namespaced ones are wanted from the object's own
-    /// namespace; a cluster-scoped object needs none of those. Each is optional: a cluster may not serve it at all.
+    /// The kinds that run a custom resource's pods.
+    pub(crate) const WORKLOADS: [Self; 3] = [Self::StatefulSet, Self::Deployment, Self::DaemonSet];
+
+    /// The kinds that sharpen the verdict on objects of this kind. Namespaced ones are wanted from
+    /// [`namespace_for`](Self::namespace_for) the object, if it has one. Each is optional: a cluster may not serve it at all.
     pub fn to(api_version: &str, kind: &str) -> &'static [Self] {
         kinds::built_in(group_of(api_version), kind).map_or(custom::RELATED, |kind| kind.related)
+    }
+
+    /// Where the evidence on an object is: in its namespace or, for a cluster-scoped custom resource, in the one that it
+    /// says it installs into.
+    pub fn namespace_for(object: &Value) -> Option<&str> {
+        let object = Object(object);
+        if !object.namespace().is_empty() {
+            return Some(object.namespace());
+        }
+        let (spec, status) = (object.spec(), object.status());
+        let named = [&spec["targetNamespace"], &spec["namespace"], &status["namespace"]];
+        let is_custom = |_: &&str| kinds::built_in(object.group(), object.kind()).is_none();
+        named.into_iter().filter_map(Value::as_str).find(|name| custom::is_name(name)).filter(is_custom)
     }
 
     /// The kind of an object that can serve as evidence.
@@ -51,6 +71,7 @@ impl Related {
             ("storage.k8s.io", "StorageClass") => Self::StorageClass,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::CustomResourceDefinition,
             ("", "Secret") => Self::Secret,
+            ("operators.coreos.com", "ClusterServiceVersion") => Self::ClusterServiceVersion,
             _ => return None,
         })
     }
@@ -98,6 +119,9 @@ impl Related {
             Self::ElasticsearchDataSet => ("zalando.org/v1", "ElasticsearchDataSet", "elasticsearchdatasets"),
             Self::PostgresCluster => ("trueup.dev/v1alpha1", "PostgresCluster", "postgresclusters"),
             Self::StorageClass => ("storage.k8s.io/v1", "StorageClass", "storageclasses"),
+            Self::ClusterServiceVersion => {
+                ("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "clusterserviceversions")
+            }
             Self::CustomResourceDefinition => {
                 ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
             }

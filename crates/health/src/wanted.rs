@@ -1,8 +1,9 @@
 use serde_json::Value;
 
+use crate::custom::Referent;
 use crate::index::Among;
 use crate::object::Object;
-use crate::{Evidence, Related, kinds};
+use crate::{Evidence, Related, custom, kinds};
 
 /// Evidence that one object calls for, beyond what [`Related::to`] names for its kind. It is in the object's namespace,
 /// and optional.
@@ -15,6 +16,8 @@ pub enum Wanted<'a> {
     Any(Related),
     /// The metadata of the object of this name. If there is none, say so with [`Evidence::mark_absent`].
     Metadata(Related, &'a str),
+    /// The whole object of this name. If there is none, say so likewise.
+    Object(Related, &'a str),
 }
 
 impl<'a> Wanted<'a> {
@@ -25,6 +28,8 @@ impl<'a> Wanted<'a> {
             [Among::Pods, Among::Templates].iter().flat_map(|among| among.kinds()).copied().map(Self::List).collect()
         } else if kinds::has_dated_data(object) {
             vec![Self::Any(Related::Pod)]
+        } else if let Some(Referent { kind, name, .. }) = Referent::of(object) {
+            Vec::from_iter((!custom::RELATED.contains(&kind)).then_some(Self::Object(kind, name)))
         } else {
             kinds::recorded_secrets(object).map(|name| Self::Metadata(Related::Secret, name)).collect()
         }

@@ -5,16 +5,14 @@ use serde_json::Value;
 use crate::object::Object;
 use crate::{Evidence, Related};
 
-const KINDS: [Related; 3] = [Related::StatefulSet, Related::Deployment, Related::DaemonSet];
-
 impl<'a> Evidence<'a> {
     /// The StatefulSets, Deployments and DaemonSets that run an object: itself, those that it claims, or those that it
     /// owns.
     pub fn workloads_of(&self, object: &'a Value) -> Vec<&'a Value> {
         let workloads = match Related::of(Object(object)) {
-            Some(kind) if KINDS.contains(&kind) => return vec![object],
+            Some(kind) if Related::WORKLOADS.contains(&kind) => return vec![object],
             Some(Related::StatefulRollout) => self.index().sets_claimed_by(Object(object)),
-            _ => KINDS.into_iter().flat_map(|kind| self.index().owned(kind, Object(object))).collect(),
+            _ => Related::WORKLOADS.into_iter().flat_map(|kind| self.index().owned(kind, Object(object))).collect(),
         };
         workloads.into_iter().map(|workload| workload.0).collect()
     }

@@ -3,6 +3,7 @@
 mod access;
 mod clusters;
 mod probes;
+mod referents;
 mod reports;
 mod situations;
 pub mod widgets;

@@ -9,7 +9,7 @@ use super::vocabulary::among;
 use crate::Verdict;
 use crate::object::Field;
 
-const ENDINGS: [&str; 6] = ["rror", "rrors", "rrorMessage", "rrorDescription", "roblems", "ailedMessage"];
+const ENDINGS: [&str; 7] = ["rror", "rrors", "rrorMessage", "rrorDescription", "roblems", "ailedMessage", "ailure"];
 
 pub(super) fn testify(part: Part<'_>, testimony: &mut Testimony) {
     // Cluster API's convention for an error that no retry can cure.

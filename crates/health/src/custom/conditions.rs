@@ -100,12 +100,17 @@ impl<'a> Conditions<'a> {
             return;
         }
         let mut succeeded: HashMap<&str, Option<Timestamp>> = HashMap::new();
+        // Only a list in which nothing was ever reset is taken for a trail with no word of success.
+        let is_never_reset = self.entries.iter().all(|entry| entry.condition.is_true());
+        let ends_step = |entry: &Entry<'_>| {
+            is_never_reset && entry.name.last == "Ready" && is_good(entry) && !entry.subject().is_empty()
+        };
+        let readied: HashMap<_, _> =
+            self.entries.iter().filter(|it| ends_step(it)).map(|it| (it.subject(), it.condition.since())).collect();
         for entry in self.entries.iter().filter(|entry| entry.is_success()) {
             let kept = succeeded.entry(entry.subject()).or_default();
             *kept = entry.condition.since().max(*kept);
         }
-        // With no Ready, only a list in which nothing was ever reset is taken for a trail.
-        let is_never_reset = self.entries.iter().all(|entry| entry.condition.is_true());
         let ends_trail = |entry: &&Entry<'_>| {
             state_says_done
                 && entry.condition.is_true()
@@ -116,7 +121,9 @@ impl<'a> Conditions<'a> {
             // A controller that dates its conditions keeps them current, and what is amiss may well outlast a recovery.
             let is_kept_current = entry.generation().is_some() || entry.name.is("progressing");
             let done = done.filter(|_| !is_kept_current && entry.name.tone != Tone::Unwell);
-            let end = succeeded.get(entry.subject()).copied().flatten().max(done);
+            let is_step = entry.name.tone == Tone::Busy && !is_kept_current;
+            let readied = readied.get(entry.subject()).copied().flatten().filter(|_| is_step);
+            let end = succeeded.get(entry.subject()).copied().flatten().max(done).max(readied);
             !may_be_trail(entry) || entry.condition.since().is_none_or(|since| Some(since) >= end)
         });
     }

@@ -5,7 +5,7 @@ use super::vocabulary::among;
 
 /// For a kind whose name ends in one of these, running is not yet done.
 const RUNS_TO_COMPLETION: &str =
-    "action backup build execution experiment job migration restore run task test workflow";
+    "action backup build execution experiment job migration restore run scan task test workflow";
 
 /// Kubernetes allows 63 letters.
 const MAX_WORDS: usize = 12;

@@ -11,16 +11,18 @@ mod kind;
 mod parts;
 mod phrase;
 mod polarity;
+mod promotion;
+mod referent;
 mod staleness;
 mod states;
 mod testimony;
 mod vocabulary;
 
 use self::definition::{Definition, has_no_status};
+pub(crate) use self::referent::{Referent, is_name};
 use crate::judge::Case;
 use crate::object::{Field, Object};
-use crate::rules::Rule;
-use crate::{Cause, Judgement, Related, Verdict, freshness, kinds};
+use crate::{Cause, Judge, Judgement, Related, Verdict, freshness, kinds};
 
 pub(crate) const RELATED: &[Related] = &[
     Related::StatefulSet,
@@ -36,9 +38,18 @@ pub(crate) const RELATED: &[Related] = &[
 /// Kinds that hand their work to an object of another kind and the same name, which then owns the workloads.
 const DELEGATES: [(&str, &str); 1] = [("PerconaPGCluster", "PostgresCluster")];
 
-pub(crate) fn judge<'a>(object: Object<'a>, mut rules: impl Iterator<Item = &'a Rule>, case: Case<'a>) -> Judgement {
+pub(crate) fn judge<'a>(object: Object<'a>, settings: &Judge, case: Case<'a>) -> Judgement {
     let workloads = owned_workloads(object, case);
-    let claim = match rules.find_map(|rule| rule.judge(object, workloads.len())) {
+    let check = |claim, part| check_against(claim, part, settings, case);
+    // A user's rule says all that Ready takes, so only a bundled one is held to a referent.
+    let by_bundle = || {
+        let claim = settings.bundled_rules(object)?.judge(object, workloads.len())?;
+        Some(match Referent::of(object) {
+            Some(referent) => referent.check(claim, object, case, check),
+            None => claim,
+        })
+    };
+    let claim = match settings.rules().judge(object, workloads.len()).or_else(by_bundle) {
         Some(claim) => claim,
         None if object.rolls_its_own_sets() => return kinds::judge_as_rollout(object, case),
         None => {
@@ -46,7 +57,7 @@ pub(crate) fn judge<'a>(object: Object<'a>, mut rules: impl Iterator<Item = &'a 
             generic::judge(object, definition).or_else(|| definition?.vouch(object)).unwrap_or_else(|| unknown(object))
         }
     };
-    workloads.into_iter().fold(claim, |claim, workload| check_against(claim, workload, case))
+    workloads.into_iter().fold(claim, check)
 }
 
 fn owned_workloads<'a>(owner: Object<'a>, case: Case<'a>) -> Vec<Object<'a>> {
@@ -55,13 +66,15 @@ fn owned_workloads<'a>(owner: Object<'a>, case: Case<'a>) -> Vec<Object<'a>> {
         let delegated = delegate.map(|(_, to)| case.index().linked(kind, owner.namespace(), to, owner.name()));
         case.index().owned(kind, owner).into_iter().chain(delegated.into_iter().flatten())
     };
-    [Related::StatefulSet, Related::Deployment, Related::DaemonSet].into_iter().flat_map(of_kind).collect()
+    Related::WORKLOADS.into_iter().flat_map(of_kind).collect()
 }
 
-/// Whatever an operator claims, its resource is not Ready while a workload that it owns is not.
-fn check_against<'a>(mut claim: Judgement, workload: Object<'a>, case: Case<'a>) -> Judgement {
-    let Some(kind) = kinds::built_in(workload.group(), workload.kind()) else { return claim };
-    let part = (kind.judge)(workload, case);
+/// Whatever an operator claims, its resource is not Ready while a workload that it owns, or its referent, is not.
+fn check_against<'a>(mut claim: Judgement, workload: Object<'a>, settings: &Judge, case: Case<'a>) -> Judgement {
+    let part = match kinds::built_in(workload.group(), workload.kind()) {
+        Some(kind) => (kind.judge)(workload, case),
+        None => judge(workload, settings, case),
+    };
     claim.recheck(part.recheck_at);
     claim.pods.extend(part.pods);
     let (verdict, reason, message) = match part.verdict {

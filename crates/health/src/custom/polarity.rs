@@ -54,6 +54,10 @@ fn when_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
     let Entry { name, reason, .. } = entry;
     match name.tone {
         Tone::Bad if reason.has(Sense::Retry) && !reason.is_final() && !name.is_final() => Some(Verdict::Progressing),
+        // Some controllers call it an error while they wait for a part.
+        Tone::Bad if name.is("error") && reason.tone == Tone::Unwell && reason.last == "Ready" => {
+            Some(Verdict::Progressing)
+        }
         // The rest of the spec is in effect, and may be all that the user needs.
         Tone::Bad if name.has(Sense::Shortfall) && !setting.is_run => Some(Verdict::Progressing),
         Tone::Bad => Some(Verdict::Failed),

@@ -1,5 +1,7 @@
 //! What the words and flags in a custom resource's status say.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::flags;
@@ -76,8 +78,10 @@ impl<'a> States<'a> {
 
     pub fn testify(&self, setting: &Setting, detail: &str, testimony: &mut Testimony) {
         let leading = if setting.says_ready { Rank::Whole } else { self.leading_rank() };
+        let in_doubt: HashSet<_> =
+            self.0.iter().filter(|state| state.tone != Tone::Good).filter_map(State::peers).collect();
         let peers_lead =
-            setting.is_silent && self.0.iter().all(|state| !state.part.is_peer() || state.tone == Tone::Good);
+            |state: &State<'_>| setting.is_silent && state.peers().is_some_and(|key| !in_doubt.contains(&key));
         let is_health = |state: &State<'_>| state.part.is_whole() && state.key.starts_with("health");
         let is_healthy = self.0.iter().any(|state| is_health(state) && state.tone == Tone::Good);
         for state in &self.0 {
@@ -87,7 +91,7 @@ impl<'a> States<'a> {
                 () if is_health(state) && state.tone == Tone::Good && !setting.is_run => Some(Verdict::Ready),
                 () if is_detail && state.tone != Tone::Good => state.when_minor(setting),
                 () if state.rank == leading => state.when_leading(setting, is_healthy),
-                () if peers_lead && state.part.is_peer() => Some(Verdict::Ready),
+                () if peers_lead(state) => Some(Verdict::Ready),
                 () => state.when_minor(setting),
             };
             if let Some(verdict) = verdict {
@@ -141,6 +145,15 @@ impl<'a> State<'a> {
         Some(Self { part, key, word, phrase, tone, rank, is_flag })
     }
 
+    /// The list or map of peers that it reports for, by the address of its key, which may be long. The phases of the
+    /// components in the status itself are peers too.
+    fn peers(&self) -> Option<*const u8> {
+        if self.part.is_peer() {
+            return self.part.outer.or(self.part.own).map(|step| step.key.as_ptr());
+        }
+        (self.part.outer.is_none() && !self.part.is_whole() && self.key == "phase").then(std::ptr::null)
+    }
+
     fn when_leading(&self, setting: &Setting, is_healthy: bool) -> Option<Verdict> {
         match self.tone {
             Tone::Good => Some(Verdict::Ready),
@@ -153,7 +166,9 @@ impl<'a> State<'a> {
             Tone::Neutral => (self.word.ends_with("ing") && !setting.says_ready).then_some(Verdict::Progressing),
             Tone::Milestone if self.rank != Rank::Whole => None,
             // For an object that stands for something outside the cluster, "Created" is as far as it goes.
-            Tone::Milestone if self.phrase.is("allocated configured created enabled open registered resolved") => {
+            Tone::Milestone
+                if self.phrase.is("allocated configured created enabled open registered reserved resolved") =>
+            {
                 Some(Verdict::Ready)
             }
             // What is initialized may run as it will ever run, and only its health can tell.
@@ -171,6 +186,7 @@ impl<'a> State<'a> {
         };
         match self.tone {
             Tone::Bad if self.phrase.is_final() && !setting.doubts_failure => Some(Verdict::Failed),
+            Tone::Bad if setting.is_over && self.rank == Rank::Aspect && self.key == "result" => Some(Verdict::Failed),
             Tone::Paused if self.phrase.has(Sense::Consent) => Some(Verdict::Held),
             // Beside Ready, a list of nameless states is a log of those that it went through.
             Tone::Busy if setting.says_ready && self.part.is_nameless_entry() => None,
@@ -214,7 +230,9 @@ fn rank(part: Part<'_>, name: Phrase<'_>, kind: &Kind<'_>) -> Rank {
         _ if !name.is_one_term() || !name.has(Sense::State) => Rank::Component,
         // As in `health: {status: Healthy}`, or an `InnoDBCluster`'s `cluster: {status: ONLINE}`.
         (None, Some(own)) if own.index.is_none() && own.name.ends_in(Sense::State) => Rank::Aspect,
-        (None, Some(own)) if own.index.is_none() && kind.is_named_by(own.key) => Rank::Aspect,
+        (None, Some(own)) if own.index.is_none() && (kind.is_named_by(own.key) || own.key.starts_with("status")) => {
+            Rank::Aspect
+        }
         // As in `statuses: {east: {state: Accepted}}`.
         (Some(first), _) | (None, Some(first)) if first.key == "statuses" => Rank::Aspect,
         _ => Rank::Component,

@@ -67,7 +67,7 @@ const WORDS: &[(Sense, &str)] = &[
         "accepted active admitted alive applied attached available balanced bootstrapped bound built complete \
          completed compliant connected converged current deployed done enforced established exists finished formed \
          functional good green healthy in-use installed issued joined latest listening live loaded mounted normal ok \
-         online operational pass passed passing programmed promoted protected provided provisioned published \
+         online operational pass passed passing passive programmed promoted protected provided provisioned published \
          reachable ready ready-to-serve ready-to-use realized reconciled released replicated restored rolled-out \
          running serving stable steady streaming succeed succeeded success successful successfully sync synced \
          synchronised synchronized up up-to-date updated upgraded uploaded usable valid verified",
@@ -75,12 +75,12 @@ const WORDS: &[(Sense, &str)] = &[
     (
         Sense::Milestone,
         "allocated approved assigned configured created discovered enabled found generated initialised initialized \
-         launched matched open ready-for ready-to registered resolved resolved-refs scheduled started submitted \
+         launched matched open ready-for ready-to registered reserved resolved resolved-refs scheduled started submitted \
          validated",
     ),
     (
         Sense::Busy,
-        "activating adding allocating applying attaching awaiting binding booting bootstrapping building canceling \
+        "activating adding allocating applying attaching awaited awaiting binding booting bootstrapping building canceling \
          cancelling cleaning cloning compiling completing configuring connecting copying creating deactivating \
          decommissioning deleting deploying deprovisioning destroying detaching disrupting downgrading downloading \
          downscaling draining evicting executing expanding fetching finalising finalizing generating importing \
@@ -111,7 +111,7 @@ const WORDS: &[(Sense, &str)] = &[
     ),
     (
         Sense::Paused,
-        "action-required cordoned halted hibernated hibernating on-hold paused powered-off stopped suspend suspended \
+        "action-required cordoned halted hibernated hibernating on-hold paused powered-off shut-down stopped suspend suspended \
          unapproved",
     ),
     (Sense::Unclear, "inconclusive uncertain unknown"),

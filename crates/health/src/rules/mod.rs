@@ -11,9 +11,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-pub(crate) use self::Rules as Rule;
 pub(crate) use self::bundled::bundled;
-use self::language::{Order, Quota, Scope};
+use self::language::{Lens, Quota, Scope};
 use self::rule::Origin;
 use self::target::Target;
 use crate::Judgement;
@@ -95,10 +94,6 @@ impl Rules {
         Self { origin: Origin::Bundle, entries: entries.collect(), quota: Quota::default() }
     }
 
-    pub(crate) fn candidates(&self, _: Object<'_>) -> impl Iterator<Item = &Self> {
-        std::iter::once(self)
-    }
-
     /// The verdict of the first rule that takes the object. The closest fit is tried first, and of equals the later.
     pub(crate) fn judge(&self, object: Object<'_>, owned_workloads: usize) -> Option<Judgement> {
         let mut fitting: Vec<_> =
@@ -108,8 +103,8 @@ impl Rules {
         }
         fitting.sort_by_key(|(fit, _)| Reverse(*fit));
         // A user's rule may rely on the order of conditions. What a bundled one says must not depend on it.
-        let order = if self.origin == Origin::User { Order::Listed } else { Order::ByType };
-        let scope = Scope::new(object, owned_workloads, order);
+        let lens = if self.origin == Origin::User { Lens::Literal } else { Lens::Tidy };
+        let scope = Scope::new(object, owned_workloads, lens);
         fitting.into_iter().find_map(|(_, Entry { source, rule, .. })| {
             let compile = || {
                 rule::Rule::compile(source, self.origin, &mut Quota::default())

@@ -89,7 +89,7 @@ impl Rule {
         let judgement = match early.or_else(|| freshness::stale(scope.object, observed)) {
             Some(judgement) => judgement,
             None => self.first_true(&AFTER_GENERATION, scope)?.unwrap_or_else(|| {
-                self.explain(Judgement::progressing("InProgress", "the rule's `current` is not true yet"), scope)
+                self.explain(self.plainly(Verdict::Progressing, "InProgress", "`current` is not true yet"), scope)
             }),
         };
         let freshness_unproven = observed.is_none() && self.expressions.values().any(Expression::reads_status);
@@ -106,10 +106,23 @@ impl Rule {
             return Ok(Some(if matches!(verdict, Verdict::Ready | Verdict::Failed) && is_vacuous() {
                 Judgement::progressing("NoStatus", "no controller has reported a status")
             } else {
-                self.explain(Judgement::new(verdict, reason, format!("the rule's `{field}` is true")), scope)
+                self.explain(self.plainly(verdict, reason, &format!("`{field}` is true")), scope)
             }));
         }
         Ok(None)
+    }
+
+    /// A verdict with no better message. The name of a test means something only to whoever wrote the rule.
+    fn plainly(&self, verdict: Verdict, reason: &str, test: &str) -> Judgement {
+        let message = match verdict {
+            _ if self.origin == Origin::User => &format!("the rule's {test}"),
+            Verdict::Ready => "its controller reports that it is ready",
+            Verdict::Failed => "its controller reports that it has failed",
+            Verdict::Held => "it is paused",
+            Verdict::Progressing => "its controller has not reported that it is ready",
+            _ => "its status cannot tell whether it is ready",
+        };
+        Judgement::new(verdict, reason, message)
     }
 
     fn test(&self, field: &str, scope: &Scope<'_>) -> Result<Option<bool>, String> {

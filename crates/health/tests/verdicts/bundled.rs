@@ -120,6 +120,45 @@ fn every_case_gets_its_verdict_and_every_verdict_of_every_rule_has_a_case() {
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
 
+/// Replaces every list of conditions with what `spoil` makes of it.
+fn spoil_conditions(value: &mut Value, spoil: fn(&Value) -> Value) {
+    if let Some(conditions) = value.get_mut("conditions") {
+        *conditions = spoil(conditions);
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(|field| spoil_conditions(field, spoil)),
+        Value::Array(items) => items.iter_mut().for_each(|item| spoil_conditions(item, spoil)),
+        _ => {}
+    }
+}
+
+#[test]
+fn no_message_speaks_of_the_rule_even_if_conditions_are_malformed() {
+    fn each(conditions: &Value, patch: &Value) -> Value {
+        conditions.as_array().into_iter().flatten().map(|one| one.clone().with(patch.clone())).collect()
+    }
+    let spoilers: [fn(&Value) -> Value; 5] = [
+        Value::clone,
+        |_| Value::Null,
+        |_| json!([null, {}, {"type": null, "status": true, "reason": null, "message": null}]),
+        |conditions| each(conditions, &json!({"type": null})),
+        |conditions| each(conditions, &json!({"status": null})),
+    ];
+    let mut faults = BTreeSet::new();
+    for document in file_names(CASES).iter().flat_map(|name| documents(CASES, name).unwrap()) {
+        for spoil in spoilers {
+            let mut case = Case::new(document.clone());
+            if case.object["status"].is_object() && case.object["status"]["conditions"].is_null() {
+                case.object["status"]["conditions"] = Value::Null;
+            }
+            spoil_conditions(&mut case.object["status"], spoil);
+            let message = case.judged(&Judge::new()).message;
+            faults.extend(message.contains("the rule's").then(|| format!("{}: {message}", case.object["kind"])));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
 #[test]
 fn a_verdict_with_no_case_is_noticed() {
     let rule =

@@ -16,6 +16,7 @@ mod pods;
 mod probes;
 mod properties;
 mod recorded;
+mod referents;
 mod refusals;
 mod reports;
 mod rollouts;

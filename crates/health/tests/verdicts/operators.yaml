@@ -310,3 +310,141 @@ DevWorkspace: # devfile/api
 OAuth2Client: # ory/hydra-maester
   - Ready: {observedGeneration: 2, reconciliationError: {}, conditions: Ready=True}
   - Progressing: {observedGeneration: 2, reconciliationError: {statusCode: INVALID_SECRET, description: no such key}, conditions: Ready=False}
+
+# A second round that was first judged blind
+LokiStack: # grafana/loki
+  - Ready: {conditions: Pending=False/PendingComponents Ready=True/ReadyComponents Warning=True/StorageNeedsSchemaUpdate}
+  - Progressing: {conditions: Pending=True/PendingComponents Ready=False/ReadyComponents}
+  - Progressing: {conditions: Degraded=True/ZoneAwareNodesMissing}
+  - Failed: {conditions: Failed=True/FailedComponents Ready=False/ReadyComponents}
+TempoStack: # grafana/tempo-operator
+  - Ready: {tempoVersion: 2.4.1, conditions: Pending=False/PendingComponents Failed=False/FailedComponents Ready=True/Ready}
+  - Progressing: {conditions: Pending=True/PendingComponents}
+  - Failed: {conditions: Pending=False/PendingComponents Failed=True/FailedComponents}
+ClusterPolicy: # NVIDIA/gpu-operator
+  - Ready: {state: ready, namespace: gpu, conditions: Ready=True/Reconciled Error=False/Ready}
+  - Progressing: {state: notReady, namespace: gpu, conditions: Ready=False/Error Error=True/OperandNotReady}
+  - Progressing: {state: ignored}
+OnePasswordItem: # 1Password/onepassword-operator
+  - Ready: {conditions: Ready=True}
+  - Progressing: {conditions: Ready=False}
+Backup: # k8up-io/k8up
+  - Ready: {started: true, finished: true, conditions: PreBackupPodReady=True/NoPreBackupPodsFound Progressing=False/Finished Completed=True/Succeeded}
+  - Progressing: {started: true, conditions: Ready=True/Ready Progressing=True/Started}
+  - Progressing: {conditions: PreBackupPodReady=Unknown/Waiting}
+  - Failed: {started: true, finished: true, conditions: Progressing=False/Finished Completed=True/Failed}
+Check: # k8up-io/k8up
+  - Ready: {started: true, finished: true, conditions: Progressing=False/Finished Completed=True/Succeeded}
+  - Progressing: {started: true, conditions: Ready=True/Ready Progressing=True/Started}
+PodChaos: # chaos-mesh/chaos-mesh, version 1
+  - Ready: {scheduler: {}, experiment: {phase: Finished, duration: 30s}}
+TenantControlPlane: # clastix/kamaji
+  - Ready: {controlPlaneEndpoint: 'a:6443', addons: {coreDNS: {enabled: false}}, kubernetesResources: {version: {version: v1.30.2, status: Ready}, deployment: {observedGeneration: 5, replicas: 2, readyReplicas: 2, updatedReplicas: 2, conditions: Available=True/MinimumReplicasAvailable Progressing=True/NewReplicaSetAvailable}}}
+  - Progressing: {kubernetesResources: {version: {status: Provisioning}, deployment: {name: '', selector: ''}}}
+  - Progressing: {kubernetesResources: {version: {version: v1.30.2, status: Upgrading}, deployment: {replicas: 2, readyReplicas: 2, conditions: Available=True}}}
+Tenant: # projectcapsule/capsule
+  - Ready: {state: Active, size: 2, namespaces: [a, b]}
+  - Ready: {state: Active, size: 0}
+  - Held: {state: Cordoned, size: 2}
+EMQX: # emqx/emqx-operator
+  - Ready: {coreNodes: [{node: a, node_status: running}], coreNodesStatus: {replicas: 1, readyReplicas: 1, currentRevision: a, updateRevision: a}, conditions: Ready=True/Ready~10 Available=True/Available~11 CoreNodesReady=True/CoreNodesReady~12 CoreNodesProgressing=True/CreateNewStatefulSet~60 Initialized=True~61}
+  - Progressing: {coreNodesStatus: {replicas: 3, readyReplicas: 1}, conditions: CoreNodesProgressing=True/CreateNewStatefulSet~60 Initialized=True~61}
+  - Progressing: {coreNodesStatus: {replicas: 3, readyReplicas: 3}, conditions: ReplicantNodesProgressing=True~5 CoreNodesReady=True~12 CoreNodesProgressing=True~60}
+AWX: # operator-framework/ansible-operator-plugins, for any Ansible-based operator; ansible/awx-operator#2016
+  - Ready: {version: 24.4.0, conditions: Failure=False Running=True/Successful Successful=True/Successful}
+  - Progressing: {conditions: Failure=False Running=True/Running Successful=False}
+  - Failed: {conditions: Failure=True/Failed Running=False/Running Successful=False}
+AnsibleJob: # ansible/awx-resource-operator#3
+  - Ready: {statusAnsibleJob: {status: successful}, conditions: Running=True/Successful}
+  - Progressing: {statusAnsibleJob: {status: pending}, conditions: Running=True/Successful}
+Connector: # tailscale/tailscale
+  - Ready: {isExitNode: false, subnetRoutes: 10.0.0.0/8, conditions: ConnectorReady=True/ConnectorCreated@2}
+  - Progressing: {isExitNode: false, conditions: ConnectorReady=False/ConnectorCreationFailed@2}
+  - Progressing: {conditions: ConnectorReady=True/ConnectorCreated@1}
+SriovNetworkNodeState: # k8snetworkplumbingwg/sriov-network-operator
+  - Ready: {syncStatus: Succeeded, interfaces: [{name: a, totalvfs: 8}]}
+  - Progressing: {syncStatus: InProgress}
+  - Failed: {syncStatus: Failed, lastSyncError: cannot allocate memory}
+SopsSecret: # isindir/sops-secrets-operator
+  - Ready: {message: Healthy}
+  - Progressing: {message: Decryption error}
+ArangoDeployment: # arangodb/kube-arangodb
+  - Ready: {phase: Running, members: {single: [{id: a, phase: Created, conditions: Ready=True Terminated=False}]}, conditions: Ready=True UpToDate=True BackupInProgress=False LicenseSet=True}
+  - Progressing: {phase: Running, conditions: Ready=True UpToDate=False UpgradeInProgress=True}
+InfisicalSecret: # Infisical/infisical
+  - Ready: {conditions: [{type: secrets.infisical.com/ReadyToSyncSecrets, status: 'True', reason: OK}, {type: secrets.infisical.com/LoadedInfisicalToken, status: 'True', reason: OK}, {type: secrets.infisical.com/AutoRedeployReady, status: 'True', reason: OK}]}
+  - Progressing: {conditions: [{type: secrets.infisical.com/ReadyToSyncSecrets, status: 'False', reason: Error}, {type: secrets.infisical.com/LoadedInfisicalToken, status: 'True', reason: OK}]}
+PulsarTopic: # streamnative/pulsar-resources-operator
+  - Ready: {observedGeneration: 2, conditions: Ready=True/Reconciled@2}
+  - Progressing: {observedGeneration: 1, conditions: Ready=True/Reconciled@1}
+  - Progressing: {observedGeneration: 2, conditions: Ready=False/ReconcileError@2}
+ChaosResult: # litmuschaos/chaos-operator
+  - Ready: {experimentStatus: {phase: Completed, verdict: Pass}, history: {passedRuns: 1, failedRuns: 2}}
+  - Progressing: {experimentStatus: {phase: Running, verdict: Awaited}}
+  - Failed: {experimentStatus: {phase: Completed, verdict: Fail}}
+  - Held: {experimentStatus: {phase: Stopped, verdict: Stopped}}
+ClusterSummary: # projectsveltos/addon-controller
+  - Ready: {dependencies: no dependencies, featureSummaries: [{featureID: Helm, status: Provisioned}], helmReleaseSummaries: [{releaseName: a, status: Managing}]}
+  - Progressing: {featureSummaries: [{featureID: Helm, status: Provisioned}, {featureID: Resources, status: Provisioning}]}
+  - Progressing: {featureSummaries: [{featureID: Helm, status: Failed, failureMessage: no such chart}]}
+TidbCluster: # pingcap/tidb-operator#2011, #2621 and #567
+  - Ready: {tikv: {phase: Normal, synced: true, stores: {'1': {state: Up}}, tombstoneStores: {'4': {state: Tombstone}}, statefulSet: {observedGeneration: 13, replicas: 3, readyReplicas: 3, updatedReplicas: 3}}, conditions: Ready=True/Ready}
+  - Progressing: {tikv: {phase: Upgrade, synced: true, statefulSet: {replicas: 3, readyReplicas: 3, updatedReplicas: 1}}, conditions: Ready=False/StatefulSetNotUpToDate}
+  - Ready: {pd: {phase: Normal, synced: true, statefulSet: {replicas: 3, readyReplicas: 3}}, tikv: {phase: Normal, synced: true, statefulSet: {observedGeneration: 13, replicas: 3, readyReplicas: 3}}}
+  - Progressing: {pd: {phase: Normal, synced: true}, tikv: {phase: Upgrade, synced: true, statefulSet: {replicas: 4, readyReplicas: 3}}}
+OpenSearchCluster: # opensearch-project/opensearch-k8s-operator#384, #655 and #1269
+  - Ready: {phase: RUNNING, health: green, availableNodes: 8, initialized: true, version: 2.3.0, componentsStatus: [{}, {}]}
+  - Progressing: {phase: RUNNING, health: green, initialized: true, componentsStatus: [{component: Upgrader, status: Upgrading}]}
+  - Progressing: {phase: RUNNING, health: red, initialized: true}
+Cluster: # apecloud/kubeblocks
+  - Ready: {observedGeneration: 2, phase: Running, components: {db: {phase: Running}}}
+  - Progressing: {observedGeneration: 2, phase: Updating, components: {db: {phase: Updating}}}
+  - Progressing: {observedGeneration: 2, phase: Abnormal, components: {db: {phase: Failed}, proxy: {phase: Running}}}
+  - Held: {observedGeneration: 2, phase: Stopped}
+DynaKube: # Dynatrace/dynatrace-operator
+  - Ready: {phase: Running}
+  - Progressing: {phase: Deploying}
+  - Failed: {phase: Error}
+Standalone: # splunk/splunk-operator
+  - Ready: {spec: {replicas: 1}, phase: Ready, replicas: 1, readyReplicas: 1}
+  - Progressing: {spec: {replicas: 2}, phase: ScalingUp, replicas: 2, readyReplicas: 1}
+  - Failed: {phase: Error, replicas: 1, readyReplicas: 0}
+VirtualServer: # nginx/kubernetes-ingress
+  - Ready: {state: Valid, reason: AddedOrUpdated}
+  - Progressing: {state: Warning, reason: AddedOrUpdatedWithWarning}
+  - Failed: {state: Invalid, reason: Rejected}
+ComplianceScan: # ComplianceAsCode/compliance-operator
+  - Ready: {phase: DONE, result: COMPLIANT}
+  - Progressing: {phase: RUNNING, result: NOT-AVAILABLE}
+  - Progressing: {phase: RUNNING}
+  - Failed: {phase: DONE, result: ERROR}
+NifiCluster: # konpyutaika/nifikop
+  - Ready: {state: ClusterRunning, nodesState: {'1': {configurationState: ConfigInSync}}}
+  - Progressing: {state: ClusterRollingUpgrading, nodesState: {'1': {configurationState: ConfigOutOfSync}}}
+Infinispan: # infinispan/infinispan-operator
+  - Ready: {conditions: PreliminaryChecksPassed=True WellFormed=True GracefulShutdown=False}
+  - Progressing: {conditions: PreliminaryChecksPassed=True WellFormed=False}
+  - Held: {conditions: PreliminaryChecksPassed=True WellFormed=False GracefulShutdown=True Stopping=False}
+SeldonDeployment: # SeldonIO/seldon-core
+  - Ready: {state: Available, replicas: 1, deploymentStatus: {a: {replicas: 1, availableReplicas: 1}}}
+  - Progressing: {state: Creating, deploymentStatus: {a: {replicas: 1}}}
+  - Failed: {state: Failed}
+GameServer: # googleforgames/agones
+  - Ready: {state: Ready}
+  - Ready: {state: Allocated}
+  - Ready: {state: Reserved}
+  - Progressing: {state: Scheduled}
+  - Progressing: {state: Unhealthy}
+Experiment: # kubeflow/katib
+  - Ready: {trials: 12, trialsSucceeded: 12, conditions: Created=True Running=False/ExperimentRunning Succeeded=True/ExperimentMaxTrialsReached}
+  - Progressing: {trials: 3, trialsRunning: 3, conditions: Created=True Running=True/ExperimentRunning}
+  - Failed: {conditions: Created=True Running=False Failed=True/ExperimentFailed}
+Terraform: # flux-iac/tofu-controller
+  - Ready: {observedGeneration: 2, conditions: Ready=True/NoDrift Plan=False/TerraformPlannedNoChanges Apply=True/TerraformAppliedSucceed Output=True/TerraformOutputsWritten}
+  - Progressing: {observedGeneration: 2, conditions: Ready=Unknown/TerraformPlannedWithChanges Plan=True/TerraformPlannedWithChanges}
+  - Progressing: {observedGeneration: 2, conditions: Ready=False/TFExecApplyFailed Apply=False/TFExecApplyFailed}
+Gateway: # submariner-io/submariner
+  - Ready: {haStatus: active, statusFailure: '', connections: [{status: connected}]}
+  - Ready: {haStatus: passive, statusFailure: '', connections: []}
+  - Progressing: {haStatus: active, connections: [{status: connected}, {status: error}]}
+  - Progressing: {haStatus: active, statusFailure: cannot start the cable driver, connections: []}

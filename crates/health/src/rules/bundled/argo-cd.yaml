@@ -1,4 +1,4 @@
-# Argo CD: controller/appcontroller.go at 001c227, applicationset_controller.go at 000890f
+# Argo CD, API v1alpha1: controller/appcontroller.go at 001c227, applicationset_controller.go at 000890f.
 
 # An Application must be healthy and synced. Errors are conditions with no status: a comparison is retried, while a spec
 # that its project forbids and an automated sync that gave up are not. Degraded stands unless a sync is on its way.
@@ -47,8 +47,8 @@
   reason: "'SyncFailed'"
   message: "'the sync of this revision failed: ' + status.operationState.?message.orValue(status.operationState.phase)"
 
-# The status has no generation, but repeats the sources that it compared. The copy drops empty values, so they are matched
-# field by field. An invalid spec is never compared.
+# The status has no generation, but repeats the sources that it compared. The copy drops empty values, so they are
+# matched field by field. An invalid spec is never compared.
 - apiVersion: argoproj.io/v1alpha1
   kind: Application
   when: >-

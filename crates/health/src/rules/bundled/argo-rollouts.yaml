@@ -1,4 +1,4 @@
-# Argo Rollouts: utils/rollout/rolloututil.go at 02f04b1, rollout/pause.go at 04f7dad
+# Argo Rollouts, API v1alpha1: utils/rollout/rolloututil.go at 02f04b1, rollout/pause.go at 04f7dad.
 
 # Degraded is final until someone acts. A Deployment that lends its template has a generation of its own. Before 1.0
 # there is no phase, and the same is worked out from conditions, counts and hashes.

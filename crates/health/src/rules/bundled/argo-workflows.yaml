@@ -1,4 +1,5 @@
-# Argo Workflows: workflow_phase.go at 041e30f, cron_workflow_types.go at 007e772, workflow/cron/operator.go at 00be256
+# Argo Workflows, API v1alpha1: workflow_phase.go at 041e30f, cron_workflow_types.go at 007e772,
+# workflow/cron/operator.go at 00be256.
 
 # A suspended Workflow stays Running. A suspend step waits for a person unless its template gives a duration.
 - apiVersion: argoproj.io/v1alpha1

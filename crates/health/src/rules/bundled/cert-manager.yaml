@@ -1,7 +1,9 @@
-# cert-manager: certificates/readiness at 007a977, certificates/issuing at 019d64e, certificates/policies at 0fa83c3, types_certificaterequest.go at 0b429a4, types_order.go at 04d8847, issuer/acme/setup.go at 000f7b0; trust-manager: pkg/bundle/bundle.go at 01d846d
+# cert-manager, API v1: certificates/readiness at 007a977, certificates/issuing at 019d64e, certificates/policies at
+# 0fa83c3, types_certificaterequest.go at 0b429a4, types_order.go at 04d8847, issuer/acme/setup.go at 000f7b0.
+# trust-manager, API v1alpha1: pkg/bundle/bundle.go at 01d846d.
 
-# Ready is about the certificate in the Secret, and can stay True while another is issued. Issuing=False records a failed
-# attempt. The next is at least an hour away, so with no good certificate to serve that counts as final.
+# Ready is about the certificate in the Secret, and can stay True while another is issued. Issuing=False records a
+# failed attempt. The next is at least an hour away, so with no good certificate to serve that counts as final.
 - apiVersion: cert-manager.io/v1
   kind: Certificate
   inProgress: status.isTrue('Issuing')

@@ -1,7 +1,9 @@
-# CloudNativePG: cluster_types.go at 78b3ecc, pooler_types.go at 059eca7, backup_types.go at 0089840, database_funcs.go at 0e3b79b, scheduledbackup_controller.go at 0f38c98; the Barman Cloud plugin's objectstore_types.go at 009a66e
+# CloudNativePG, API v1: cluster_types.go at 78b3ecc, pooler_types.go at 059eca7, backup_types.go at 0089840,
+# database_funcs.go at 0e3b79b, scheduledbackup_controller.go at 0f38c98. The Barman Cloud plugin's objectstore_types.go
+# at 009a66e. That Pooler has no phase: those of 1.30 are known only from another project's list of them.
 
-# Phases are sentences, Ready only mirrors them, and annotations can freeze both. A plugin may yet load. Archiving, roles,
-# tablespaces and volumes are in the spec too, but fail or lag without touching the phase.
+# Phases are sentences, Ready only mirrors them, and annotations can freeze both. A plugin may yet load. Archiving,
+# roles, tablespaces and volumes are in the spec too, but fail or lag without touching the phase.
 - apiVersion: postgresql.cnpg.io/v1
   kind: Cluster
   unknown: metadata.?annotations[?'cnpg.io/reconciliationLoop'].orValue('') == 'disabled'
@@ -47,7 +49,8 @@
   failed: status.?phase.orValue('') == 'failed'
   current: status.?phase.orValue('active') == 'active' && status.?instances.orValue(0) == spec.?instances.orValue(1)
   message: >-
-    [spec.?pgbouncer.?paused.orValue(false) ? 'spec.pgbouncer.paused is set' : '', status.?phaseReason.orValue(''),
+    [spec.?pgbouncer.?paused.orValue(false) ? 'spec.pgbouncer.paused is set' : '',
+     has(status.phase) ? 'phase is ' + status.phase : '', status.?phaseReason.orValue(''),
      string(status.?instances.orValue(0)) + ' of ' + string(spec.?instances.orValue(1)) + ' pods exist',
      ownedWorkloads == 0 && !has(status.phase) ? 'its Deployment is not at hand to tell whether they run' : ''
     ].filter(part, part != '').join('; ')

@@ -1,7 +1,7 @@
-# Cluster API, v1beta1 and v1beta2. api/core/v1beta2: cluster_types.go at 0295be4, machinepool_types.go at 0288f90,
-# machinehealthcheck_types.go at 06fe51d and v1beta1_condition_consts.go at 0c34b97. api/addons/v1beta2 at 18f7f63. The
-# status code of the MachineDeployment, KubeadmControlPlane and ClusterClass controllers at 14430e0, 0288f90 and
-# 0ca8d56.
+# Cluster API, v1beta1 and v1beta2. api/core/v1beta2: cluster_types.go at 0295be4, machine_types.go at 048876a,
+# machine_phase_types.go at f49a071, machinepool_types.go at 0288f90, machinehealthcheck_types.go at 06fe51d and
+# v1beta1_condition_consts.go at 0c34b97. api/addons/v1beta2 at 18f7f63. The status code of the MachineSet,
+# MachineDeployment, KubeadmControlPlane and ClusterClass controllers at 030322a, 14430e0, 0288f90 and 0ca8d56.
 #
 # From 1.9, a v1beta1 object also carries the conditions of v1beta2, under status.v1beta2.
 
@@ -27,7 +27,8 @@
   failed: &terminal has(status.failureReason) || has(status.failureMessage) || status.?phase.orValue('') == 'Failed'
   current: >-
     status.?phase.orValue('') == (kind == 'Cluster' ? 'Provisioned' : 'Running')
-    && (kind == 'Machine' || status.isTrue('Ready') || status.isTrue('Available'))
+    && (kind == 'Machine' || status.isTrue('Ready') || status.isTrue('Available')
+        || !has(status.conditions) && status.?controlPlaneReady.orValue(false))
     && ['Ready', 'Available', 'TopologyReconciled', 'NodeHealthy']
          .all(name, status.condition(name).status in ['', 'True'])
     && ![status, status.?v1beta2.orValue({})].exists(s, s.?conditions.orValue([]).exists(c,

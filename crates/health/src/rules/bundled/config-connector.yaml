@@ -1,4 +1,5 @@
-# Config Connector: pkg/controller/lifecyclehandler/handler.go at 06c53f5, and pkg/k8s/constants.go at 0196744.
+# Config Connector, the code that all its API versions share: pkg/controller/lifecyclehandler/handler.go at 06c53f5, and
+# pkg/k8s/constants.go at 0196744.
 
 # Every error is retried, and most can pass: an API is enabled, a permission spreads, a dependency appears. These
 # cannot: a Secret without the key, a resource that another namespace manages, and an edit of an immutable field.

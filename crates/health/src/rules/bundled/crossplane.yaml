@@ -1,7 +1,10 @@
-# Crossplane: conditions.go of apis/pkg/v1, apis/apiextensions/v1 and apis/ops/v1alpha1 at 0a16180, pkg/manager/reconciler.go at 016c620; crossplane-runtime's condition.go at bab993d; upjet's conditions.go at 113c292
+# Crossplane: conditions.go of apis/pkg/v1, apis/apiextensions/v1 and apis/ops/v1alpha1 at 0a16180,
+# pkg/manager/reconciler.go at 016c620. crossplane-runtime's condition.go at bab993d, and upjet's conditions.go at
+# 113c292.
 
-# A managed resource's Ready says that the external one is usable, and the other conditions that it matches the spec. Errors
-# are retried without end, but two need a person: a creation whose result was lost, and an edit that takes a replacement.
+# A managed resource's Ready says that the external one is usable, and the other conditions that it matches the spec.
+# Errors are retried without end, but two need a person: a creation whose result was lost, and an edit that takes a
+# replacement.
 - &managed
   apiVersion: "*.crossplane.io/v1"
   when: has(spec.forProvider) || has(spec.providerConfigRef)

@@ -1,4 +1,4 @@
-# Crunchy Postgres for Kubernetes: v1/postgrescluster_types.go at 054ed38
+# Crunchy Postgres for Kubernetes: v1/postgrescluster_types.go at 054ed38.
 
 # Crunchy has no state and no Ready condition. A set with no name appears in the status under its index.
 - apiVersion: postgres-operator.crunchydata.com/v1beta1

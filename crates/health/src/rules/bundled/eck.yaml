@@ -1,4 +1,5 @@
-# Elastic Cloud on Kubernetes: elasticsearch/v1/status.go at 0954820, common/status.go at 0529d50, common/unmanaged.go at 0d80df8, beat/common/health.go at 27a7276, logstash_types.go at 005d417, stackconfigpolicy_types.go at 0cc3373
+# Elastic Cloud on Kubernetes: elasticsearch/v1/status.go at 0954820, common/status.go at 0529d50, common/unmanaged.go
+# at 0d80df8, beat/common/health.go at 27a7276, logstash_types.go at 005d417, stackconfigpolicy_types.go at 0cc3373.
 
 # The phase is about the operator's work, and the health about the shards. One node can never place a replica, so yellow
 # is as far as it gets. `version` is the oldest that runs.

@@ -1,4 +1,4 @@
-# Zalando's es-operator: pkg/apis/zalando.org/v1/types.go at 2895705
+# Zalando's es-operator: pkg/apis/zalando.org/v1/types.go at 2895705.
 
 # Zalando's status only repeats the count that it asked for, so the StatefulSet is the evidence.
 - apiVersion: zalando.org/v1

@@ -1,4 +1,5 @@
-# External Secrets Operator: externalsecret_controller.go at dc71c28, secretstore/common.go at 03ba183, clusterexternalsecret/util.go at 3b75056
+# External Secrets Operator, API v1: externalsecret_types.go at 0126c16, externalsecret_controller.go at dc71c28,
+# secretstore/common.go at 03ba183, clusterexternalsecret/util.go at 3b75056.
 
 # `syncedResourceVersion` begins with the generation that was last synced. It stays behind after an error, which is then
 # the better message, and for a Secret that is written only once. Ready is also True when there is no Secret at all.

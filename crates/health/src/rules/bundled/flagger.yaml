@@ -1,6 +1,8 @@
-# Flagger: pkg/apis/flagger/v1beta1/status.go and pkg/canary/status.go at 0df43ba.
+# Flagger: pkg/apis/flagger/v1beta1/status.go and pkg/canary/status.go at 0df43ba, and
+# pkg/canary/{deployment,daemonset}_controller.go at 04f5c68 and 08be31f.
 
-# A failed canary is rolled back and not tried again, while the primary goes on serving.
+# A failed canary is rolled back and not tried again, while the primary goes on serving. The target is judged too, as a
+# referent.
 - apiVersion: flagger.app/v1beta1
   kind: Canary
   held: spec.?suspend.orValue(false) || status.?phase.orValue('') in ['Waiting', 'WaitingPromotion']

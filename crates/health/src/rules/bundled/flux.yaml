@@ -1,7 +1,10 @@
-# Flux: kustomization_controller.go at 00ed487; helm-controller's atomic_release.go at 00785fb and, for v2beta1, helmrelease_controller.go at 015c46d; source-controller's reconcile.go at 118a10e; imagepolicy_controller.go at 157c5be; alert_types.go at 0cc1681
+# Flux: api/v1/kustomization_types.go at 02e1e73 and kustomization_controller.go at 00ed487; helm-controller's
+# atomic_release.go at 00785fb and, for v2beta1, helmrelease_controller.go at 015c46d; source-controller's reconcile.go
+# at 118a10e; imagepolicy_controller.go at 157c5be; api/v1beta3/alert_types.go at 0cc1681.
 
 # Every controller retries until it says Stalled. `status.observedGeneration` moves only at the end, so until then the
-# conditions' own generation says whether their error is about this spec. A reconciliation that was asked for is awaited.
+# conditions' own generation says whether their error is about this spec. A reconciliation that was asked for is
+# awaited.
 - apiVersion: "*.toolkit.fluxcd.io/v1"
   held: spec.?suspend.orValue(false)
   observedGeneration: >-
@@ -23,7 +26,8 @@
       .filter(part, part != '' && part != status.condition('Ready').message).map(part, part + '; ').join('')
       + status.condition('Ready').message
 
-# v2beta1 gives up without saying Stalled: after a failed remediation, or more failures than retries. Below 0, it never does.
+# v2beta1 gives up without saying Stalled: after a failed remediation, or more failures than retries. Below 0, it never
+# does.
 - apiVersion: helm.toolkit.fluxcd.io/v2beta1
   kind: HelmRelease
   when: >-
@@ -36,7 +40,8 @@
   current: false
   message: "[status.condition('Ready').message, status.condition('Released').message].filter(part, part != '').join('; ')"
 
-# These were once reconciled, and are now only read when used. Where a controller still reports, the group's rule applies.
+# These were once reconciled, and are now only read when used. Where a controller still reports, the group's rule
+# applies.
 - &static
   apiVersion: notification.toolkit.fluxcd.io/v1beta3
   kind: [Alert, Provider]

@@ -1,4 +1,6 @@
-# Gateway API, apis/v1: gateway_types.go at 00068f3, gatewayclass_types.go at 1debac4, shared_types.go at 01f4647, policy_types.go at a21b3fa
+# Gateway API, apis/v1: gateway_types.go at 00068f3, gatewayclass_types.go at 1debac4, shared_types.go at 01f4647,
+# policy_types.go at a21b3fa. apisx/v1alpha1/xlistenerset_types.go in a copy whose commit is not known, which also
+# stands for ListenerSet.
 
 # A class that no controller has claimed is Pending, or in older versions not accepted and Waiting.
 - apiVersion: gateway.networking.k8s.io/v1
@@ -23,8 +25,9 @@
     || status.?listeners.orValue([]).exists(l, spec.?listeners.orValue([]).exists(s, s.name == l.name)
          && l.?conditions.orValue([]).exists(c, c.?observedGeneration.orValue(0) in [0, metadata.?generation.orValue(0)]
               && c.status == (c.type == 'Conflicted' ? 'True' : 'False')
-              && c.?reason.orValue('') in ['HostnameConflict', 'ProtocolConflict', 'PortUnavailable',
-                                           'UnsupportedProtocol', 'UnsupportedValue', 'InvalidRouteKinds']))
+              && c.?reason.orValue('') in [
+                   'HostnameConflict', 'ProtocolConflict', 'ListenerConflict', 'PortUnavailable', 'TooManyListeners',
+                   'UnsupportedProtocol', 'UnsupportedValue', 'InvalidRouteKinds']))
   current: >-
     (status.isTrue('Programmed') || status.isTrue('Ready') && status.condition('Programmed').status == '')
     && !status.isFalse('Accepted') && !status.isFalse('ResolvedRefs')
@@ -46,8 +49,9 @@
     ).filter(part, part != '').join('; ')
 - {<<: *gateway, apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XListenerSet}
 
-# Each parentRef needs an answer of this generation. Other entries are leftovers, which controllers often fail to remove.
-# Controllers spell a parent's group in several ways, and may leave its port out. A backend or a grant may yet arrive.
+# Each parentRef needs an answer of this generation. Other entries are leftovers, which controllers often fail to
+# remove. Controllers spell a parent's group in several ways, and may leave its port out. A backend or a grant may yet
+# arrive.
 - apiVersion: gateway.networking.k8s.io/v1
   kind: [HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute]
   when: size(spec.?parentRefs.orValue([])) > 0
@@ -81,8 +85,8 @@
           .map(t, p.condition(t).reason + ': ' + p.condition(t).message)[?0].orValue('accepted'))
         [?0].orValue('no answer to this spec yet; check that it exists and that its controller runs')).join('; ')
 
-# The spec does not list a policy's ancestors. A controller rewrites all its entries at once, so a stale one is a leftover
-# if that controller has a fresh one, and otherwise an answer that is still owed.
+# The spec does not list a policy's ancestors. A controller rewrites all its entries at once, so a stale one is a
+# leftover if that controller has a fresh one, and otherwise an answer that is still owed.
 - &policy
   apiVersion: gateway.networking.k8s.io/v1
   kind: [BackendTLSPolicy, BackendLBPolicy]

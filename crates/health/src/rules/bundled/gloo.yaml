@@ -1,4 +1,4 @@
-# Gloo: solo-kit's api/v1/status.proto at 12d3b74
+# Gloo: solo-kit's api/v1/status.proto at 12d3b74.
 
 # Older releases write the state as the number of its enum, and leave out the zero, Pending. Newer ones write its name,
 # which the generic rule reads. A Warning is a spec that was accepted in part.

@@ -1,5 +1,5 @@
-# The Grafana Operator, version 5: controllers/controller_shared.go at 00ebd92 and grafana_controller.go at 00d5f99,
-# and a later copy of the latter whose commit is not known.
+# The Grafana Operator, version 5: controllers/controller_shared.go at 00ebd92 and grafana_controller.go at 00d5f99, and
+# a later copy of the latter whose commit is not known.
 
 # Dashboards, data sources, folders and alerting each have a condition such as DashboardSynchronized, which is left as
 # it was when a later spec is refused. Early versions have only a hash of what they sent. A spec also counts as invalid
@@ -16,7 +16,7 @@
   current: >-
     !status.?NoMatchingInstances.orValue(false)
     && !['NoMatchingInstance', 'NoMatchingFolder', 'InvalidSpec'].exists(name, status.isTrue(name))
-    && (has(status.conditions)
+    && (size(status.?conditions.orValue([])) > 0
         ? status.conditions.exists(c, c.type.endsWith('Synchronized') && c.status == 'True'
             && c.?observedGeneration.orValue(0) in [0, metadata.?generation.orValue(0)])
         : has(status.hash) && !has(status.lastMessage))

@@ -1,4 +1,4 @@
-# Istio's API: meta/v1alpha1/status.proto at 173570d, analysis/v1alpha1/message.proto at 4995a57
+# Istio's API: meta/v1alpha1/status.proto at 173570d, analysis/v1alpha1/message.proto at 4995a57.
 
 # By default configuration gets no status, or only the addresses given to a ServiceEntry. The optional analyzer adds
 # messages, whose errors may be about an object that has yet to arrive. The generic rule reads conditions.

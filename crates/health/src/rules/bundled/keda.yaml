@@ -1,4 +1,6 @@
-# KEDA: scaledobject_types.go at 01ee1d3, condition_types.go at 247900e, scaledobject_controller.go at 00015cc, pkg/fallback/fallback.go at 0581ff7
+# KEDA, API v1alpha1: scaledobject_types.go at 01ee1d3, condition_types.go at 247900e, scaledobject_controller.go at
+# 00015cc, pkg/fallback/fallback.go at 0581ff7. HPAActive is from the tests of pkg/scaling/executor, in a later copy
+# whose commit is not known.
 
 # Ready stays True while a trigger fails and a fixed count stands in. Fallback and `health` are no longer updated once
 # spec.fallback is gone. Active only says whether there is work. A target or a credential may yet arrive.

@@ -1,6 +1,7 @@
 # Knative. serving: pkg/apis/serving/v1/{revision,service,route}_lifecycle.go at 05b7ca7, 08fe96c and 0d747a1, and
 # pkg/reconciler/{configuration,revision} at 0697d08 and 0217cb3. eventing: pkg/apis/eventing/v1/trigger_lifecycle.go at
-# 06a4aff. operator: pkg/apis/operator/v1beta1/knativeserving_lifecycle.go at 0f96935.
+# 06a4aff, and that of the v1 Broker, Subscription and PingSource and the v1beta2 EventType at 13e5137, 138a83d, 15f886c
+# and 05c9aa3. operator: pkg/apis/operator/v1beta1/knativeserving_lifecycle.go at 0f96935.
 
 # Ready sums up every condition that counts. In Eventing it is False whenever a Broker or a sink has yet to appear.
 - apiVersion: "*.knative.dev/v1"

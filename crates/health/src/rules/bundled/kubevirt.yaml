@@ -1,6 +1,6 @@
-# KubeVirt: staging/src/kubevirt.io/api/snapshot/v1beta1/types.go at 05b337f, and copies whose commit is not known of
-# pkg/virt-controller/watch/vm/vm.go and pkg/virt-operator/util/client.go. containerized-data-importer:
-# pkg/controller/datavolume/conditions.go at 0f09b24.
+# KubeVirt: staging/src/kubevirt.io/api/snapshot/v1beta1/types.go at 05b337f, api/pool/v1alpha1/types.go at 03e0571, and
+# copies whose commit is not known of api/core/v1/types.go, pkg/virt-controller/watch/vm/vm.go and
+# pkg/virt-operator/util/client.go. containerized-data-importer: pkg/controller/datavolume/conditions.go at 0f09b24.
 
 # desiredGeneration is the generation that the controller has seen, and observedGeneration the one that the guest was
 # started from. Both stand still while it is off. After a live update they differ for good, so RestartRequired decides,
@@ -59,6 +59,7 @@
   held: spec.?paused.orValue(false)
   current: >-
     [status.?replicas.orValue(0), status.?readyReplicas.orValue(0)].all(count, count == spec.?replicas.orValue(1))
+    && !status.isTrue('ReplicaFailure')
   available: status.?readyReplicas.orValue(0) > 0
   message: >-
     [spec.?paused.orValue(false) ? 'spec.paused is set' : '',

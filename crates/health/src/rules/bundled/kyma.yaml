@@ -1,4 +1,4 @@
-# Kyma's docker-registry: components/operator/api/v1alpha1/dockerregistry_types.go at 06fbeb8
+# Kyma's docker-registry: components/operator/api/v1alpha1/dockerregistry_types.go at 06fbeb8.
 
 # In Kyma's states, Warning means that the user has something to fix, and that the spec is not what runs.
 - apiVersion: operator.kyma-project.io/v1alpha1

@@ -1,10 +1,12 @@
-# Kyverno: api/kyverno/v1/policy_status.go at 2867f0a, and pkg/controllers/policystatus/controller.go at 021e531.
+# Kyverno: api/kyverno/v1/policy_status.go at 2867f0a, api/kyverno/v2/{cleanup_policy,policy_exception}_types.go at
+# 124708c and 07de6f8, and pkg/controllers/policystatus/controller.go at 021e531. DeletingPolicy is from a copy whose
+# commit is not known.
 
 # Ready is False, with the reason Failed, until the webhook has the policy. The condition has replaced the flag, which
 # may be left over. The rules that Kyverno generates are also in the status, and say nothing of its health.
 - apiVersion: kyverno.io/v1
   kind: [ClusterPolicy, Policy]
-  current: "has(status.conditions) ? status.isTrue('Ready') : status.?ready.orValue(false)"
+  current: "status.condition('Ready').status == '' ? status.?ready.orValue(false) : status.isTrue('Ready')"
   message: >-
     status.isFalse('Ready') ? status.condition('Ready').message
     : status.isTrue('Ready') || status.?ready.orValue(false)

@@ -1,4 +1,4 @@
-# MinIO Operator: pkg/controller/main-controller.go at f202f9c, monitoring.go at 024d4af
+# MinIO Operator, API v2: pkg/controller/main-controller.go at f202f9c and 024c61d, monitoring.go at 024d4af.
 
 # `Initialized` ends the operator's work, even if no pod runs. The drives' health follows, except in older versions.
 # `availableReplicas` is written even when it is zero.

@@ -4,7 +4,8 @@
 # internal/operator-controller/controllers/common_controller.go at 01d8b30.
 
 # Manual approval with a startingCSV pins a version: once that is installed, the offer of a later one holds nothing up.
-# Nor does a finished plan that has been deleted. Resolution also fails while a catalog is starting.
+# Nor does a finished plan that has been deleted. Resolution also fails while a catalog is starting. The installed
+# ClusterServiceVersion is judged too, as a referent.
 - apiVersion: operators.coreos.com/v1alpha1
   kind: Subscription
   held: >-

@@ -1,6 +1,7 @@
-# OpenKruise. kruise: pkg/controller/cloneset/cloneset_status.go at 0447009; apis/apps/v1alpha1/{daemonset,broadcastjob,
-# imagepulljob,sidecarset}_types.go at 1fd9212, 0ddcf27, 0d11dd2 and 0c45705; apis/policy/v1alpha1 at 05007ec.
-# rollouts: api/v1beta1/rollout_types.go at 0bb61f3 and pkg/controller/rollout/rollout_status.go at 082e0a5.
+# OpenKruise. kruise: pkg/controller/cloneset/cloneset_status.go at 0447009;
+# apis/apps/v1alpha1/{daemonset,broadcastjob,imagepulljob,sidecarset,advancedcronjob}_types.go at 1fd9212, 0ddcf27,
+# 0d11dd2, 0c45705 and 04b6175; apis/policy/v1alpha1 at 05007ec. rollouts: api/v1beta1/rollout_types.go at 0bb61f3 and
+# pkg/controller/rollout/rollout_status.go at 082e0a5.
 #
 # As with a built-in StatefulSet, a workload that has finished its partition is Ready, unless a Rollout is moving the
 # partition. A partition is the number or the percentage, rounded up, of pods that stay old.
@@ -16,7 +17,7 @@
   failed: status.condition('Progressing').reason == 'ProgressDeadlineExceeded'
   current: >-
     has(status.observedGeneration) && !('rollouts.kruise.io/in-progressing' in metadata.?annotations.orValue({}))
-    && [status.?replicas.orValue(0), status.?readyReplicas.orValue(0), status.?availableReplicas.orValue(0)]
+    && ([status.?replicas.orValue(0), status.?readyReplicas.orValue(0)] + [status.?availableReplicas].unwrapOpt())
          .all(count, count == spec.?replicas.orValue(1))
     && [string(spec.?updateStrategy.?rollingUpdate.?partition.orValue(spec.?updateStrategy.?partition.orValue(0)))]
          .map(p, p.endsWith('%') ? (int(p.replace('%', '')) * spec.?replicas.orValue(1) + 99) / 100 : int(p))
@@ -125,6 +126,7 @@
     + string(status.?desiredAvailable.orValue(0)) + ' are needed'
 
 # A step that pauses for no set time waits for approval. A release that was cancelled ends Healthy, but not Succeeded.
+# The workload is judged too, as a referent.
 - apiVersion: rollouts.kruise.io/v1beta1
   kind: Rollout
   held: >-

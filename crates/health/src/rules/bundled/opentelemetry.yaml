@@ -1,5 +1,6 @@
 # The OpenTelemetry Operator, internal/status: collector/{collector,handle}.go at d93707a and 013307d,
-# instrumentation/handle.go at 07fc90f and targetallocator/handle.go at 738fbda.
+# collector/collector.go for API v1alpha1 at 15a5161, instrumentation/handle.go at 07fc90f and targetallocator/handle.go
+# at 738fbda.
 
 # The status has a count such as "2/3" of ready and existing pods, which older versions leave out for a DaemonSet.
 # Ready, where there is one, says only that the workload was written. Admission may change an image's registry.

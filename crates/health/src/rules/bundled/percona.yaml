@@ -1,4 +1,4 @@
-# Percona Operator for PostgreSQL: percona/controller/pgcluster/status.go at 03a81a6
+# Percona Operator for PostgreSQL, API v2: percona/controller/pgcluster/status.go at 03a81a6.
 
 # Percona's `state` counts the pods that exist, so it reads "ready" while one is absent.
 - apiVersion: pgv2.percona.com/v2

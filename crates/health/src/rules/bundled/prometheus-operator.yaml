@@ -1,4 +1,4 @@
-# The Prometheus Operator, pkg/operator: statefulset_reporter.go at 0d9d227 and config_resource.go at 94b3a4d.
+# The Prometheus Operator, API v1, pkg/operator: statefulset_reporter.go at 0d9d227 and config_resource.go at 94b3a4d.
 
 # Available counts ready pods of any revision, so it is True when a rollout begins. A failed reconciliation is retried.
 - apiVersion: monitoring.coreos.com/v1

@@ -1,4 +1,6 @@
-# RabbitMQ: cluster-operator's rabbitmqcluster_controller.go at 0183e91, reconcile_scale_down.go at 0c21813, all_replicas_ready.go at 34988bc; messaging-topology-operator's topology_controller.go at 62f01be
+# RabbitMQ, API v1beta1: cluster-operator's rabbitmqcluster_controller.go at 0183e91, reconcile_scale_down.go at
+# 0c21813, all_replicas_ready.go at 34988bc, and a copy of the first whose commit is not known for the pause label.
+# messaging-topology-operator's topology_controller.go at 62f01be.
 
 # Topology objects are declared again after an error, unless the cluster does not admit their namespace. The generation
 # moves only on success, so an error is the better message.

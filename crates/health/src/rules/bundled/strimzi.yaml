@@ -1,4 +1,6 @@
-# Strimzi: StatusUtils.java at 058ec52, KafkaRebalanceState.java at 4c400c8, KafkaNodePoolStatus.java at 06214cf, TopicOperatorException.java at 15e56dc
+# Strimzi: StatusUtils.java at 058ec52, KafkaRebalanceState.java at 4c400c8, KafkaNodePoolStatus.java at 06214cf,
+# TopicOperatorException.java at 15e56dc, ResourceAnnotations.java at 024cdf0. The warnings about storage and scaling
+# down are from copies of the cluster operator whose commit is not known.
 
 # An error is NotReady=True with an exception's name for its reason, or for a topic Ready=False. All are retried, but an
 # invalid spec stays so, unless it only lacks a Secret. Beside Ready=True, a warning may say that an edit was left out.

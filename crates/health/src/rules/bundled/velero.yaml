@@ -1,4 +1,4 @@
-# Velero, pkg/apis/velero/v1: backup_types.go at 0ae48a1, schedule_types.go at 059b613,
+# Velero, pkg/apis/velero/v1: backup_types.go at 0ae48a1, restore_types.go at 0afaa70, schedule_types.go at 059b613,
 # backupstoragelocation_types.go at 0017553 and volume_snapshot_location.go at 1675943.
 
 # A phase such as FinalizingPartiallyFailed has yet to end, but can only end badly.

@@ -1,4 +1,5 @@
-# The CSI external-snapshotter: client/apis/volumesnapshot/v1/types.go at 0626673.
+# The CSI external-snapshotter: client/apis/volumesnapshot/v1/types.go at 0626673, and
+# client/apis/volumegroupsnapshot/v1beta1/types.go at 2c63f95.
 
 # No error is final: the controller retries until the snapshot is taken.
 - &snapshot

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::meter;
 use super::values::{Operands, Outcome, answer, field, flag, integer, items, length, text, unexpected};
-use super::view::{Order, view};
+use super::view::{Lens, view};
 use crate::condition::Condition;
 
 /// What it takes to copy a condition.
@@ -34,7 +34,7 @@ fn condition<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
         .map(|always| (always.into(), string("")))
         .collect();
     for (key, value) in json.as_object().into_iter().flatten() {
-        let copy = cel::Value::try_from(&*view(value, Order::Listed))?;
+        let copy = cel::Value::try_from(&*view(value, Lens::Literal))?;
         fields.insert(key.clone().into(), copy.try_into()?);
     }
     if condition.is_true() || condition.is_false() {

@@ -18,4 +18,4 @@ mod view;
 pub(super) use expression::Expression;
 pub(super) use quota::Quota;
 pub(super) use scope::Scope;
-pub(super) use view::Order;
+pub(super) use view::Lens;

@@ -11,7 +11,7 @@ use super::expression::{ENV, Expression};
 use super::meter;
 use super::patterns::{MATCHES, PATTERNS};
 use super::values::{flag, integer, text};
-use super::view::{Order, view};
+use super::view::{Lens, view};
 use crate::object::Object;
 
 /// The recursion that fits on any thread. Unoptimised, one level takes tens of kilobytes.
@@ -29,16 +29,16 @@ type Reader<T> = fn(&dyn Val) -> Option<T>;
 pub(in crate::rules) struct Scope<'a> {
     pub object: Object<'a>,
     owned_workloads: Value,
-    order: Order,
+    lens: Lens,
     /// What an absent `status` reads as. Without it, `has(status.phase)` would be an error on a new object.
     absent_status: Option<&'static Value>,
     allowance: usize,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(object: Object<'a>, owned_workloads: usize, order: Order) -> Self {
+    pub fn new(object: Object<'a>, owned_workloads: usize, lens: Lens) -> Self {
         let allowance = meter::start(object.0);
-        Self { object, owned_workloads: owned_workloads.into(), order, absent_status: Some(&EMPTY), allowance }
+        Self { object, owned_workloads: owned_workloads.into(), lens, absent_status: Some(&EMPTY), allowance }
     }
 
     /// The same, except that reading an absent `status` is an error, as it is in Flux.
@@ -91,7 +91,7 @@ impl VariableResolver for Scope<'_> {
             ("status", None | Some(Value::Null)) => self.absent_status?,
             (_, field) => field?,
         };
-        Some(CowVal::Owned(view(json, self.order)))
+        Some(CowVal::Owned(view(json, self.lens)))
     }
 }
 

@@ -15,14 +15,15 @@ use super::values::{Outcome, items, text, unexpected};
 use crate::condition::Condition;
 use crate::object::Field;
 
-/// The order in which a rule sees any list named `conditions`.
+/// How a rule sees an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::rules) enum Order {
-    Listed,
-    ByType,
+pub(in crate::rules) enum Lens {
+    Literal,
+    /// A field that is null is absent. A list named `conditions` is sorted by type, and each has a type and a status.
+    Tidy,
 }
 
-pub(super) fn view(json: &Value, order: Order) -> Box<dyn Val + '_> {
+pub(super) fn view(json: &Value, lens: Lens) -> Box<dyn Val + '_> {
     match json {
         Value::Null => Box::new(CelNull),
         Value::Bool(flag) => Box::new(CelBool::from(*flag)),
@@ -32,7 +33,7 @@ pub(super) fn view(json: &Value, order: Order) -> Box<dyn Val + '_> {
             None => Box::new(CelDouble::from(number.as_f64().unwrap_or(f64::NAN))),
         },
         Value::String(text) => string(text),
-        Value::Array(_) | Value::Object(_) => Box::new(View { json, order, items: OnceLock::new() }),
+        Value::Array(_) | Value::Object(_) => Box::new(View::new(json, lens)),
     }
 }
 
@@ -46,12 +47,25 @@ fn string(text: &str) -> Box<dyn Val + '_> {
 #[derive(Debug)]
 struct View<'j> {
     json: &'j Value,
-    order: Order,
+    lens: Lens,
+    is_condition: bool,
     /// Its elements or keys. An iterator can only lend them.
     items: OnceLock<CelList<'j>>,
 }
 
 impl<'j> View<'j> {
+    fn new(json: &'j Value, lens: Lens) -> Self {
+        Self { json, lens, is_condition: false, items: OnceLock::new() }
+    }
+
+    fn shows(&self, value: &Value) -> bool {
+        self.lens == Lens::Literal || !value.is_null()
+    }
+
+    fn lookup(&self, key: &str) -> Option<&'j Value> {
+        self.json.get(key).filter(|value| self.shows(value))
+    }
+
     fn len(&self) -> usize {
         self.json.as_object().map_or(self.json.items().len(), Map::len)
     }
@@ -59,21 +73,31 @@ impl<'j> View<'j> {
     fn items(&self) -> &CelList<'j> {
         self.items.get_or_init(|| match self.json {
             _ if meter::spend(self.len()).is_err() => CelList::default(),
-            Value::Object(fields) => fields.keys().map(|key| string(key)).collect::<Vec<_>>().into(),
-            list => list.items().iter().map(|item| view(item, self.order)).collect::<Vec<_>>().into(),
+            Value::Object(fields) => fields
+                .iter()
+                .filter(|(_, value)| self.shows(value))
+                .map(|(key, _)| string(key))
+                .collect::<Vec<_>>()
+                .into(),
+            list => list.items().iter().map(|item| view(item, self.lens)).collect::<Vec<_>>().into(),
         })
     }
 
     fn field(&self, key: &dyn Val) -> Result<Box<dyn Val + 'j>, ExecutionError> {
         let key = text(key).ok_or_else(|| unexpected(key, "string"))?;
-        match self.json.get(key).ok_or_else(|| ExecutionError::no_such_key(key))? {
-            Value::Array(conditions) if key == "conditions" && self.order == Order::ByType => {
+        if self.is_condition && matches!(key, "type" | "status") && !self.json[key].is_string() {
+            return Ok(string(self.json[key].as_bool().map_or("", |holds| if holds { "True" } else { "False" })));
+        }
+        match self.lookup(key).ok_or_else(|| ExecutionError::no_such_key(key))? {
+            Value::Array(conditions) if key == "conditions" && self.lens == Lens::Tidy => {
                 meter::spend(2 * conditions.len())?;
-                let mut sorted: Vec<_> = conditions.iter().map(Condition).collect();
+                let mut sorted: Vec<_> = conditions.iter().filter(|one| one.is_object()).map(Condition).collect();
                 sorted.sort_by(|a, b| a.name().cmp(b.name()).then_with(|| a.recency().cmp(&b.recency())));
-                Ok(Box::new(CelList::from(sorted.iter().map(|one| view(one.0, self.order)).collect::<Vec<_>>())))
+                let tidy =
+                    |one: &Condition<'j>| Box::new(Self { is_condition: true, ..Self::new(one.0, self.lens) }) as _;
+                Ok(Box::new(CelList::from(sorted.iter().map(tidy).collect::<Vec<Box<dyn Val + 'j>>>())))
             }
-            value => Ok(view(value, self.order)),
+            value => Ok(view(value, self.lens)),
         }
     }
 
@@ -81,7 +105,7 @@ impl<'j> View<'j> {
         let signed = index.downcast_ref::<CelInt>().and_then(|at| usize::try_from(*at.inner()).ok());
         let at = signed.or_else(|| usize::try_from(*index.downcast_ref::<CelUInt>()?.inner()).ok());
         let element = at.and_then(|at| self.json.get(at));
-        Ok(view(element.ok_or(ExecutionError::IndexOutOfBounds(cel::Value::Null))?, self.order))
+        Ok(view(element.ok_or(ExecutionError::IndexOutOfBounds(cel::Value::Null))?, self.lens))
     }
 
     fn at(&self, index: &dyn Val) -> Result<Box<dyn Val + 'j>, ExecutionError> {
@@ -136,7 +160,7 @@ impl Val for View<'_> {
     where
         Self: 'v,
     {
-        view(self.json, self.order)
+        Box::new(View { is_condition: self.is_condition, ..View::new(self.json, self.lens) })
     }
 }
 
@@ -152,7 +176,7 @@ impl Adder for View<'_> {
 
 impl Container for View<'_> {
     fn contains(&self, key: &dyn Val) -> Result<bool, ExecutionError> {
-        Ok(text(key).is_some_and(|key| self.json.get(key).is_some()))
+        Ok(text(key).is_some_and(|key| self.lookup(key).is_some()))
     }
 }
 

@@ -404,3 +404,11 @@ apiVersion: barmancloud.cnpg.io/v1
 kind: ObjectStore
 metadata: {name: exists, generation: 2}
 expect: Ready
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Pooler
+metadata: {name: inactive}
+spec: {instances: 1}
+status: {phase: inactive, instances: 1}
+expect: Progressing
+says: phase is inactive

@@ -319,3 +319,9 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachineDrainRule
 metadata: {name: drain-rule}
 expect: Ready
+---
+apiVersion: cluster.x-k8s.io/v1alpha3
+kind: Cluster
+metadata: {name: before-conditions}
+status: {phase: Provisioned, infrastructureReady: true, controlPlaneReady: true}
+expect: Ready

@@ -514,3 +514,13 @@ apiVersion: gateway.networking.k8s.io/v1beta1
 kind: ReferenceGrant
 metadata: {name: exists, generation: 2}
 expect: Ready
+---
+apiVersion: gateway.networking.x-k8s.io/v1alpha1
+kind: XListenerSet
+metadata: {name: loses-to-an-older-set}
+spec: {listeners: [{name: a}]}
+status:
+  conditions: [{type: Accepted, status: 'True'}, {type: Programmed, status: 'True'}]
+  listeners: [{name: a, conditions: [{type: Conflicted, status: 'True', reason: ListenerConflict}]}]
+expect: Failed
+says: ListenerConflict

@@ -128,3 +128,9 @@ kind: GrafanaFolder
 metadata: {name: suspended-folder}
 spec: {suspend: true}
 expect: Held
+---
+apiVersion: grafana.integreatly.org/v1beta1
+kind: GrafanaDatasource
+metadata: {name: hash-beside-no-conditions}
+status: {hash: abc, conditions: []}
+expect: Ready

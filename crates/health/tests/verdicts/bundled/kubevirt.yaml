@@ -308,3 +308,11 @@ status:
   phase: Upgrading
   conditions: [{type: Available, status: 'True'}, {type: Progressing, status: 'True', reason: UpgradeStarted}]
 expect: Progressing
+---
+apiVersion: pool.kubevirt.io/v1alpha1
+kind: VirtualMachinePool
+metadata: {name: cannot-update-its-guests}
+spec: {replicas: 2}
+status: {replicas: 2, readyReplicas: 2, conditions: [{type: ReplicaFailure, status: 'True', message: denied}]}
+expect: Progressing
+says: denied

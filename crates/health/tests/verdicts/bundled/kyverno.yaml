@@ -62,3 +62,9 @@ apiVersion: kyverno.io/v2
 kind: PolicyException
 metadata: {name: exception}
 expect: Ready
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: flag-beside-no-conditions}
+status: {ready: true, conditions: []}
+expect: Ready

@@ -238,3 +238,10 @@ status:
   conditions: [{type: Progressing, status: 'False', reason: Completed}, {type: Succeeded, status: 'False'}]
 expect: Failed
 says: cancelled
+---
+apiVersion: apps.kruise.io/v1alpha1
+kind: StatefulSet
+metadata: {name: before-available-replicas, generation: 1}
+spec: {replicas: 2}
+status: {observedGeneration: 1, replicas: 2, readyReplicas: 2, updatedReplicas: 2}
+expect: Ready
