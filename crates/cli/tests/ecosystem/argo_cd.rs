@@ -178,6 +178,9 @@ async fn a_registry_that_was_rolled_back_is_degraded_until_trueup_retry_is_taken
     drop(good);
     let mut bad = operator("lab.local/absent:1").await;
     sandbox.until(REGISTRY, |registry| registry["status"]["rollback"].is_object()).await;
+    // The rollback is recorded before it is made, and a wait that saw it happen would fail.
+    let image = |deployment: &Value| deployment["spec"]["template"]["spec"]["containers"][0]["image"].clone();
+    sandbox.until("deploy/dockerregistry", |deployment| image(deployment) == "lab.local/registry:1").await;
     sandbox.trueup("wait deploy/dockerregistry --grace-start-error 10m").await.exits(0);
     let failed = sandbox.get(REGISTRY).await;
     bad.kill();

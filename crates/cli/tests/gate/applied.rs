@@ -10,7 +10,7 @@ use crate::verdicts::widgets::Widgets;
 const SHOP: &str = include_str!("shop.yaml");
 
 /// Edits to the file, each with what is said while it has not been applied.
-const EDITS: [(&str, &str, &str); 29] = [
+const EDITS: [(&str, &str, &str); 32] = [
     ("mode: fast,", "mode: slow,", "data.mode is not what the manifest says"),
     ("mode: fast, ", "", "data.mode is set, and the manifest does not have it"),
     ("\"1.10\"", "\"1.1\"", "data.version is not"),
@@ -44,6 +44,9 @@ const EDITS: [(&str, &str, &str); 29] = [
     ),
     ("namespaceSelector: {}, ", "", "from[0].namespaceSelector is set"),
     ("maxUnavailable: 1, ", "", "spec.maxUnavailable is set"),
+    ("{name: EMPTY, value: \"\"}", "{name: EMPTY, value: loud}", "env[EMPTY].value is in the manifest"),
+    ("hostNetwork: false", "hostNetwork: true", "hostNetwork is in the manifest"),
+    ("imagePullSecrets: []", "imagePullSecrets: [{name: key}]", "imagePullSecrets is in the manifest"),
 ];
 
 /// Other ways to write what has been applied.
@@ -302,4 +305,43 @@ async fn what_a_deploy_cannot_remove_is_pointed_out() {
     status(&sandbox, &secret(json!({"a": "x"}))).await.exits(3).says("data.b is set");
     Tool::ServerSideApply.deploy(&sandbox, &secret(json!({"a": "x"}))).await;
     status(&sandbox, &secret(json!({"a": "x"}))).await.exits(0);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_count_may_be_scaled_by_way_of_zero_but_not_stay_there() {
+    for tool in [Tool::ClientSideApply, Tool::ServerSideApply] {
+        let sandbox = sandbox().await;
+        let file = stream(&[StatefulSet::new("web").replicas(1).manifest()]);
+        tool.deploy(&sandbox, &file).await;
+        sandbox.kubectl("scale sts/web --replicas 0").await;
+        status(&sandbox, &file).await.exits(3).says("leave out `replicas` if an autoscaler does that");
+        sandbox.kubectl("scale sts/web --replicas 2").await;
+        sandbox.trueup("wait -f - --timeout 3m").stdin(file).await.exits(0).says("2 of 2 pods");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_list_that_an_operator_has_written_back_is_still_compared() {
+    for tool in [Tool::ClientSideApply, Tool::ServerSideApply, Tool::ClientSideHelm] {
+        let sandbox = sandbox().await;
+        let widgets = Widgets::undefined(&sandbox);
+        widgets.define(false).await;
+        let widget = |users| {
+            let mut widget = widgets.manifest();
+            widget["spec"] = json!({"users": users});
+            stream(&[widget])
+        };
+        let shipped = widget(json!([{"name": "a", "admin": false}, {"name": "b"}]));
+        tool.deploy(&sandbox, &shipped).await;
+        let respelt = json!({"spec": {"users": [{"name": "a"}, {"name": "b", "locked": false}]}}).to_string();
+        sandbox
+            .kubectl(&format!("patch {} --type merge --field-manager operator -p", widgets.name()))
+            .arg(respelt)
+            .await;
+
+        status(&sandbox, &shipped).await.exits(0);
+        status(&sandbox, &widget(json!([{"name": "a"}]))).await.exits(3).says("spec.users is not");
+    }
 }

@@ -70,7 +70,7 @@ spec:
           livenessProbe: {httpGet: {port: 80}, initialDelaySeconds: 0}
           volumeMounts: [{name: files, mountPath: /a, readOnly: false}, {name: files, mountPath: /b}]
         - {name: helper, image: "lab.local/busybox:1", resources: {}}
-      volumes: [{name: files, configMap: {name: settings}}, {name: scratch, emptyDir: {}}]
+      volumes: [{name: files, configMap: {name: settings}}, {name: scratch, emptyDir: {}}, {name: bare}]
 status: {}
 ---
 apiVersion: apps/v1

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::diff::{Diff, Difference};
-use super::ownership::{LAST_APPLIED, Manager};
+use super::ownership::{LAST_APPLIED, Manager, applier};
 use super::path::Step;
 use super::{Manifest, as_stored, defaults, is_secret};
 use crate::object::Object;
@@ -15,7 +15,7 @@ pub struct Comparison<'a> {
     pub(super) manifest: &'a Manifest,
     pub(super) live: Object<'a>,
     pub(super) managers: Vec<Manager<'a>>,
-    /// The manager that applies the manifest: the one that owns most of it.
+    /// The manager that applies the manifest.
     pub(super) applier: Option<usize>,
     findings: Vec<(Finding, Difference<'a>)>,
 }
@@ -27,6 +27,8 @@ pub(super) enum Finding {
     Doubtful,
     /// This manager has changed it since, as an autoscaler does.
     Taken(usize),
+    /// A count that has been scaled since, by nobody on record.
+    Scaled,
     /// Admission changes it whenever it is applied.
     Rewritten,
     /// A leftover of this manager's that applying the manifest does not remove.
@@ -48,12 +50,7 @@ impl<'a> Comparison<'a> {
         let managers = Manager::all(live);
         let Diff { mut differences, shares, .. } = Diff::of(&manifest.object, live, &managers);
         differences.retain(|_| !manifest.is_encrypted);
-        let may_apply =
-            |at: usize, it: Manager<'_>| it.is_deployment_tool() || it.applies() || !it.scales() && shares[at] > 0;
-        let candidates = managers.iter().enumerate().filter(|(at, it)| may_apply(*at, **it));
-        let applier = candidates
-            .max_by_key(|(at, it)| (shares[*at], shares[*at] == 0 && it.is_deployment_tool(), it.time(), it.applies()))
-            .map(|(at, _)| at);
+        let applier = applier(&managers, &shares, defaults::is_custom(live));
         let mut comparison = Self { manifest, live, managers, applier, findings: Vec::new() };
         let record = if differences.is_empty() { None } else { comparison.last_applied() };
         let find = |difference| Some((comparison.find(&difference, record.as_ref(), dry_runs)?, difference));
@@ -110,6 +107,7 @@ impl<'a> Comparison<'a> {
                     self.managers[*by].name()
                 )
             }
+            Some((Finding::Scaled, _)) => "spec.replicas has been scaled".to_owned(),
             Some((_, it)) if it.live.is_null() => format!("the server drops {}", it.path.spelled(it.shown)),
             Some((_, it)) => format!("the server rewrites {}", it.path.spelled(it.shown)),
             None => String::new(),
@@ -123,79 +121,21 @@ impl<'a> Comparison<'a> {
         (!recorder.applies() && recorder.time() >= self.applied_at()).then(|| as_stored(record))
     }
 
-    fn find(&self, difference: &Difference<'a>, record: Option<&Value>, dry_runs: &[Value]) -> Option<Finding> {
-        let Difference { path, wanted, live, .. } = difference;
-        let is_reproduced = dry_runs.iter().any(|result| path.follow(result) == *live);
-        if wanted.is_null() {
-            let was_tried = dry_runs.iter().any(|result| result["metadata"]["creationTimestamp"].is_string());
-            return self.find_leftover(difference, record, was_tried).filter(|_| !is_reproduced);
-        }
-        let was_sent = record.map(|record| path.follow(record) == *wanted);
-        if defaults::is_custom(self.live) && defaults::is_blank(wanted) && live.is_null() {
-            // A controller or a webhook that writes the object back through Go's types drops its zeros.
-            let is_written_back = (0..self.managers.len()).any(|manager| self.is_controller(manager));
-            let is_owned = !difference.owners.is_empty() && !difference.owners.is_atomic;
-            if is_reproduced || was_sent.unwrap_or(is_written_back || is_owned || self.manifest.is_known_applied) {
-                return None;
-            }
-        }
-        // Argo CD can be told to send a field as it is live, so only kubectl's record is the manifest itself.
-        if was_sent == Some(false) && self.managers.iter().any(|it| it.records() && it.name().starts_with("kubectl")) {
-            return Some(Finding::NotApplied);
-        }
-        let is_rewritten = is_reproduced && !self.is_refused(difference) || self.is_rewritten(difference, was_sent);
-        Some(
-            self.taker(difference)
-                .map_or(if is_rewritten { Finding::Rewritten } else { Finding::NotApplied }, Finding::Taken),
-        )
-    }
-
-    /// Whether the field is known to have been sent. The sender goes on owning what the server changes or drops, while
-    /// anybody else who changes it takes it.
-    fn is_rewritten(&self, difference: &Difference<'a>, was_sent: Option<bool>) -> bool {
-        let Difference { path, live, owners, .. } = difference;
-        let is_appliers = owners.managers().any(|owner| Some(owner) == self.applier);
-        let is_sent = was_sent == Some(true) && self.owners(difference).any(Manager::records)
-            || is_appliers && (self.manifest.is_known_applied || live.is_null() && !owners.is_atomic);
-        // A client-side merge of items that share a name can leave the old one in force.
-        is_sent && ![self.live.0, &self.manifest.object].iter().any(|object| path.is_ambiguous_in(object))
-    }
-
-    /// Server-side apply refuses a field that the server doesn't know, where a dry run only drops it.
-    fn is_refused(&self, difference: &Difference<'a>) -> bool {
-        difference.live.is_null()
-            && difference.owners.is_empty()
-            && self.applier.is_some_and(|at| self.managers[at].applies())
-    }
-
-    /// The manager that has taken a field over, if that is no reason to wait.
-    ///
-    /// What a person has set is drift, a count aside. Another image is never what was shipped, whoever set it.
-    fn taker(&self, difference: &Difference<'a>) -> Option<usize> {
-        let Difference { path, wanted, owners, .. } = difference;
-        let is_count = path.field() == "replicas";
-        let may_take = |owner: usize| {
-            self.is_controller(owner)
-                || is_count && Some(owner) != self.applier && !self.managers[owner].is_deployment_tool()
-        };
-        let is_image = path.field() == "image" && wanted.as_str().is_some_and(|image| !image.trim().is_empty());
-        owners.managers().next().filter(|_| self.applier.is_some() && !is_image && owners.managers().all(may_take))
-    }
-
-    fn is_controller(&self, position: usize) -> bool {
-        let manager = self.managers[position];
-        manager.scales() || Some(position) != self.applier && !manager.is_deployment_tool() && !manager.is_person()
-    }
-
-    /// Text may be a password, even outside a Secret, so only images, numbers and flags are shown.
+    /// Text may be a password, even outside a Secret, so only images, types, numbers and flags are shown.
     fn describe(&self, difference: &Difference<'a>) -> String {
         let Difference { path, wanted, live, shown, .. } = difference;
-        let is_shown =
-            |value: &Value| value.is_number() || value.is_boolean() || value.is_string() && path.field() == "image";
+        let is_shown = |value: &Value| {
+            value.is_number() || value.is_boolean() || value.is_string() && matches!(path.field(), "image" | "type")
+        };
         let field = path.spelled(*shown);
         match () {
             () if wanted.is_null() => format!("{field} is set, and the manifest does not have it"),
             () if live.is_null() => format!("{field} is in the manifest, and not in the cluster"),
+            () if field == "spec.replicas" && **live == 0 && difference.owners.is_empty() => {
+                format!(
+                    "it was scaled to 0, and the manifest says {wanted}; leave out `replicas` if an autoscaler does that"
+                )
+            }
             () if is_shown(wanted) && is_shown(live) && !is_secret(self.live) => {
                 format!("{field} is {live}, and the manifest says {wanted}")
             }

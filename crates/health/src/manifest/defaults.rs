@@ -92,7 +92,10 @@ pub(super) fn origin(live: &Value, path: &Path<'_>, object: Object<'_>) -> Origi
     let is_copy = |(field, source): &(&str, &str)| *field == path.field() && path.sibling(source, object.0) == live;
     let is_derived = |(kind, part): &(&str, &str)| *kind == object.kind() && path.names().any(|name| name == *part);
     match () {
-        () if !live.is_boolean() && !live.is_number() && is_dropped(live, path) => Origin::Server,
+        // A volume with no source is an `emptyDir`.
+        () if !live.is_boolean() && !live.is_number() && is_dropped(live, path) || path.field() == "emptyDir" => {
+            Origin::Server
+        }
         () if DERIVED.iter().any(is_derived) => Origin::Unknown,
         () if is_custom(object) && path.names().next() != Some("metadata") => Origin::Unknown,
         () if is_entry(path) => Origin::Author,
@@ -120,9 +123,18 @@ pub(super) fn is_often_empty(path: &Path<'_>) -> bool {
     OFTEN_EMPTY.contains(&path.field())
 }
 
-/// Whether a server clears this field, as it has no use beside the others.
+/// Whether this field is cleared, as it has no use beside the others.
 pub(super) fn is_cleared(path: &Path<'_>, live: Object<'_>) -> bool {
-    path.field() == "sessionAffinityConfig" && live.spec()["sessionAffinity"] == "None"
+    match path.field() {
+        "sessionAffinityConfig" => live.spec()["sessionAffinity"] == "None",
+        "rollingUpdate" => path.sibling("type", live.0) == "OnDelete",
+        _ => false,
+    }
+}
+
+/// Whether a cluster drops this field unless a feature is on.
+pub(super) fn is_behind_a_feature_gate(path: &Path<'_>) -> bool {
+    (path.parent(), path.field()) == ("rollingUpdate", "maxUnavailable")
 }
 
 /// Whether it is one of the labels and annotations that tools add.

@@ -30,6 +30,7 @@ impl<'a> Comparison<'a> {
             Some(sent) if !defaults::is_blank(sent) => Some(Finding::NotApplied),
             Some(sent) => by_origin.filter(|_| !sent.is_null() && !it.is_stated_blank),
             None if !is_appliers => None,
+            None if origin == Origin::Unknown && defaults::is_blank(it.live) && applier.writes_back() => None,
             // Server-side apply owns just what it was given, and no default.
             None if applier.applies() && !it.owners.is_atomic && !it.is_stated_blank => {
                 // But a tool that goes through Go's types sends their zeros too.

@@ -1,5 +1,6 @@
 //! Whether what a manifest says is what the cluster has.
 
+mod change;
 mod comparison;
 mod defaults;
 mod diff;

@@ -50,6 +50,11 @@ impl<'a> Manager<'a> {
         !self.is_deployment_tool() && (self.is_among(EDITORS) || self.name() == "oc")
     }
 
+    /// Whether it may be an operator that updates whole objects through Go's types, which add and drop zeros.
+    pub fn writes_back(self) -> bool {
+        !self.applies() && !self.records() && !self.is_deployment_tool() && !self.is_person()
+    }
+
     /// Whether it is `kubectl rollout undo`, which has no name of its own.
     pub fn undoes(self) -> bool {
         self.is_person() && !self.scales() && self.name() == "kubectl"
@@ -63,6 +68,19 @@ impl<'a> Manager<'a> {
     fn is_among(self, names: &str) -> bool {
         names.split(' ').any(|name| self.name().starts_with(name))
     }
+}
+
+/// The manager that applies a manifest, given how many of its values each one owns.
+///
+/// Owning the most is not enough: an operator that writes a custom resource back takes each list that it has respelt.
+pub(super) fn applier(managers: &[Manager<'_>], shares: &[usize], is_custom: bool) -> Option<usize> {
+    let candidates = managers.iter().zip(shares).enumerate().filter_map(|(at, (manager, &share))| {
+        let is_tool = manager.is_deployment_tool() || manager.records();
+        let deploys = (is_tool || manager.applies()) && share > 0 || is_tool && is_custom;
+        let may_deploy = is_tool || manager.applies() || !manager.scales() && share > 0;
+        may_deploy.then_some(((deploys, share, share == 0 && is_tool, manager.time(), manager.applies()), at))
+    });
+    candidates.max().map(|(_, at)| at)
 }
 
 /// The managers that own some part of one value, by their position.
