@@ -123,7 +123,7 @@ fn forbidden(related: &[Related], object: Object<'_>, verdict: Verdict, evidence
 }
 
 /// Makes text that came from the cluster fit to print.
-fn tidy(mut judgement: Judgement) -> Judgement {
+pub(crate) fn tidy(mut judgement: Judgement) -> Judgement {
     judgement.causes.truncate(MAX_CAUSES);
     let of_causes = judgement.causes.iter_mut().flat_map(|cause| [&mut cause.reason, &mut cause.message]);
     for text in of_causes.chain([&mut judgement.reason, &mut judgement.message]) {

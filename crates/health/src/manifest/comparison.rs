@@ -7,6 +7,7 @@ use super::diff::{Diff, Difference};
 use super::ownership::{LAST_APPLIED, Manager, applier};
 use super::path::Step;
 use super::{Manifest, as_stored, defaults, is_secret};
+use crate::judge::tidy;
 use crate::object::Object;
 use crate::{Judgement, Verdict};
 
@@ -94,24 +95,23 @@ impl<'a> Comparison<'a> {
             let editor = self.owners(difference).find(|owner| owner.is_person());
             let editor = editor.map(|editor| format!("it was set with {}", editor.name())).unwrap_or_default();
             let not_applied = Judgement::progressing(Self::NOT_APPLIED, self.describe(difference)).noting(editor);
-            return not_applied.serving(judgement.available);
+            return tidy(not_applied.serving(judgement.available));
         }
-        judgement.noting(match self.first(|finding| finding != Finding::Doubtful) {
-            Some((Finding::Taken(by), it)) => {
-                format!("{} is left to {}", it.path.spelled(it.shown), self.managers[*by].name())
+        let excused = self.first(|finding| finding != Finding::Doubtful);
+        tidy(judgement.noting(excused.map(|(finding, it)| self.excuse(*finding, it)).unwrap_or_default()))
+    }
+
+    fn excuse(&self, finding: Finding, difference: &Difference<'a>) -> String {
+        let field = difference.path.spelled(difference.shown);
+        match finding {
+            Finding::Taken(by) => format!("{field} is left to {}", self.managers[by].name()),
+            Finding::Left(by) => {
+                format!("{field} is not in the manifest, but is left from {}", self.managers[by].name())
             }
-            Some((Finding::Left(by), it)) => {
-                format!(
-                    "{} is not in the manifest, but is left from {}",
-                    it.path.spelled(it.shown),
-                    self.managers[*by].name()
-                )
-            }
-            Some((Finding::Scaled, _)) => "spec.replicas has been scaled".to_owned(),
-            Some((_, it)) if it.live.is_null() => format!("the server drops {}", it.path.spelled(it.shown)),
-            Some((_, it)) => format!("the server rewrites {}", it.path.spelled(it.shown)),
-            None => String::new(),
-        })
+            Finding::Scaled => format!("{field} has been scaled"),
+            _ if difference.live.is_null() => format!("the server drops {field}"),
+            _ => format!("the server rewrites {field}"),
+        }
     }
 
     /// What client-side apply was last given, unless another tool has taken the object over since.

@@ -78,7 +78,7 @@ impl Manifest {
     ///
     /// `deployed_at` is when the manifests that came with it were last applied. An earlier run was another deploy's.
     pub fn judge_removed(&self, events: &[Value], deployed_at: Option<Timestamp>) -> Option<Judgement> {
-        removed_job::judge(Object(&self.object), events, deployed_at)
+        removed_job::judge(Object(&self.object), events, deployed_at).map(crate::judge::tidy)
     }
 }
 
