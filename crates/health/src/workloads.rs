@@ -16,4 +16,10 @@ impl<'a> Evidence<'a> {
         };
         workloads.into_iter().map(|workload| workload.0).collect()
     }
+
+    /// The PostgresCluster or ElasticsearchDataSet that writes a StatefulSet's template.
+    pub fn owner_of(&self, object: &'a Value) -> Option<&'a Value> {
+        let set = Some(Object(object)).filter(|object| Related::of(*object) == Some(Related::StatefulSet))?;
+        self.index().owner_rolling(set).map(|owner| owner.0)
+    }
 }

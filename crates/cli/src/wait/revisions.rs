@@ -13,7 +13,7 @@ use crate::report::{Item, ROLLED_BACK};
 pub struct Revisions {
     lineages: HashMap<Reference, Lineage>,
     /// The generation of each object when the wait for it began, by UID.
-    generations: HashMap<String, Option<i64>>,
+    generations: HashMap<Value, Option<i64>>,
     /// What was last said of each object while it was unfinished and on its first revision, by UID.
     troubles: HashMap<String, String>,
     /// Until the manifests are in place, whatever changes is the deploy itself, even if that is a revert.
@@ -31,7 +31,7 @@ struct Lineage {
     leaving: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Course {
     Same,
     Newer,
@@ -44,7 +44,7 @@ impl Revisions {
         let is_in_place = items.iter().all(|item| item.judgement.reason != Comparison::NOT_APPLIED);
         for (item, subject) in items.iter_mut().zip(subjects) {
             if let Subject::Present(object) = subject {
-                let course = self.course(item, &evidence.workloads_of(object));
+                let course = self.course(evidence.owner_of(object).unwrap_or(object), &evidence.workloads_of(object));
                 self.revise(item, course);
             }
         }
@@ -66,22 +66,25 @@ impl Revisions {
     }
 
     fn learn(&mut self, history: impl Iterator<Item = Value>) {
-        let mut by_uid: HashMap<_, _> = self.lineages.values_mut().map(|it| (it.uid.clone(), it)).collect();
+        let mut by_owner: HashMap<Value, Vec<Value>> = HashMap::new();
         for revision in history {
-            if let Some(lineage) = by_uid.get_mut(&revision["metadata"]["ownerReferences"][0]["uid"]) {
-                lineage.earlier.push(template(revision.get("data").unwrap_or(&revision)));
-            }
+            by_owner.entry(revision["metadata"]["ownerReferences"][0]["uid"].clone()).or_default().push(revision);
+        }
+        for lineage in self.lineages.values_mut() {
+            lineage.learn(by_owner.get(&lineage.uid).map_or(&[], Vec::as_slice));
         }
     }
 
-    fn course(&mut self, item: &Item, workloads: &[&Value]) -> Course {
-        let (uid, generation) = (&item.instance.uid, item.instance.generation);
+    /// `source` is the object that a user edits to change the workloads.
+    fn course(&mut self, source: &Value, workloads: &[&Value]) -> Course {
+        let (uid, generation) = (&source["metadata"]["uid"], source["metadata"]["generation"].as_i64());
         if !self.has_landed {
             self.generations.remove(uid);
         }
         let is_edited = *self.generations.entry(uid.clone()).or_insert(generation) < generation;
         // An operator may still be carrying out the spec that the wait began with, and that may be a revert.
-        let is_operated = item.kind != "StatefulRollout" && workloads.iter().all(|it| it["metadata"]["uid"] != *uid);
+        let is_operated =
+            source["kind"] != "StatefulRollout" && workloads.iter().all(|it| it["metadata"]["uid"] != *uid);
         let is_own_change = !self.has_landed || is_operated && !is_edited;
         let courses = workloads.iter().map(|workload| {
             let lineage = self.lineages.entry(Reference::of(workload)).or_insert_with(|| Lineage::new(workload));
@@ -126,6 +129,14 @@ impl Lineage {
         }
     }
 
+    /// The history is read after the workload, so it may hold a revision that is newer than the wait.
+    fn learn(&mut self, history: &[Value]) {
+        let template_of = |revision: &Value| template(revision.get("data").unwrap_or(revision));
+        let first = history.iter().find(|revision| template_of(revision) == self.began_with);
+        let earlier = history.iter().filter(|revision| first.is_none_or(|first| !is_made_after(revision, first)));
+        self.earlier.extend(earlier.map(template_of));
+    }
+
     fn advance(&mut self, workload: &Value, is_own_change: bool) -> Course {
         let (metadata, status) = (&workload["metadata"], &workload["status"]);
         // Two watches of one workload lag each other.
@@ -149,6 +160,16 @@ impl Lineage {
     }
 }
 
+/// A rollback gives an old revision the highest number, and times are in whole seconds, so it takes both to tell.
+fn is_made_after(revision: &Value, other: &Value) -> bool {
+    let number = |revision: &Value| {
+        let annotation = &revision["metadata"]["annotations"]["deployment.kubernetes.io/revision"];
+        revision["revision"].as_i64().or_else(|| annotation.as_str()?.parse().ok())
+    };
+    let [created, other_created] = [revision, other].map(|it| it["metadata"]["creationTimestamp"].as_str());
+    number(revision) > number(other) && created >= other_created
+}
+
 /// The pod template of a workload or of one of its revisions, without what tells the two apart.
 fn template(holder: &Value) -> Value {
     let (mut template, hash) = (holder["spec"]["template"].clone(), "pod-template-hash");
@@ -156,4 +177,62 @@ fn template(holder: &Value) -> Value {
         template.pointer_mut(parent).and_then(Value::as_object_mut).map(|fields| fields.remove(field));
     }
     template
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn set(generation: i64, version: &str) -> Value {
+        json!({
+            "apiVersion": "apps/v1", "kind": "StatefulSet",
+            "metadata": {"name": "hot", "uid": "set", "generation": generation},
+            "spec": {"template": {"metadata": {"labels": {"version": version}}}},
+        })
+    }
+
+    fn revision(number: i64, second: u8, version: &str) -> Value {
+        let created = format!("2026-01-01T00:00:0{second}Z");
+        let metadata = json!({"creationTimestamp": created, "ownerReferences": [{"uid": "set"}]});
+        json!({"metadata": metadata, "revision": number, "data": set(0, version)})
+    }
+
+    /// The course of a wait that begins with version b, reads this history, and then sees `version`.
+    fn course(sources: Option<[&Value; 2]>, history: &[Value], version: &str) -> Course {
+        let (mut revisions, sets) =
+            (Revisions { has_landed: true, ..Revisions::default() }, [set(1, "b"), set(2, version)]);
+        let sources = sources.unwrap_or(sets.each_ref());
+        revisions.course(sources[0], &[&sets[0]]);
+        revisions.learn(history.iter().cloned());
+        revisions.course(sources[1], &[&sets[1]])
+    }
+
+    #[test]
+    fn a_revision_that_comes_before_the_history_is_read_is_still_newer() {
+        let history = [revision(1, 0, "a"), revision(2, 1, "b"), revision(3, 1, "c")];
+        assert_eq!([course(None, &history, "a"), course(None, &history, "c")], [Course::Back, Course::Newer]);
+        let replica_sets = history.map(|revision| {
+            let mut replica_set = json!({"metadata": revision["metadata"], "spec": revision["data"]["spec"]});
+            let number = revision["revision"].to_string();
+            replica_set["metadata"]["annotations"] = json!({"deployment.kubernetes.io/revision": number});
+            replica_set
+        });
+        assert_eq!(course(None, &replica_sets, "c"), Course::Newer);
+    }
+
+    #[test]
+    fn a_rollback_that_comes_before_the_history_is_read_is_still_one() {
+        assert_eq!(course(None, &[revision(3, 0, "a"), revision(2, 1, "b")], "a"), Course::Back);
+    }
+
+    #[test]
+    fn a_revert_that_its_owner_asked_for_before_the_wait_is_no_rollback_of_a_set() {
+        let owner =
+            |generation| json!({"kind": "PostgresCluster", "metadata": {"uid": "owner", "generation": generation}});
+        let history = [revision(1, 0, "a"), revision(2, 1, "b")];
+        assert_eq!(course(Some([&owner(3), &owner(3)]), &history, "a"), Course::Same);
+        assert_eq!(course(Some([&owner(2), &owner(3)]), &history, "a"), Course::Back);
+    }
 }

@@ -22,11 +22,16 @@ impl<'a> Index<'a> {
     pub fn rollouts_claiming(&self, set: Object<'a>) -> Vec<Object<'a>> {
         let naming = self.filed(Related::StatefulRollout, set.namespace(), Link::To("StatefulSet", set.name()));
         let rollouts = by_name(naming.iter().filter_map(|position| self.objects[*position]).chain(self.selecting(set)));
-        let owners = set.owners().iter().filter_map(|reference| {
+        self.owner_rolling(set).into_iter().chain(rollouts).collect()
+    }
+
+    /// The set's owner, if trueup runs that.
+    pub fn owner_rolling(&self, set: Object<'a>) -> Option<Object<'a>> {
+        let mut owners = set.owners().iter().filter_map(|reference| {
             let kind = Related::OWNERS.into_iter().find(|kind| reference["kind"] == kind.kind())?;
             self.named(kind, set.namespace(), reference["name"].text()).filter(|it| it.answers_to(&reference["uid"]))
         });
-        owners.filter(|owner| owner.rolls_its_own_sets()).take(1).chain(rollouts).collect()
+        owners.find(|owner| owner.rolls_its_own_sets())
     }
 
     /// The StatefulSets that a StatefulRollout claims, or that an owner rolls.
