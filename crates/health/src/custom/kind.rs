@@ -5,7 +5,7 @@ use super::vocabulary::among;
 
 /// For a kind whose name ends in one of these, running is not yet done.
 const RUNS_TO_COMPLETION: &str =
-    "action backup build execution experiment job migration restore run scan task test workflow";
+    "action backup build execution experiment job migration promotion restore run scan task test workflow";
 
 /// Kubernetes allows 63 letters.
 const MAX_WORDS: usize = 12;
@@ -18,7 +18,8 @@ pub(super) struct Kind<'a> {
 impl<'a> Kind<'a> {
     pub fn named(name: &'a str) -> Self {
         let words: Vec<_> = words(name).take(MAX_WORDS).collect();
-        let noun = words.iter().rfind(|word| **word != "Set");
+        // A `JobSet` is a job, and a `RestoreSession` a restore.
+        let noun = words.iter().rfind(|word| !among("request session set", word));
         let recurs = || words.iter().any(|word| among("cron scheduled", word));
         Self { is_run: noun.is_some_and(|noun| among(RUNS_TO_COMPLETION, noun)) && !recurs(), words }
     }

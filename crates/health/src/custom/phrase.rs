@@ -54,7 +54,9 @@ impl<'a> Phrase<'a> {
             let (senses, length) = first_term(rest);
             // Alone these are states. In "scaling up" they are not.
             let is_particle = length == 1 && !is_one_word && among("up down", rest[0]);
-            reader.read(if is_particle { Senses::default() } else { senses });
+            // "Non" denies only the next word, which in `NonAdminReady` is a name.
+            let begins_name = rest.len() > 2 && among("non", rest[0]) && first_term(&rest[1..]).0.is_empty();
+            reader.read(if is_particle || begins_name { Senses::default() } else { senses });
             (rest, terms) = (&rest[length..], terms + 1);
         }
         Self { tone: reader.tone(last), last, is_one_term: terms == 1, senses: reader.all, last_senses: reader.last }

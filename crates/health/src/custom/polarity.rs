@@ -116,7 +116,7 @@ fn when_not_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
             Some(Verdict::Progressing)
         }
         Tone::Busy | Tone::Unclear | Tone::Neutral => (is_error && condition.is_false()).then(|| not_yet(entry)),
-        _ if !entry.is_summary() && (reason.is_excuse() || setting.is_summed_up && !is_error && is_minor(entry)) => {
+        _ if !entry.is_summary() && !is_error && (reason.is_excuse() || setting.is_summed_up && is_minor(entry)) => {
             None
         }
         // Nothing is left to be alive, and nothing should be.

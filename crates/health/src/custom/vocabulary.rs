@@ -151,7 +151,7 @@ const WORDS: &[(Sense, &str)] = &[
         "degraded fallback in-progress outdated partial partially progressing restarting rolling stale updating \
          upgrading",
     ),
-    (Sense::Excuse, "as-expected disabled optional skipped unmanaged unused"),
+    (Sense::Excuse, "as-expected disabled optional skip skipped unmanaged unused"),
     (Sense::Wanted, "applicable configured defined enabled managed needed requested required specified used"),
     (
         Sense::State,

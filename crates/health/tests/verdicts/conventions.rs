@@ -70,6 +70,8 @@ fn ready_does_not_outweigh_what_says_that_the_spec_is_not_in_effect() {
         (Progressing, "conditions: Ready=True, syncStatus: OutOfSync"),
         (Progressing, "conditions: Ready=True, shards: [{name: a, phase: Pending}]"),
         (Progressing, "conditions: Ready=True, workers: {replicas: 3, readyReplicas: 2}"),
+        (Progressing, "conditions: Ready=True ConfigApplied=False/SkippedAfterFailure"),
+        (Ready, "conditions: Ready=True DefaultCNIConfigured=False/SkipUpgrades"),
         (Progressing, "phase: Running, conditions: [{type: Update, status: InProgress}]"),
         (Ready, "conditions: Ready=True BackupReady=False/NotConfigured MetricsAvailable=False/NotInstalled"),
         (Ready, "conditions: Ready=True LastBackupSucceeded=False/Failed LiveMigratable=False/DiskError"),

@@ -230,7 +230,7 @@ ServiceInstance: # SAP/sap-btp-service-operator
 ResourceGroup: # Azure/azure-service-operator
   - Ready: {properties: {provisioningState: Succeeded}, conditions: Ready=True/Succeeded@2}
   - Progressing: {conditions: Ready=False/Reconciling@2}
-# Those that were first judged blind
+# Others
 StackSet: # zalando-incubator/stackset-controller
   - Ready: {stacks: 2, readyStacks: 2, stacksWithTraffic: 1}
   - Progressing: {stacks: 2, readyStacks: 1, stacksWithTraffic: 1}
@@ -310,8 +310,6 @@ DevWorkspace: # devfile/api
 OAuth2Client: # ory/hydra-maester
   - Ready: {observedGeneration: 2, reconciliationError: {}, conditions: Ready=True}
   - Progressing: {observedGeneration: 2, reconciliationError: {statusCode: INVALID_SECRET, description: no such key}, conditions: Ready=False}
-
-# A second round that was first judged blind
 LokiStack: # grafana/loki
   - Ready: {conditions: Pending=False/PendingComponents Ready=True/ReadyComponents Warning=True/StorageNeedsSchemaUpdate}
   - Progressing: {conditions: Pending=True/PendingComponents Ready=False/ReadyComponents}
@@ -448,3 +446,13 @@ Gateway: # submariner-io/submariner
   - Ready: {haStatus: passive, statusFailure: '', connections: []}
   - Progressing: {haStatus: active, connections: [{status: connected}, {status: error}]}
   - Progressing: {haStatus: active, statusFailure: cannot start the cable driver, connections: []}
+Promotion: # akuity/kargo
+  - Ready: {phase: Succeeded}
+  - Progressing: {phase: Running, currentStep: 2}
+  - Failed: {phase: Errored}
+RestoreSession: # stashed/stash
+  - Ready: {phase: Succeeded}
+  - Progressing: {phase: Running}
+DataProtectionApplication: # openshift/oadp-operator
+  - Ready: {conditions: Reconciled=True/Complete VeleroReady=True/DeploymentReady NonAdminReady=True/ComponentDisabled}
+  - Progressing: {conditions: Reconciled=True/Complete VeleroReady=True/DeploymentReady NonAdminReady=False/DeploymentNotReady}
