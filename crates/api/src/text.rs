@@ -13,8 +13,12 @@ pub fn printable(text: &str) -> String {
 }
 
 /// The same JSON, with whatever [`printable`] would change in its strings written as an escape.
-pub fn printable_json(json: &str) -> String {
-    escaped(json, |json, character| match character {
+pub fn printable_json(json: String) -> String {
+    // JSON has escaped the C0 controls already, and these searches are far quicker than a look at each colon.
+    if json.is_ascii() && !["\x7f", "::", "##"].iter().any(|mark| json.contains(mark)) {
+        return json;
+    }
+    escaped(&json, |json, character| match character {
         // In a string, it would have been escaped already.
         '\n' => json.push(character),
         _ => _ = write!(json, "\\u{:04x}", u32::from(character)),
@@ -79,12 +83,11 @@ mod tests {
 
     #[test]
     fn json_keeps_its_meaning() {
-        let document = serde_json::json!({"a": ["##[error] ::error::x\u{9b}\u{7f}\u{202e}\u{2028}\n"]});
-        let json = printable_json(&format!("{document:#}"));
-        assert!(
-            json.is_ascii() && !json.contains(['\u{7f}']) && !json.contains("##[") && !json.contains(" ::"),
-            "{json}"
-        );
-        assert_eq!(json.parse::<serde_json::Value>().unwrap(), document);
+        for obeyed in ["##[error]", " ::error::x", "\u{9b}", "\u{7f}", "\u{202e}", "\u{2028}", "\x1b"] {
+            let document = serde_json::json!({"a": [format!("{obeyed}\n")]});
+            let json = printable_json(format!("{document:#}"));
+            assert!(!json.contains(obeyed), "{json}");
+            assert_eq!(json.parse::<serde_json::Value>().unwrap(), document);
+        }
     }
 }

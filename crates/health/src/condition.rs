@@ -14,7 +14,7 @@ impl<'a> Condition<'a> {
     /// The latest condition of this type. Some controllers append instead of replacing.
     pub fn latest(conditions: &'a [Value], name: &str) -> Self {
         let of_type = conditions.iter().map(Self).filter(|condition| condition.name() == name);
-        of_type.max_by_key(|condition| condition.recency()).unwrap_or(Self::ABSENT)
+        of_type.max_by(|one, other| one.recency().cmp(&other.recency())).unwrap_or(Self::ABSENT)
     }
 
     /// Orders duplicates without regard to their position. A controller starts from Unknown, so at a tie any answer is

@@ -13,15 +13,16 @@ use super::Record;
 /// and one must not hide the other.
 pub fn last_states(records: Vec<Record>) -> Vec<Value> {
     let mut keep = vec![false; records.len()];
-    let (mut in_file, mut with_uid) = (HashSet::with_capacity(records.len()), HashSet::with_capacity(records.len()));
+    let (mut in_file, mut with_uid) = (HashSet::with_capacity(records.len()), HashSet::new());
+    let spans_files = records.first().map(|first| first.file) != records.last().map(|last| last.file);
     for (index, Record { object, deleted, file }) in records.iter().enumerate().rev() {
-        let [namespace, name, uid] = ["namespace", "name", "uid"].map(|field| object["metadata"][field].as_str());
+        let metadata = &object["metadata"];
+        let [namespace, name] = ["namespace", "name"].map(|field| metadata[field].as_str());
         let identity = (object["apiVersion"].as_str().map(group_of), object["kind"].as_str(), namespace, name);
-        let comes_later = in_file.contains(&(identity, file)) || uid.is_some() && !with_uid.insert((identity, uid));
-        if name.is_none() || !comes_later {
-            keep[index] = !deleted;
-            in_file.insert((identity, file));
-        }
+        let is_last_in_file = in_file.insert((identity, file));
+        let is_last = is_last_in_file
+            && (!spans_files || metadata["uid"].as_str().is_none_or(|uid| with_uid.insert((identity, uid))));
+        keep[index] = !deleted && (name.is_none() || is_last);
     }
     drop((in_file, with_uid));
     records.into_iter().zip(keep).filter_map(|(record, keep)| keep.then_some(record.object)).collect()

@@ -123,8 +123,9 @@ impl<'de> Visitor<'de> for Counter {
         Ok(value.into())
     }
 
+    /// Tools that know only one type of number write `replicas: 3.0`, which an API server takes for 3.
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(value.into())
+        Ok(value.to_string().parse::<i64>().map_or_else(|_| value.into(), Value::from))
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {

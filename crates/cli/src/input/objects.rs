@@ -51,25 +51,10 @@ pub fn unpack(value: Value, keep: &mut Keep<'_>) -> anyhow::Result<()> {
             bail!("`metadata.{field}` is not a string; put it in quotes");
         }
     }
-    fields.values_mut().for_each(restore_integers);
     let object = Value::Object(fields);
     memory::take_object(&object)?;
     keep(object, false);
     Ok(())
-}
-
-/// Tools that know only one type of number write `replicas: 3.0`, which an API server takes for 3.
-fn restore_integers(value: &mut Value) {
-    match value {
-        Value::Object(fields) => fields.values_mut().for_each(restore_integers),
-        Value::Array(items) => items.iter_mut().for_each(restore_integers),
-        Value::Number(number) if number.is_f64() => {
-            if let Some(integer) = number.to_string().strip_suffix(".0").and_then(|whole| whole.parse::<i64>().ok()) {
-                *number = integer.into();
-            }
-        }
-        _ => {}
-    }
 }
 
 fn unpack_all(items: impl IntoIterator<Item = Value>, keep: &mut Keep<'_>) -> anyhow::Result<()> {

@@ -89,7 +89,7 @@ fn write(out: &mut impl Write, report: &Report, format: Format, palette: Palette
 
 /// A document as JSON that is safe in a terminal and in a CI log.
 pub fn json(document: &impl Serialize) -> io::Result<String> {
-    Ok(printable_json(&(serde_json::to_string_pretty(document)? + "\n")))
+    Ok(printable_json(serde_json::to_string_pretty(document)? + "\n"))
 }
 
 /// The same as YAML. Only quoted text can hold an escape, so a document that needs one is in YAML's JSON style.

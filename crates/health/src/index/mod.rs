@@ -4,7 +4,7 @@ mod claims;
 mod labels;
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use self::labels::Among;
 use self::labels::Tables;
@@ -36,6 +36,8 @@ pub(crate) struct Index<'a> {
     objects: Vec<Option<Object<'a>>>,
     names: HashMap<(Related, &'a str, &'a str), usize>,
     links: HashMap<(Related, &'a str, Link<'a>), Vec<usize>>,
+    /// Most inputs lack most kinds, and this spares a lookup for each object.
+    kinds: BTreeSet<Related>,
     /// The selectors of StatefulRollouts, by position.
     selectors: HashMap<usize, Selector<'a>>,
     tables: Tables,
@@ -48,6 +50,7 @@ impl<'a> Index<'a> {
         if let Some(earlier) = self.names.insert((kind, namespace, object.name()), position) {
             self.objects[earlier] = None;
         }
+        self.kinds.insert(kind);
         self.tables = Tables::default();
         let claims = if kind == Related::StatefulRollout { self.add_claims(position, object) } else { Vec::new() };
         for link in links_of(kind, object).into_iter().chain(claims) {
@@ -62,7 +65,8 @@ impl<'a> Index<'a> {
     }
 
     fn filed(&self, kind: Related, namespace: &'a str, link: Link<'a>) -> &[usize] {
-        self.links.get(&(kind, namespace, link)).map_or(&[], Vec::as_slice)
+        let positions = self.kinds.contains(&kind).then(|| self.links.get(&(kind, namespace, link)));
+        positions.flatten().map_or(&[], Vec::as_slice)
     }
 
     /// The objects filed under any of the links, once each, by name.
