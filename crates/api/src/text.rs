@@ -27,11 +27,7 @@ pub fn printable_json(json: String) -> String {
 
 fn escaped(text: &str, escape: impl Fn(&mut String, char)) -> String {
     let (mut safe, mut copied) = (String::with_capacity(text.len()), 0);
-    // Hardly any character needs a closer look, and a report can have tens of megabytes of them.
-    let is_plain = |byte: &u8| matches!(byte, b' '..=b'"' | b'$'..=b'9' | b';'..=b'~' | 0x80..=0xbf);
-    let suspects = text.bytes().enumerate().filter(|(at, byte)| *at == 0 || !is_plain(byte));
-    let suspects = suspects.filter_map(|(at, _)| Some((at, text[at..].chars().next()?)));
-    for (at, character) in suspects.filter(|(at, character)| is_obeyed(text, *at, *character)) {
+    for (at, character) in text.char_indices().filter(|(at, character)| is_obeyed(text, *at, *character)) {
         safe.push_str(&text[copied..at]);
         escape(&mut safe, character);
         copied = at + character.len_utf8();
