@@ -34,6 +34,17 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn what_a_file_has_replaced_stays_replaced_when_another_file_repeats_its_successor() {
+        let record = |(file, uid): (usize, &str)| Record {
+            object: json!({"metadata": {"name": "web", "uid": uid}}),
+            deleted: false,
+            file,
+        };
+        let states = last_states([(0, "old"), (0, "new"), (1, "new")].map(record).into());
+        assert_eq!(states, [record((1, "new")).object]);
+    }
+
     /// Comparing each with each would take five billion steps.
     #[test]
     fn one_name_may_be_in_very_many_files() {
