@@ -14,7 +14,7 @@ fn audit(words: &str) -> Command {
 #[tokio::test]
 async fn the_manual_shows_what_is_printed() {
     let table = audit("-f").arg(FLAPPING).await.exits(1);
-    assert!(include_str!("../../../../docs/audit.md").contains(&table.stdout), "{table}");
+    assert!(include_str!("../../../../docs/wait.md").contains(&table.stdout), "{table}");
 }
 
 #[tokio::test]

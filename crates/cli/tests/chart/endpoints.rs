@@ -52,7 +52,7 @@ async fn the_alerts_name_only_what_is_exported_and_the_manual_names_it_all() {
     let is_whole =
         |page: &str| page.contains("trueup_watch_errors_total{") && page.contains("trueup_pods_removed_total{");
     let page = endpoints.until(is_whole).await;
-    assert_eq!(families(&fs::read_to_string(source("docs/metrics.md")).unwrap()), families(&page));
+    assert_eq!(families(&fs::read_to_string(source("docs/operating.md")).unwrap()), families(&page));
 
     let alerts = &documents(&fs::read_to_string(source("charts/trueup/alerts.yaml")).unwrap())[0]["groups"][0]["rules"];
     for expression in alerts.as_array().unwrap().iter().map(|alert| alert["expr"].as_str().unwrap()) {

@@ -8,8 +8,8 @@ use crate::{files, repository, subcommands, trueup};
 const INTRODUCTION: &str = "\
 # Commands
 
-This is what `trueup COMMAND -h` prints. An error exits 2; [`status`, `wait`](status-and-wait.md) and
-[`audit`](audit.md) have more exit codes.
+This is what `trueup COMMAND -h` prints. An error exits 2; [`status`, `wait`](../wait.md) and
+[`audit`](../wait.md#auditing-a-status) have more exit codes.
 ";
 
 /// A description that runs over is indented by at least this much, and a flag by less.
@@ -67,7 +67,7 @@ async fn the_reference_of_commands_is_current() {
         }
         described.push((name, own));
     }
-    assert_current("docs/commands.md", &page);
+    assert_current("docs/reference/commands.md", &page);
 }
 
 /// `--output`, for `-o, --output <FORMAT>`.

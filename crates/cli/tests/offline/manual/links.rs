@@ -59,7 +59,7 @@ fn every_relative_link_and_anchor_resolves() {
 fn a_missing_file_heading_or_function_is_noticed() {
     let (readme, this) = (repository("README.md"), "crates/cli/tests/offline/manual/links.rs");
     assert!(leads_somewhere(&readme, "", "#trueup") && leads_somewhere(&readme, "`leads_somewhere`", this));
-    for (text, target) in [("", "absent.md"), ("", "#absent"), ("", "docs/hooks.md#absent"), ("`no_such_test`", this)] {
+    for (text, target) in [("", "absent.md"), ("", "#absent"), ("", "docs/wait.md#absent"), ("`no_such_test`", this)] {
         assert!(!leads_somewhere(&readme, text, target), "{target}");
     }
 }

@@ -117,5 +117,5 @@ async fn the_reference_of_resources_is_current() {
     for crd in printed.split("\n---\n").filter(|object| object.contains("kind: CustomResourceDefinition")) {
         page.add_resource(&serde_saphyr::from_str(crd).unwrap());
     }
-    assert_current("docs/resources.md", &page.text);
+    assert_current("docs/reference/resources.md", &page.text);
 }

@@ -40,7 +40,7 @@ fn words_in_code() -> BTreeSet<String> {
 
 /// The first column of each row that gives a way out.
 fn reasons_on_page() -> BTreeSet<String> {
-    let page = fs::read_to_string(repository("docs/stalled.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/troubleshooting.md")).unwrap();
     let rows = page.lines().filter_map(|line| match line.split('|').collect::<Vec<_>>()[..] {
         ["", reasons, _, way_out, ""] if !way_out.trim().is_empty() => Some(reasons),
         _ => None,
@@ -56,7 +56,7 @@ fn every_reason_that_can_stall_has_a_way_out() {
     lacking.retain(|word| !on_page.contains(word) && !others.contains(word.as_str()));
     assert!(
         lacking.is_empty(),
-        "add {lacking:?} to docs/stalled.md, or to not-stalled.txt beside {} if Stalled never has that reason",
+        "add {lacking:?} to docs/troubleshooting.md, or to not-stalled.txt beside {} if Stalled never has that reason",
         file!()
     );
 }
@@ -65,5 +65,5 @@ fn every_reason_that_can_stall_has_a_way_out() {
 fn every_reason_on_the_page_is_still_in_the_code() {
     let (mut gone, in_code) = (reasons_on_page(), words_in_code());
     gone.retain(|reason| !in_code.contains(reason) && !NOT_IN_OUR_CODE.contains(&reason.as_str()));
-    assert!(gone.is_empty(), "take {gone:?} out of docs/stalled.md");
+    assert!(gone.is_empty(), "take {gone:?} out of docs/troubleshooting.md");
 }
