@@ -97,7 +97,7 @@ fn named(name: &str, scripts: &Scripts) -> Vec<Case> {
         }
         _ => under(name),
     };
-    assert!(!cases.is_empty(), "no case is named {name}; docs/faults.md lists the faults and stories");
+    assert!(!cases.is_empty(), "no case is named {name}; docs/dev/testing.md lists the faults and stories");
     cases
 }
 

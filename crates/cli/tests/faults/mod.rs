@@ -1,4 +1,4 @@
-//! Rollouts of real pods, with a fault between the operator and the API server. See docs/faults.md.
+//! Rollouts of real pods, with a fault between the operator and the API server. See docs/dev/testing.md.
 //!
 //! A case is a [`fault`] that strikes at some moment of a [`story`]. The [`judge`] then reads what the test's own
 //! watches and the pods' own log recorded.

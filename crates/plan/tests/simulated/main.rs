@@ -1,5 +1,5 @@
 //! The real planner against a simulated cluster, which checks the engine's promises at every request.
-//! docs/model-check.md says what is modelled, and what is not.
+//! docs/dev/testing.md says what is modelled, and what is not.
 
 // The world.
 mod application;
