@@ -1,9 +1,12 @@
 # The operator's image: the binary and its few libraries, with no shell, run as nobody.
-# This file has never been built. The tests run an image that the same script fills.
+# `scripts/check-images operator` builds and tries it.
 FROM rust:1.95-slim-trixie AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked --bin trueup && scripts/image-root target/release/trueup /image
+RUN cargo build --profile dist --locked --bin trueup
+RUN scripts/image-root target/dist/trueup /image \
+    && scripts/release/notices /usr/share/doc/libc6/copyright /usr/share/doc/libgcc-s1/copyright \
+        /usr/share/doc/ca-certificates/copyright >/image/NOTICES
 
 FROM scratch
 COPY --from=build /image /

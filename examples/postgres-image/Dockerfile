@@ -1,5 +1,5 @@
 # The image for a PostgresCluster: PostgreSQL 17, Patroni and PgBouncer from Debian's packages.
-# This file has never been built. The tests use an image that lab/images.sh makes from the same packages.
+# `scripts/check-images postgres` builds and tries it.
 FROM debian:trixie-slim
 
 # The user comes first, so that its number is the same in every build: volumes and `runAsNonRoot` go by that.
