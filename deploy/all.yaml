@@ -73,7 +73,7 @@ rules:
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps, secrets, services], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, delete]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
   # A short-lived pod proves new settings before any member gets them.
   - {apiGroups: [""], resources: [pods], verbs: [create]}

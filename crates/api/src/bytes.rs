@@ -16,14 +16,8 @@ const UNITS: [(&str, u64); 7] =
 
 impl Bytes {
     /// Reads any of Kubernetes' spellings of a size, such as `1.5Gi` or `2e9`, to the nearest byte.
-    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
     pub fn of_quantity(Quantity(text): &Quantity) -> Option<Self> {
-        let in_unit = |suffix: &str, unit: f64| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * unit);
-        let prefixed = (1..).zip(["k", "M", "G", "T", "P", "E"]).find_map(|(power, prefix)| {
-            let binary = in_unit(&format!("{}i", prefix.to_uppercase()), 1024_f64.powi(power));
-            binary.or_else(|| in_unit(prefix, 1000_f64.powi(power)))
-        });
-        prefixed.or_else(|| in_unit("m", 0.001)).or_else(|| in_unit("", 1.0)).map(|bytes| Self(bytes.round() as u64))
+        crate::Quantity::parse(text).map(|size| Self(size.round()))
     }
 }
 

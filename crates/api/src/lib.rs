@@ -17,6 +17,7 @@ pub mod names;
 mod ordinals;
 pub mod patterns;
 pub mod postgres;
+mod quantity;
 mod registry;
 mod rollout;
 mod scaling;
@@ -38,6 +39,7 @@ pub use journal::{
 };
 pub use metric_set::{ElasticsearchMetricSet, Sample, Samples, metric_set_crd};
 pub use ordinals::Ordinals;
+pub use quantity::Quantity;
 pub use registry::{
     Access, DockerRegistry, DockerRegistrySpec, DockerRegistryStatus, GcsStorage, LogFormat, RegistryState,
     RegistryStorage, Rollback, S3Storage, StorageStatus, registry_crd,

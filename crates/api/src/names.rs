@@ -20,3 +20,5 @@ pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";
 pub const UNDO_FINALIZER: &str = "trueup.dev/undo";
 /// trueup's name as a field manager.
 pub const MANAGER: &str = "trueup";
+/// Kubernetes' own label on each pod of a StatefulSet.
+pub const POD_NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";

@@ -13,9 +13,8 @@ fn io_crates_under(package: &str) -> Vec<String> {
 
 #[test]
 fn the_pure_crates_reach_no_client_or_runtime() {
-    for package in ["trueup-api", "trueup-audit", "trueup-autoscale", "trueup-health", "trueup-plan", "trueup-registry"]
-    {
-        assert_eq!(io_crates_under(package), Vec::<String>::new(), "{package}");
+    for package in ["api", "audit", "dataset", "health", "plan", "postgres", "reconcile", "registry"] {
+        assert_eq!(io_crates_under(&format!("trueup-{package}")), Vec::<String>::new(), "{package}");
     }
 }
 

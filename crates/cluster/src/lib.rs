@@ -11,6 +11,7 @@
 //! This crate is internal to trueup, and has no stable API.
 
 mod catalog;
+mod client;
 mod cluster;
 mod contexts;
 mod discovery;
@@ -29,6 +30,7 @@ mod throttling;
 mod watch;
 
 pub use catalog::{Catalog, ResourceType, group_of};
+pub use client::Kube;
 pub use cluster::Cluster;
 pub use contexts::{ContextError, Contexts, with_user_agent};
 pub use error::ReadError;

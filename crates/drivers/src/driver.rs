@@ -42,6 +42,9 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         false
     }
 
+    /// Takes out of a pod's annotations what the application rewrites all the time, so that it starts few passes.
+    fn remove_heartbeats(_annotations: &mut BTreeMap<String, String>) {}
+
     /// Which pods go before which? [`Answer::Ranks`], or [`Answer::Yes`] for any order.
     fn rank(&self, _namespace: &impl Namespace) -> impl Future<Output = Reply> + Send {
         async { Ok(Answer::Yes) }

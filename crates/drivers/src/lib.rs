@@ -20,7 +20,7 @@ pub use access::{Credentials, Tls};
 pub use contact::{Contact, Probe};
 pub use driver::Traits;
 pub use flags::{Flag, FlagValue};
-pub use list::{Drivers, Listed, call, contacts, is_restart_pending, services, traits};
+pub use list::{Drivers, Listed, call, contacts, is_restart_pending, remove_heartbeats, services, traits};
 pub use namespace::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
 
 list::drivers! {

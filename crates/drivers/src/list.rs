@@ -53,6 +53,7 @@ pub struct Listed {
     traits: fn(&Value) -> Result<Traits, String>,
     contacts: fn(&Value) -> Vec<Contact>,
     is_restart_pending: fn(&BTreeMap<String, String>) -> bool,
+    remove_heartbeats: fn(&mut BTreeMap<String, String>),
 }
 
 impl Listed {
@@ -66,6 +67,7 @@ impl Listed {
             traits: |settings| Ok(read::<D>(settings)?.traits()),
             contacts: |settings| read::<D>(settings).map(|driver| driver.contacts()).unwrap_or_default(),
             is_restart_pending: D::is_restart_pending,
+            remove_heartbeats: D::remove_heartbeats,
         }
     }
 
@@ -127,6 +129,13 @@ pub fn contacts(spec: &DriverSpec) -> Vec<Contact> {
 /// Whether the application says, in its pod's annotations, that it has settings which only a restart brings into effect.
 pub fn is_restart_pending(spec: &DriverSpec, annotations: &BTreeMap<String, String>) -> bool {
     Listed::named_by(spec).is_some_and(|(driver, _)| (driver.is_restart_pending)(annotations))
+}
+
+/// Takes out of a pod's annotations what any driver's application rewrites all the time.
+pub fn remove_heartbeats(annotations: &mut BTreeMap<String, String>) {
+    for driver in DRIVERS {
+        (driver.remove_heartbeats)(annotations);
+    }
 }
 
 /// Puts a call to the spec's driver. An undo goes to the driver that owes it, which the spec may no longer name.

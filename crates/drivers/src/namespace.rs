@@ -6,7 +6,8 @@ use std::{
     path::Path,
 };
 
-use trueup_plan::{PodRef, Prospect};
+use trueup_plan::{PodRef, SuccessorPreference};
+use trueup_reconcile::ApiError;
 
 pub type SecretData = BTreeMap<String, Vec<u8>>;
 
@@ -80,7 +81,7 @@ pub struct Member {
     /// The mounts of all its containers.
     pub mounts: Vec<Mount>,
     /// None, if it is on its way out.
-    pub prospect: Option<Prospect>,
+    pub preference: Option<SuccessorPreference>,
 }
 
 /// A pod, and the template that its StatefulSet would replace it from.
@@ -117,6 +118,12 @@ pub enum LookupError {
     Gone(String),
     #[error("{0}")]
     Unusable(String),
+}
+
+impl From<ApiError> for LookupError {
+    fn from(error: ApiError) -> Self {
+        Self::Unusable(error.to_string())
+    }
 }
 
 impl From<LookupError> for String {

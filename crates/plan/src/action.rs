@@ -49,6 +49,11 @@ impl Action {
         if let Self::Each(actions) = self { actions } else { vec![self] }
     }
 
+    /// Whether it changes nothing, in the cluster or in the application.
+    pub fn is_question(&self) -> bool {
+        matches!(self, Self::CheckBudgets(_) | Self::Call(Call::Rank | Call::Gate { .. } | Call::Verify { .. }))
+    }
+
     pub fn changes_cluster(&self) -> bool {
         !matches!(self, Self::Observe | Self::CheckBudgets(_) | Self::Call(_))
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 use trueup_api::{Cause, Waiting};
+use trueup_reconcile::State;
 
 use crate::{
-    Outcome, Reason, Set, State,
+    Outcome, Reason, Set,
     causes::has,
     planner::{Member, Planner, Wait, members},
 };
@@ -48,8 +49,8 @@ impl Planner<'_> {
             .iter()
             .next()
             .map(|(pod, uid)| Reason::LeftDrained { pod: pod.clone(), uid: uid.clone() });
-        let Self { journal, notes, wake_at, .. } = self;
-        Outcome { state, reason, degraded, misplaced, left_drained, journal, notes, wake_at }
+        let Self { journal, events, wake_at, .. } = self;
+        Outcome { state, reason, degraded, misplaced, left_drained, journal, events, wake_at }
     }
 
     fn has_work(&self) -> bool {

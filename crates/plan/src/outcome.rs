@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use trueup_api::Journal;
+use trueup_reconcile::{Event, State};
 
 use crate::{Action, Reason};
 
@@ -25,25 +26,7 @@ pub struct Outcome {
     pub left_drained: Option<Reason>,
     pub journal: Journal,
     /// What happened in this pass.
-    pub notes: Vec<Note>,
+    pub events: Vec<Event>,
     /// When to plan again even if nothing changes in the cluster.
     pub wake_at: Option<Timestamp>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    Ready,
-    Progressing,
-    /// Waits for a person, as asked.
-    Held,
-    /// Won't get there unaided.
-    Stalled,
-}
-
-/// The makings of an Event.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
-    pub reason: &'static str,
-    pub message: String,
-    pub warning: bool,
 }

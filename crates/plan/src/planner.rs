@@ -4,14 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueup_api::{Duration, Journal, Phase, Step};
+use trueup_reconcile::{Event, State};
 
-use crate::{Action, Answer, Call, Note, Outcome, Plan, Pod, PodRef, Policy, Reason, Set, Snapshot, State};
+use crate::{Action, Answer, Call, Outcome, Plan, Pod, PodRef, Policy, Reason, Set, Snapshot};
 
 /// Decides what to do next.
 pub fn plan(snapshot: &Snapshot) -> Plan {
     match Planner::new(snapshot).run() {
         // The driver took its time, and Ready must not rest on what the pods were before that.
         Ok(outcome) if outcome.state == State::Ready && snapshot.aged => Plan::Act(Action::Observe),
+        // A watch can be late by any amount, so a cache may only confirm that there is nothing to do or to record.
+        Ok(outcome) if snapshot.cached && outcome.journal != snapshot.journal => Plan::Act(Action::Observe),
+        Err(action) if snapshot.cached && !action.is_question() => Plan::Act(Action::Observe),
         Ok(outcome) => Plan::Report(Box::new(outcome)),
         Err(action) => Plan::Act(*action),
     }
@@ -37,7 +41,7 @@ pub(crate) struct Planner<'a> {
     pub lost_canaries: BTreeSet<&'a str>,
     /// For each set whose controller is stuck on a pod, that pod.
     pub blockers: BTreeMap<&'a str, Member<'a>>,
-    pub notes: Vec<Note>,
+    pub events: Vec<Event>,
     pub wake_at: Option<Timestamp>,
     /// Whether it waits for something that no watch reports.
     pub polls: bool,
@@ -100,7 +104,7 @@ impl<'a> Planner<'a> {
             verifications: BTreeMap::new(),
             lost_canaries: BTreeSet::new(),
             blockers: seen.sets.iter().filter_map(|set| Some((set.name.as_str(), blocker(set)?))).collect(),
-            notes: Vec::new(),
+            events: Vec::new(),
             wake_at: None,
             polls: false,
         };
@@ -246,7 +250,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn note(&mut self, reason: &'static str, message: String) {
-        self.notes.push(Note { reason, message, warning: false });
+        self.events.push(Event { reason, message, warning: false });
     }
 
     /// With no driver, a pod goes as its step starts, and Kubernetes' own Events tell the rest.
@@ -257,7 +261,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn warn(&mut self, reason: &'static str, message: String) {
-        self.notes.push(Note { reason, message, warning: true });
+        self.events.push(Event { reason, message, warning: true });
     }
 }
 

@@ -11,6 +11,7 @@ use trueup_api::{Journal, Trial};
 use crate::{Action, Answer, Reason};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Snapshot {
     pub now: Timestamp,
     /// When the pods were read.
@@ -32,6 +33,8 @@ pub struct Snapshot {
     pub answers: Vec<(Action, Answer)>,
     /// Whether the application has been called since the cluster was read. That can take long.
     pub aged: bool,
+    /// Whether part of this was read by an earlier pass, and is taken as current only because no watch has said otherwise.
+    pub cached: bool,
 }
 
 impl Snapshot {

@@ -1,11 +1,12 @@
 //! Copies of the credentials in other namespaces. They carry the right to push, so a namespace has to ask for them.
 
 use serde_json::{Value, json};
+use trueup_reconcile::Write;
 
 use crate::{
-    Write,
     names::{COPIED_FROM, CREDENTIALS_LABEL, OPT_IN},
     observation::{items, name_of, text},
+    write,
 };
 
 /// The namespaces that Kyma's operator leaves out.
@@ -33,11 +34,11 @@ impl Sharing<'_> {
             let is_ours = secret["metadata"]["labels"][COPIED_FROM] == self.home && self.may_change(secret);
             is_ours && !wanted.iter().any(|copy| place(copy) == place(secret))
         });
-        let mut writes: Vec<_> = stale.filter_map(Write::removing).collect();
+        let mut writes: Vec<_> = stale.filter_map(write::removing).collect();
         writes.extend(wanted.into_iter().filter_map(|copy| {
             match self.secrets.iter().find(|secret| place(secret) == place(&copy)) {
                 Some(live) if !self.may_change(live) => None,
-                live => Write::towards(copy, live),
+                live => write::towards(copy, live),
             }
         }));
         writes

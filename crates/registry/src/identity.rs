@@ -39,7 +39,8 @@ impl Identity {
 
     fn generate(entropy: &Entropy) -> Self {
         // Hexadecimal, so that none can pass for a flag or needs quoting.
-        Self { username: hex(&entropy[..10]), password: hex(&entropy[10..34]), http_secret: hex(&entropy[34..]) }
+        let [username, password, http_secret] = [&entropy[..10], &entropy[10..34], &entropy[34..]].map(hex::encode);
+        Self { username, password, http_secret }
     }
 
     /// The salt follows from the secrets, so that the same identity always makes the same revision.
@@ -66,9 +67,4 @@ fn kymas_http_secret(observation: &Observation) -> Option<String> {
     let containers = items(&observation.find(DEPLOYMENT)?["spec"]["template"]["spec"]["containers"]);
     let mut variables = containers.iter().flat_map(|container| items(&container["env"]));
     Some(variables.find(|variable| variable["name"] == "REGISTRY_HTTP_SECRET")?["value"].as_str()?.into())
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }

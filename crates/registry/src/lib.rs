@@ -24,7 +24,7 @@ mod parts;
 mod recheck;
 mod revision;
 mod route;
-pub mod seat;
+pub mod served;
 mod uninstall;
 mod verdict;
 mod write;
@@ -37,7 +37,7 @@ pub use parts::{Part, parts_of};
 pub use recheck::LastCheck;
 pub use route::gateways;
 use serde_json::Value;
-pub use write::Write;
+use trueup_reconcile::Write;
 
 pub struct Plan {
     /// If there is one, make it, and plan again with its finding. Nothing else in this plan counts then.

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use trueup_api::names::RETRY;
+use trueup_reconcile::{Write, json::merge};
 
 use crate::{
-    Observation, Write,
+    Observation,
     deployment::selector,
     identity::Identity,
     names::{
@@ -15,7 +16,7 @@ use crate::{
     observation::{encode, items, secret_key, text},
     revision::Revision,
     route::Route,
-    write::{exclude_extras, merge},
+    write::{self, exclude_extras},
 };
 
 const USUAL_NODE_PORT: u16 = 32137;
@@ -33,7 +34,7 @@ impl Manifests<'_> {
             live["kind"] == manifest["kind"] && live["metadata"]["name"] == manifest["metadata"]["name"]
         };
         let live = self.0.objects.iter().find(is_same);
-        Write::towards(manifest, live)
+        write::towards(manifest, live)
     }
 
     /// Removes an object, if we or Kyma's operator made it.
@@ -45,7 +46,7 @@ impl Manifests<'_> {
                 || labels[CREDENTIALS_LABEL.0] == CREDENTIALS_LABEL.1
         };
         let live = self.0.find(id).filter(is_ours)?;
-        let Some(finalizers) = without_kymas_finalizer(live) else { return Write::removing(live) };
+        let Some(finalizers) = without_kymas_finalizer(live) else { return write::removing(live) };
         self.apply(self.object(id, json!({"metadata": {"finalizers": finalizers}})))
     }
 

@@ -1,9 +1,9 @@
 //! What to report: Kyma's states, conditions and Events, and our own summary of them.
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 use trueup_api::{DockerRegistry, DockerRegistryStatus, Explanation, OwnCondition, RegistryState};
-use trueup_plan::{Note, State};
+use trueup_reconcile::{Event, Report, State, status};
 
 use crate::observation::{name_of, version_of};
 
@@ -19,7 +19,7 @@ pub struct Outcome {
     /// When to look again even if no watch says so.
     pub wake_at: Option<Timestamp>,
     /// Events for repairs that the plan's writes make, due whether or not the status changes.
-    pub repairs: Vec<Note>,
+    pub repairs: Vec<Event>,
     /// Conditions that are False but leave it Ready, by type.
     pub warnings: Vec<(&'static str, Explanation)>,
 }
@@ -84,8 +84,22 @@ impl Outcome {
         }
     }
 
+    pub fn report(self, resource: &DockerRegistry) -> Report {
+        Report {
+            state: self.state(),
+            events: self.events(resource),
+            explanation: self.explanation,
+            degraded: self.degraded,
+            available: self.available,
+            warnings: self.warnings,
+            own_conditions: self.conditions,
+            fields: json!(self.status),
+            wake_at: self.wake_at,
+        }
+    }
+
     /// An Event for each condition and each field that differs from the stored status.
-    pub fn notes(&self, resource: &DockerRegistry) -> Vec<Note> {
+    pub fn events(&self, resource: &DockerRegistry) -> Vec<Event> {
         let stored = resource.status.clone().unwrap_or_default();
         let is_news = |now: &&OwnCondition| {
             stored
@@ -97,10 +111,10 @@ impl Outcome {
             let is_trouble = matches!(condition.kind, "DeploymentFailure" | "CopyWarning");
             let tells_of_warning = condition.kind == "Installed" && self.status.state == Some(RegistryState::Warning);
             let warning = is_trouble || tells_of_warning || condition.holds == Some(false);
-            Note { reason: condition.reason, message: condition.message.clone(), warning }
+            Event { reason: condition.reason, message: condition.message.clone(), warning }
         });
         let changed = fields(&stored).into_iter().zip(fields(&self.status)).filter(|(was, now)| was != now);
-        let changed = changed.map(|((field, was), (_, now))| Note {
+        let changed = changed.map(|((field, was), (_, now))| Event {
             reason: "Configuration",
             message: format!("{field} set from '{was}' to '{now}'"),
             warning: false,
@@ -130,10 +144,7 @@ fn fields(status: &DockerRegistryStatus) -> [(&'static str, &str); 12] {
 
 /// Whether this generation has been Ready, and nothing has been asked of it since.
 pub(crate) fn was_at_rest(resource: &DockerRegistry) -> bool {
-    resource.status.as_ref().and_then(|status| status.conditions.get("Ready")).is_some_and(|ready| {
-        ready.observed_generation == resource.metadata.generation
-            && (ready.status == "True" || ready.reason == "Degraded")
-    })
+    resource.status.as_ref().is_some_and(|stored| status::was_ready(&stored.conditions, resource.metadata.generation))
 }
 
 pub(crate) fn flag(holds: bool) -> String {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trueup_api::StorageStatus;
@@ -12,7 +11,7 @@ use crate::{
     backend::{Backend, KEY_FILE},
     config::{self, CONFIG_FILE, PASSWORD_FILE},
     deployment,
-    identity::{Identity, hex},
+    identity::Identity,
     names::{CLAIM, REVISION},
     observation::{encode, items, name_of, secret_key, text},
     outcome::flag,
@@ -193,5 +192,5 @@ fn name_for(record: &str) -> String {
 }
 
 pub fn short_digest(text: &str) -> String {
-    hex(&digest(&SHA256, text.as_bytes()).as_ref()[..10])
+    trueup_reconcile::json::sha256(text)[..20].into()
 }

@@ -4,10 +4,10 @@ use serde_json::Value;
 use trueup_api::{DockerRegistryStatus, OwnCondition, RegistryState};
 
 use crate::{
-    Observation, Outcome, Plan, Write,
+    Observation, Outcome, Plan,
     names::{CHILDREN, CLAIM, DELETE_VOLUME},
     outcome::flag,
-    revision,
+    revision, write,
 };
 
 pub fn plan(observation: &Observation) -> Plan {
@@ -29,7 +29,7 @@ pub fn plan(observation: &Observation) -> Plan {
     Plan {
         check: None,
         last_check: None,
-        writes: left.into_iter().filter(|_| may_act).filter_map(Write::removing).collect(),
+        writes: left.into_iter().filter(|_| may_act).filter_map(write::removing).collect(),
         shared: may_act.then(Vec::new),
         outcome: Outcome { conditions: vec![deleted], available: Some(false), ..outcome },
         releases_finalizer: is_done && stored.conditions.is_true("Deleted"),

@@ -1,68 +1,35 @@
-//! Changes to the cluster, and telling whether one is needed.
+//! Which write, if any, brings an object into line.
 //!
 //! A manifest doubles as its own JSON merge patch. Unlike a server-side apply, that removes what another manager put in
 //! a list, as taking over from Kyma's operator must; and it leaves alone the fields that we say nothing about.
 
 use serde_json::Value;
+use trueup_reconcile::{
+    Write,
+    json::{drop_nulls, is_subset},
+};
 
-/// Each holds a whole object, with its kind, namespace and name. It may hold secrets, and so cannot be printed.
-#[derive(Clone)]
-pub enum Write {
-    Create(Value),
-    Patch(Value),
-    /// Of the object with this UID, and after its dependents.
-    Delete(Value),
-    /// The first of these that the API server does not find invalid.
-    FirstValid(Vec<Self>),
+/// The write that makes `live` as wanted, unless it already is.
+pub(crate) fn towards(mut wanted: Value, live: Option<&Value>) -> Option<Write> {
+    let Some(live) = live else {
+        drop_nulls(&mut wanted);
+        return Some(Write::Create(wanted));
+    };
+    if is_subset(&wanted, live) {
+        return None;
+    }
+    // A manifest may hold what was read from the object, such as a password or a port, and must not undo a later
+    // edit of that. The Deployment's comes from its revision, and its status changes all the time.
+    if let Some(version) = live["metadata"].get("resourceVersion").filter(|_| wanted["kind"] != "Deployment") {
+        wanted["metadata"]["resourceVersion"] = version.clone();
+    }
+    Some(Write::Merge(wanted))
 }
 
-impl Write {
-    /// The write that makes `live` as wanted, unless it already is.
-    pub(crate) fn towards(mut wanted: Value, live: Option<&Value>) -> Option<Self> {
-        let Some(live) = live else { return Some(Self::Create(without_nulls(wanted))) };
-        if satisfies(live, &wanted) {
-            return None;
-        }
-        // A manifest may hold what was read from the object, such as a password or a port, and must not undo a later
-        // edit of that. The Deployment's comes from its revision, and its status changes all the time.
-        if let Some(version) = live["metadata"].get("resourceVersion").filter(|_| wanted["kind"] != "Deployment") {
-            wanted["metadata"]["resourceVersion"] = version.clone();
-        }
-        Some(Self::Patch(wanted))
-    }
-
-    pub(crate) fn removing(live: &Value) -> Option<Self> {
-        live["metadata"]["deletionTimestamp"].is_null().then(|| Self::Delete(live.clone()))
-    }
-}
-
-/// A null means something only in a patch.
-fn without_nulls(value: Value) -> Value {
-    let Value::Object(fields) = value else { return value };
-    fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, without_nulls(value))).collect()
-}
-
-/// Fields that `wanted` doesn't mention may be anything, as the API server adds defaults.
-fn satisfies(live: &Value, wanted: &Value) -> bool {
-    match (live, wanted) {
-        (Value::Object(_), Value::Object(wanted)) => wanted.iter().all(|(key, value)| satisfies(&live[key], value)),
-        (Value::Array(live), Value::Array(wanted)) => {
-            live.len() == wanted.len() && live.iter().zip(wanted).all(|(live, wanted)| satisfies(live, wanted))
-        }
-        _ => live == wanted,
-    }
-}
-
-/// What a merge patch makes of `target`.
-pub(crate) fn merge(target: &mut Value, patch: Value) {
-    match (target, patch) {
-        (Value::Object(target), Value::Object(patch)) => {
-            for (key, value) in patch {
-                merge(target.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (target, patch) => *target = patch,
-    }
+pub(crate) fn removing(live: &Value) -> Option<Write> {
+    // Only a Deployment has dependents, and waiting for the garbage collector takes time.
+    let delete = if live["kind"] == "Deployment" { Write::DeleteForeground } else { Write::Delete };
+    live["metadata"]["deletionTimestamp"].is_null().then(|| delete(live.clone()))
 }
 
 /// Makes `wanted` remove the fields that only `live` has.

@@ -3,6 +3,7 @@
 #![allow(clippy::duplicated_attributes, reason = "printer columns share their types")]
 
 mod pods;
+mod published;
 mod status;
 mod users;
 
@@ -14,6 +15,7 @@ use kube_core::CustomResourceExt;
 use kube_derive::CustomResource;
 pub use pods::{Expose, InstanceSet, PgBouncer, Placement, ServiceType};
 use pods::{Proxy, PullPolicy};
+pub use published::{PATRONI_PORT, Published};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

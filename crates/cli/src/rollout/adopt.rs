@@ -12,7 +12,8 @@ use trueup_api::{
     StatefulRollout,
     names::{EARLIER_STRATEGY, MANAGER},
 };
-use trueup_operator::protect_count;
+use trueup_operator::protect_replicas;
+use trueup_reconcile::Name;
 
 use super::{
     driver_check,
@@ -93,7 +94,7 @@ impl Adopt {
             driver_check::before_adopting(&namespace, &manifest).await?;
         }
         if !self.dry_run {
-            protect_count(&namespace.kube, &namespace.name, name, true).await?;
+            protect_replicas(namespace.kube.clone(), Name::of(&set.metadata)).await?;
         }
         set_on_delete(&namespace, &set, self.dry_run).await?;
         if self.dry_run {

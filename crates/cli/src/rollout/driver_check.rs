@@ -8,7 +8,7 @@ use kube::{ResourceExt, api::ListParams, core::Selector, runtime::wait::await_co
 use serde::Deserialize;
 use serde_json::Value;
 use trueup_api::{StatefulRollout, Trial, names::TRIAL};
-use trueup_operator::{DRIVER_REACHABLE, forecast_rollout};
+use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
 
 use super::target::Namespace;
 use crate::output::remark;
@@ -18,9 +18,9 @@ const OPERATOR_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What can be seen through the API server: Secrets and their keys, Services, and a port that is closed.
 pub async fn before_adopting(namespace: &Namespace, manifest: &Value) -> anyhow::Result<()> {
-    match forecast_rollout(namespace.kube.clone(), &StatefulRollout::deserialize(manifest)?).await {
-        Ok(forecast) => {
-            let faults: Vec<String> = forecast.warnings.into_iter().map(|fault| fault.message).collect();
+    match dry_run_rollout(namespace.kube.clone(), &StatefulRollout::deserialize(manifest)?).await {
+        Ok(dry_run) => {
+            let faults: Vec<String> = dry_run.warnings.into_iter().map(|fault| fault.message).collect();
             ensure!(
                 faults.is_empty(),
                 "{}; nothing was changed. To adopt all the same, pass --force",

@@ -14,8 +14,8 @@ use trueup_api::{
     postgres::postgres_crd,
     registry_crd, rollout_crd,
 };
-use trueup_cluster::with_user_agent;
-use trueup_operator::{Kube, Settings, finish_holds, serve};
+use trueup_cluster::{Kube, with_user_agent};
+use trueup_operator::{Settings, finish_holds, serve};
 
 use super::{es_operator::EsOperatorFlags, listen::listen, logs::LogFormat, registry::RegistryFlags};
 use crate::{connection::Connection, grace::GraceFlags, report::Exit};

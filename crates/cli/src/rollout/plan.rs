@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use trueup_api::{Cause, Conditions, Explanation, Phase, StatefulRollout, StatefulRolloutSpec};
 use trueup_health::{Evidence, Judge};
-use trueup_operator::{Forecast, forecast_data_set, forecast_postgres, forecast_rollout};
-use trueup_plan::{Reason, State};
+use trueup_operator::{DryRun, dry_run_data_set, dry_run_postgres, dry_run_rollout};
+use trueup_plan::Reason;
+use trueup_reconcile::State;
 
 use super::{
     print,
@@ -104,16 +105,16 @@ fn imagined(namespace: &Namespace, set: &str) -> StatefulRollout {
 }
 
 async fn of_rollout(namespace: &Namespace, rollout: StatefulRollout) -> anyhow::Result<Document> {
-    let forecast = forecast_rollout(namespace.kube.clone(), &rollout).await?;
+    let dry_run = dry_run_rollout(namespace.kube.clone(), &rollout).await?;
     let unseen = if rollout.metadata.uid.is_some() { unseen_by_operator(namespace, &rollout).await? } else { None };
-    Ok(document(&rollout.metadata, &rollout.status.unwrap_or_default().conditions, unseen, forecast))
+    Ok(document(&rollout.metadata, &rollout.status.unwrap_or_default().conditions, unseen, dry_run))
 }
 
 async fn of_owner(namespace: Namespace, owner: Owner, name: &str) -> anyhow::Result<Document> {
     let resource = namespace.owner(owner, name).await?;
-    let (controller, forecast) = match owner {
-        Owner::DataSet => ("elasticsearch", forecast_data_set(namespace.kube, &resource).await?),
-        Owner::Postgres => ("postgres", forecast_postgres(namespace.kube, &resource).await?),
+    let (controller, dry_run) = match owner {
+        Owner::DataSet => ("elasticsearch", dry_run_data_set(namespace.kube, &resource).await?),
+        Owner::Postgres => ("postgres", dry_run_postgres(namespace.kube, &resource).await?),
     };
     let conditions = Conditions::deserialize(&resource.data["status"]).unwrap_or_default();
     // es-operator writes an observedGeneration too, but no conditions.
@@ -126,7 +127,7 @@ async fn of_owner(namespace: Namespace, owner: Owner, name: &str) -> anyhow::Res
         );
         Explanation { reason: "GenerationNotObserved".into(), message }
     });
-    Ok(document(&resource.metadata, &conditions, unseen, forecast))
+    Ok(document(&resource.metadata, &conditions, unseen, dry_run))
 }
 
 /// What the operator has yet to see, which is the only sign from here that there may be none.
@@ -141,7 +142,7 @@ fn document(
     resource: &ObjectMeta,
     conditions: &Conditions,
     unseen: Option<Explanation>,
-    Forecast { preview, outcome, obstacle, warnings }: Forecast,
+    DryRun { preview, outcome, obstacle, warnings }: DryRun,
 ) -> Document {
     let is_wait = |state: State, reason: &Reason| state != State::Ready && !matches!(reason, Reason::Starting { .. });
     let planned =

@@ -9,8 +9,7 @@ use kube::{
     core::{DeserializeGuard, Selector},
 };
 use trueup_api::{ElasticsearchDataSet, StatefulRollout, postgres::PostgresCluster};
-use trueup_cluster::{Login, wait_out_throttling};
-use trueup_operator::Kube;
+use trueup_cluster::{Kube, Login, wait_out_throttling};
 
 use crate::connection::Connection;
 

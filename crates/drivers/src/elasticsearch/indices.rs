@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::json;
-use trueup_api::IndexChange;
-use trueup_autoscale::{Index, Layout, Node, Quantity, Written};
+use trueup_api::{IndexChange, Quantity};
+use trueup_dataset::autoscaler::{Index, Layout, Node, Written};
 
 use super::{
     Client, Error, Source,

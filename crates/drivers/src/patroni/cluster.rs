@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 use futures::future::{join_all, try_join_all};
 use serde::Deserialize;
 use serde_json::Value;
-use trueup_plan::{PodRef, Prospect};
+use trueup_plan::{PodRef, SuccessorPreference};
 
 use super::{PatroniDriver, rest::Rest};
 use crate::{Member, Namespace};
@@ -33,7 +33,7 @@ pub(super) struct Cluster {
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub name: String,
-    pub prospect: Option<Prospect>,
+    pub preference: Option<SuccessorPreference>,
     /// Whether it mounts a claim, which is then taken to hold its data. Patroni doesn't tell where that is.
     pub has_claim: bool,
     /// What it says right now, or why it says nothing.
@@ -179,14 +179,14 @@ pub(super) async fn read<'a, N: Namespace>(
 ) -> Result<(Cluster, Members<'a, N>), String> {
     let ask = async |member: Member| {
         let has_claim = has_claim(&member);
-        let Member { name, uid, prospect, .. } = member;
+        let Member { name, uid, preference, .. } = member;
         let endpoint = namespace.pod(&PodRef { name: name.clone(), uid, ordinal: 0 }, spec.port).await;
         let rest = endpoint.map(|endpoint| Rest { spec, namespace, endpoint }).map_err(|error| error.to_string());
         let status = match &rest {
             Ok(rest) => rest.get::<Status>("/patroni").await,
             Err(why) => Err(why.clone()),
         };
-        (Node { name, prospect, has_claim, status }, rest.ok())
+        (Node { name, preference, has_claim, status }, rest.ok())
     };
     let (nodes, apis): (Vec<Node>, Vec<_>) =
         join_all(namespace.members().into_iter().map(ask)).await.into_iter().unzip();

@@ -6,7 +6,7 @@ use std::{
 };
 
 use trueup_api::Bytes;
-use trueup_plan::{Answer, Prospect, Purpose};
+use trueup_plan::{Answer, Purpose, SuccessorPreference};
 
 use super::cluster::{Cluster, Node, Status};
 
@@ -64,7 +64,7 @@ impl Cluster {
 
     /// The wanted pods, but for these.
     fn others<'a>(&'a self, but: [&'a str; 2]) -> impl Iterator<Item = &'a Node> {
-        self.nodes.iter().filter(move |node| node.prospect.is_some() && !but.contains(&node.name.as_str()))
+        self.nodes.iter().filter(move |node| node.preference.is_some() && !but.contains(&node.name.as_str()))
     }
 
     /// How far a replica is behind, if it keeps up as well as its tags say that it should. The lag itself stays out of
@@ -216,15 +216,15 @@ impl Cluster {
     fn successor(&self, replicas: Vec<(u64, &Node)>, purpose: Purpose) -> Result<String, String> {
         let is_synchronous = self.has_setting("synchronous_mode");
         let is_fit = |node: &Node| {
-            let is_due =
-                node.prospect == Some(Prospect::IsDue) || self.status(&node.name).is_some_and(|s| s.pending_restart);
+            let is_due = node.preference == Some(SuccessorPreference::IsDue)
+                || self.status(&node.name).is_some_and(|s| s.pending_restart);
             let may_lead = self.listing(&node.name).is_some_and(|listing| {
                 listing.may_lead() && !listing.has_tag("nostream") && (listing.is_synchronous() || !is_synchronous)
             });
             may_lead && (!is_due || purpose == Purpose::Remove)
         };
         let best =
-            replicas.into_iter().filter(|(_, node)| is_fit(node)).min_by_key(|(lag, node)| (node.prospect, *lag));
+            replicas.into_iter().filter(|(_, node)| is_fit(node)).min_by_key(|(lag, node)| (node.preference, *lag));
         best.map(|(_, node)| node.name.clone()).ok_or_else(|| {
             let mode = if is_synchronous { ", synchronous" } else { "" };
             format!("it is the primary, and no replica is up to date{mode} and allowed to take over")

@@ -13,10 +13,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use futures::future::select_all;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 pub use settings::{Checkpoint, PatroniDriver, PgBouncerHold};
 use tokio::time::{sleep, timeout};
-use trueup_api::{Bytes, Undo};
+use trueup_api::{Bytes, Undo, postgres::Published};
 use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
@@ -80,10 +80,12 @@ impl Driver for PatroniDriver {
         contacts
     }
 
-    /// With Kubernetes as its store, each member publishes this on its own pod.
     fn is_restart_pending(annotations: &BTreeMap<String, String>) -> bool {
-        let published = annotations.get("status").and_then(|status| serde_json::from_str::<Value>(status).ok());
-        published.is_some_and(|status| status["pending_restart"] == true)
+        Published::of(annotations).pending_restart
+    }
+
+    fn remove_heartbeats(annotations: &mut BTreeMap<String, String>) {
+        Published::remove_positions(annotations);
     }
 
     async fn rank(&self, namespace: &impl Namespace) -> Reply {

@@ -2,7 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trueup_api::{Bytes, Duration, patterns::SERVICE_NAME, postgres::DEFAULT_MAX_LAG};
+use trueup_api::{
+    Bytes, Duration,
+    patterns::SERVICE_NAME,
+    postgres::{DEFAULT_MAX_LAG, PATRONI_PORT},
+};
 
 use crate::{Credentials, Tls};
 
@@ -40,7 +44,7 @@ pub struct PatroniDriver {
 impl Default for PatroniDriver {
     fn default() -> Self {
         let (max_lag, timeout) = (DEFAULT_MAX_LAG, Duration::from_secs(5));
-        Self { port: 8008, max_lag, timeout, tls: None, credentials: None, pg_bouncer: None }
+        Self { port: PATRONI_PORT, max_lag, timeout, tls: None, credentials: None, pg_bouncer: None }
     }
 }
 

@@ -114,7 +114,7 @@ impl Namespace for Search {
 
     fn members(&self) -> Vec<Member> {
         let member = |ordinal: u8| Member {
-            prospect: None,
+            preference: None,
             name: format!("es-{ordinal}"),
             uid: format!("uid-{ordinal}"),
             ips: vec![[0xfd00, 0, 0, 0, 0, 0, 0, ordinal.into()].into(), [10, 0, 0, ordinal].into()],

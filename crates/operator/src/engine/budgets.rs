@@ -8,28 +8,27 @@ use k8s_openapi::api::{
 };
 use kube::{
     ResourceExt,
-    api::ListParams,
     core::{Selector, SelectorExt},
 };
+use trueup_api::names::POD_NAME_LABEL;
 use trueup_plan::{Answer, PodRef};
+use trueup_reconcile::{ApiError, Read};
 
-use super::{Engine, POD_NAME_LABEL, Reading, guard, namespace::is_ready};
-use crate::ApiError;
+use super::{guard, observation::Observation, pods::is_ready};
+use crate::runtime::{Pass, claims::waits_for_budget};
 
-impl Engine {
-    pub(super) async fn check_budgets(&self, reading: &Reading, pod: &PodRef) -> Result<Answer, ApiError> {
-        let Some(pod) = reading.pods.get(&pod.name) else { return Ok(Answer::Failed("the pod is gone".into())) };
-        let api = self.kube.api::<PodDisruptionBudget>(&reading.assignment.namespace());
-        let mut budgets = self.kube.list(&api, &ListParams::default()).await?;
-        budgets.retain(|budget| selects(budget, pod.labels()) && !guard::is_ours(budget, &reading.assignment));
-        let answer = verdict(&budgets, is_ready(pod));
-        let lasting = lasting_labels(pod, reading.template_of(&pod.name_any()));
-        budgets.retain(|budget| selects(budget, &lasting));
-        Ok(match (answer, verdict(&budgets, is_ready(pod))) {
-            (Answer::No(why), Answer::Yes) => Answer::UnlessDrained(why),
-            (answer, _) => answer,
-        })
-    }
+pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> Result<Answer, ApiError> {
+    let Some(pod) = observation.pods.get(&pod.name) else { return Ok(Answer::Failed("the pod is gone".into())) };
+    let all = Read::all::<PodDisruptionBudget>(&pass.name.namespace);
+    let mut budgets = pass.list(&Read { is_watched: waits_for_budget(&observation.resource), ..all }).await?;
+    budgets.retain(|budget| selects(budget, pod.labels()) && !guard::is_ours(budget, observation));
+    let answer = verdict(&budgets, is_ready(pod));
+    let lasting = lasting_labels(pod, observation.template_of(&pod.name_any()));
+    budgets.retain(|budget| selects(budget, &lasting));
+    Ok(match (answer, verdict(&budgets, is_ready(pod))) {
+        (Answer::No(why), Answer::Yes) => Answer::UnlessDrained(why),
+        (answer, _) => answer,
+    })
 }
 
 fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {

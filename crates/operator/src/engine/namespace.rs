@@ -6,7 +6,7 @@ use std::{
     net::{IpAddr, SocketAddr},
 };
 
-use futures::future::try_join;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::{
         apps::v1::StatefulSet,
@@ -14,39 +14,42 @@ use k8s_openapi::{
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
-use kube::{ResourceExt, api::ListParams, core::Selector};
+use kube::{ResourceExt, core::Selector};
 use tokio::sync::Mutex;
-use trueup_api::names::WAIVE_DRAIN;
+use trueup_api::names::{POD_NAME_LABEL, WAIVE_DRAIN};
 use trueup_drivers::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
-use trueup_plan::{PodRef, prospects};
+use trueup_plan::{PodRef, successor_preferences};
+use trueup_reconcile::{Read, split_pod_name};
 
-use super::{Engine, POD_NAME_LABEL, Reading, sets};
-use crate::{
-    ApiError, Kube,
-    lean::{LeanPod, LeanSet},
-};
+use super::{observation::Observation, pods::is_ready, sets};
+use crate::runtime::{Pass, without_managed_fields::BarePod};
 
+/// For this long, a pod is taken to be where the observation has it.
+const ADDRESS_HOLDS: SignedDuration = SignedDuration::from_millis(500);
+
+/// What a driver may reach.
 pub struct LiveNamespace<'a> {
-    kube: &'a Kube,
+    pass: &'a Pass<'a>,
     name: &'a str,
-    reading: &'a Reading,
+    observation: &'a Observation,
     /// Those read so far. One call of a driver makes many requests, some of them while clients are held.
     secrets: Mutex<BTreeMap<String, SecretData>>,
 }
 
-impl Engine {
-    /// What a driver may reach. For Elasticsearch, hand it to `trueup_drivers::elasticsearch::Client::connect`.
-    pub fn namespace<'a>(&'a self, reading: &'a Reading) -> LiveNamespace<'a> {
-        let name = reading.assignment.owner.metadata.namespace.as_deref().unwrap_or_default();
-        LiveNamespace { kube: &self.kube, name, reading, secrets: Mutex::default() }
+impl<'a> LiveNamespace<'a> {
+    pub fn new(pass: &'a Pass<'a>, observation: &'a Observation) -> Self {
+        Self { pass, name: &pass.name.namespace, observation, secrets: Mutex::default() }
     }
-}
 
-impl LiveNamespace<'_> {
+    async fn pods(&self, select: impl FnOnce(Read) -> Read) -> Result<Vec<Pod>, LookupError> {
+        let read = select(Read::all::<Pod>(self.name));
+        Ok(self.pass.list::<BarePod>(&read).await?.into_iter().map(Pod::from).collect())
+    }
+
     /// The running pods behind a port of a Service, the ready ones first.
     async fn behind(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
         let unusable = |why: &str| LookupError::Unusable(format!("Service {name} {why}"));
-        let service = self.kube.get(&self.kube.api::<Service>(self.name), name).await?;
+        let service: Option<Service> = self.pass.get(&Read::all::<Service>(self.name).named(name)).await?;
         let spec =
             service.and_then(|service| service.spec).ok_or_else(|| LookupError::Gone(format!("Service {name}")))?;
         let labels = spec.selector.filter(|labels| !labels.is_empty()).ok_or_else(|| unusable("has no selector"))?;
@@ -54,8 +57,7 @@ impl LiveNamespace<'_> {
         let target = served.ok_or_else(|| unusable(&format!("has no port {port}")))?.target_port;
         let target = target.unwrap_or(IntOrString::Int(port.into()));
 
-        let params = ListParams::default().labels_from(&Selector::from_iter(labels));
-        let mut pods = self.kube.list(&self.kube.api::<Pod>(self.name), &params).await?;
+        let mut pods = self.pods(|all| all.labels(Selector::from_iter(labels).to_string())).await?;
         pods.sort_by_cached_key(order_of_asking);
         let backend = |pod: &Pod| {
             let address = SocketAddr::new(address_of(pod)?, port_of(pod, &target)?);
@@ -80,20 +82,14 @@ impl LiveNamespace<'_> {
     }
 }
 
-impl From<ApiError> for LookupError {
-    fn from(error: ApiError) -> Self {
-        Self::Unusable(error.to_string())
-    }
-}
-
 impl Namespace for LiveNamespace<'_> {
     fn name(&self) -> &str {
         self.name
     }
 
     fn members(&self) -> Vec<Member> {
-        let prospects = prospects(&self.reading.snapshot);
-        let facts = || self.reading.snapshot.sets.iter().flat_map(|set| set.pods.values());
+        let successor_preferences = successor_preferences(&self.observation.snapshot);
+        let facts = || self.observation.snapshot.sets.iter().flat_map(|set| set.pods.values());
         let never_ready: BTreeSet<&String> = facts().filter(|pod| pod.never_ready).map(|pod| &pod.name).collect();
         let member = |pod: &Pod| Member {
             name: pod.name_any(),
@@ -101,41 +97,41 @@ impl Namespace for LiveNamespace<'_> {
             ips: addresses_of(pod),
             never_ready: never_ready.contains(&pod.name_any()),
             mounts: mounts_of(pod),
-            prospect: prospects.get(&pod.name_any()).copied(),
+            preference: successor_preferences.get(&pod.name_any()).copied(),
         };
-        self.reading.pods.values().map(member).collect()
+        self.observation.pods.values().map(member).collect()
     }
 
     async fn set_pods(&self) -> Result<Vec<SetPod>, LookupError> {
-        let (sets, pods) = (self.kube.api::<LeanSet>(self.name), self.kube.api::<LeanPod>(self.name));
-        let (all, labelled) = (ListParams::default(), ListParams::default().labels(POD_NAME_LABEL));
-        let (sets, pods) = try_join(self.kube.list(&sets, &all), self.kube.list(&pods, &labelled)).await?;
-        let sets: BTreeMap<String, StatefulSet> = sets.into_iter().map(|set| (set.name_any(), set.into())).collect();
-        let with_set = |pod: Pod| set_pod(&pod, sets.get(sets::split_name(&pod.name_any())?.0)?);
-        Ok(pods.into_iter().map(Pod::from).filter_map(with_set).collect())
+        let sets: Vec<StatefulSet> = self.pass.list(&Read::all::<StatefulSet>(self.name)).await?;
+        let sets: BTreeMap<String, StatefulSet> = sets.into_iter().map(|set| (set.name_any(), set)).collect();
+        let with_set = |pod: &Pod| set_pod(pod, sets.get(split_pod_name(&pod.name_any())?.0)?);
+        Ok(self.pods(|all| all.labels(POD_NAME_LABEL)).await?.iter().filter_map(with_set).collect())
     }
 
     fn predates_port(&self, pod: &PodRef, port: u16) -> bool {
-        self.reading.predates_port(&pod.name, port)
+        self.observation.predates_port(&pod.name, port)
     }
 
     async fn pod(&self, wanted: &PodRef, port: u16) -> Result<Endpoint, LookupError> {
-        let name = &wanted.name;
-        let pod = self.kube.get(&self.kube.api::<Pod>(self.name), name).await?;
+        let (name, snapshot) = (&wanted.name, &self.observation.snapshot);
+        let pod = match self.observation.pods.get(name) {
+            Some(pod) if !snapshot.cached && Timestamp::now() < snapshot.read_at + ADDRESS_HOLDS => Some(pod.clone()),
+            _ => self.pods(|all| all.named(name)).await?.pop(),
+        };
         let pod = pod
             .filter(|pod| pod.metadata.uid.as_ref() == Some(&wanted.uid) && pod.metadata.deletion_timestamp.is_none());
         self.endpoint(&pod.ok_or_else(|| LookupError::Gone(format!("pod {name}")))?, port)
     }
 
     async fn pod_at(&self, ip: IpAddr, port: u16) -> Result<Endpoint, LookupError> {
-        let params = ListParams::default().fields(&format!("status.podIP={ip},status.phase=Running"));
-        let pods = self.kube.list(&self.kube.api::<Pod>(self.name), &params).await?;
+        let pods = self.pods(|all| all.fields(format!("status.podIP={ip},status.phase=Running"))).await?;
         let pod = pods.iter().find(|pod| pod.metadata.deletion_timestamp.is_none());
         self.endpoint(pod.ok_or_else(|| LookupError::Gone(format!("a pod at {ip}")))?, port)
     }
 
     async fn service(&self, name: &str, port: u16, pick: Pick) -> Result<Endpoint, LookupError> {
-        if let Some(url) = &self.reading.assignment.dialect.service_url {
+        if let Some(url) = &self.observation.input.compat.service_url {
             return Ok(Endpoint::Url(url.clone()));
         }
         let mut backends = self.behind(name, port).await?;
@@ -153,7 +149,7 @@ impl Namespace for LiveNamespace<'_> {
         if let Some(data) = secrets.get(name) {
             return Ok(data.clone());
         }
-        let secret = self.kube.get(&self.kube.api::<Secret>(self.name), name).await?;
+        let secret: Option<Secret> = self.pass.get(&Read::all::<Secret>(self.name).named(name)).await?;
         let secret = secret.ok_or_else(|| LookupError::Gone(format!("Secret {name}")))?;
         // Sent to a pod of their choice, it would give the resource's author that account's rights everywhere.
         if secret.type_.as_deref() == Some("kubernetes.io/service-account-token") {
@@ -171,11 +167,6 @@ impl Namespace for LiveNamespace<'_> {
 fn order_of_asking(pod: &Pod) -> impl Ord + use<> {
     let is_waived = pod.annotations().get(WAIVE_DRAIN).is_some_and(|uid| pod.metadata.uid.as_ref() == Some(uid));
     (!is_ready(pod), is_waived, pod.creation_timestamp(), pod.name_any())
-}
-
-pub fn is_ready(pod: &Pod) -> bool {
-    let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
 }
 
 /// A pod that has ended still shows its address, which may be another's by now. A pending one may have a container

@@ -1,176 +1,156 @@
-//! Reading the cluster into a snapshot.
+//! Reading the cluster into an observation. The resource is read before its sets, and each set before its pods, so that
+//! nothing is judged by what is older than itself.
 
 use std::collections::BTreeMap;
 
-use futures::future::{try_join, try_join_all};
+use futures::future::try_join_all;
 use jiff::Timestamp;
-use k8s_openapi::api::{
-    apps::v1::StatefulSet,
-    autoscaling::v2::HorizontalPodAutoscaler,
-    core::v1::{Container, Pod, PodSpec, PodTemplateSpec},
-    policy::v1::PodDisruptionBudget,
+use k8s_openapi::{
+    api::{apps::v1::StatefulSet, autoscaling::v2::HorizontalPodAutoscaler, core::v1::Pod},
+    apimachinery::pkg::apis::meta::v1::OwnerReference,
 };
 use kube::{
-    ResourceExt,
-    api::{DynamicObject, ListParams},
+    Resource, ResourceExt,
+    api::{DynamicObject, ObjectMeta},
     core::Selector,
 };
-use trueup_api::{Journal, StatefulRolloutSpec, names};
-use trueup_plan::{Reason, Snapshot};
+use serde::Deserialize;
+use trueup_api::{Journal, StatefulRolloutSpec, StatefulRolloutStatus, names, postgres::PostgresCluster};
+use trueup_plan::{Peer, Reason, RolloutInput, Snapshot, Turn};
+use trueup_reconcile::{ApiError, Read, status};
 
-use super::{Assignment, Engine, Subject, guard, policy, sets, sets::Sighting};
-use crate::{ApiError, lean::LeanSet};
+use super::{guard, observation::Observation, placement, pods, policy, sets};
+use crate::runtime::{Pass, requests, without_managed_fields::BarePod};
 
-/// A snapshot, and the objects behind it that the executor needs.
-pub struct Reading {
-    pub snapshot: Snapshot,
-    pub assignment: Assignment,
-    pub pods: BTreeMap<String, Pod>,
-    /// Each set's newest pod template.
-    pub templates: BTreeMap<String, PodTemplateSpec>,
-    pub(super) guard: Option<PodDisruptionBudget>,
+/// The part of its status that every resource with rolled pods has.
+#[derive(Default, Deserialize)]
+struct Journalled {
+    #[serde(default)]
+    journal: Journal,
 }
 
-impl Reading {
-    /// What the resource alone tells.
-    pub fn of(mut assignment: Assignment) -> Self {
-        assignment.spec = assignment.spec.and_then(|spec| policy::check(&spec).map(|()| spec));
-        let (owner, blank) = (&assignment.owner, StatefulRolloutSpec::default());
-        let snapshot = Snapshot {
-            now: Timestamp::now(),
-            read_at: Timestamp::now(),
-            policy: policy::policy(&assignment, assignment.spec.as_ref().unwrap_or(&blank)),
-            sets: Vec::new(),
-            obstacle: assignment.spec.as_ref().err().map(|why| Reason::InvalidSpec { why: why.clone() }),
-            peers: assignment.peers.clone(),
-            journal: assignment.journal.clone(),
-            deleting: owner.metadata.deletion_timestamp.is_some(),
-            has_finalizer: owner.finalizers().iter().any(|finalizer| finalizer == names::UNDO_FINALIZER),
-            guard: None,
-            answers: Vec::new(),
-            aged: false,
-        };
-        Self { snapshot, assignment, pods: BTreeMap::new(), templates: BTreeMap::new(), guard: None }
+pub async fn observe(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observation, ApiError> {
+    let (resource, mut input) = (pass.resource(), input.clone());
+    input.spec = input.spec.and_then(|spec| policy::check(&spec).map(|()| spec));
+    let spec = input.spec.clone().unwrap_or_default();
+    let snapshot = Snapshot {
+        now: Timestamp::now(),
+        read_at: pass.read_at(),
+        policy: policy::policy(&resource, &spec, &input.replicas),
+        sets: Vec::new(),
+        obstacle: input.spec.as_ref().err().map(|why| Reason::InvalidSpec { why: why.clone() }),
+        peers: Vec::new(),
+        journal: status::stored::<Journalled>(&resource)?.journal,
+        deleting: resource.metadata.deletion_timestamp.is_some(),
+        has_finalizer: resource.finalizers().iter().any(|finalizer| finalizer == names::UNDO_FINALIZER),
+        guard: None,
+        answers: Vec::new(),
+        aged: false,
+        cached: false,
+    };
+    let (sets, pods, guard) = Default::default();
+    let mut observation = Observation { snapshot, resource, input, sets, pods, guard };
+    // An undo needs no more than this, so nothing else that fails can hold up a deletion.
+    if !observation.snapshot.deleting && observation.snapshot.obstacle.is_none() {
+        observation.snapshot.peers = peers(pass, &spec).await?;
+        read_sets(pass, &spec, &mut observation).await?;
+        observation.guard = guard::read(pass, &observation).await?;
+        observation.snapshot.guard = observation.guard.as_ref().map(|guard| guard::protected(guard, &observation));
     }
-
-    /// Takes in a write of the resource's status that was under way during the reading.
-    pub fn see_stored(&mut self, owner: DynamicObject, journal: Journal) {
-        (self.snapshot.journal, self.snapshot.now) = (journal.clone(), Timestamp::now());
-        (self.assignment.journal, self.assignment.owner) = (journal, owner);
-    }
-
-    pub(super) fn refresh(&mut self, fresh: Self) {
-        self.snapshot.refresh(fresh.snapshot);
-        (self.assignment, self.pods, self.guard) = (fresh.assignment, fresh.pods, fresh.guard);
-        self.templates = fresh.templates;
-    }
-
-    /// The template that the pod's replacement would get.
-    pub fn template_of(&self, pod: &str) -> Option<&PodTemplateSpec> {
-        self.templates.get(sets::split_name(pod)?.0)
-    }
-
-    /// Whether the port belongs to a container that the newest template adds, and the pod lacks.
-    pub fn predates_port(&self, pod: &str, port: u16) -> bool {
-        let declares =
-            |container: &Container| container.ports.iter().flatten().any(|it| it.container_port == i32::from(port));
-        let (old, new) =
-            (self.pods.get(pod).map(|pod| &pod.spec), self.template_of(pod).map(|template| &template.spec));
-        let (Some(Some(old)), Some(Some(new))) = (old, new) else { return false };
-        let is_added = |container: &&Container| containers(old).all(|known| known.name != container.name);
-        !containers(old).any(declares) && containers(new).filter(is_added).any(declares)
-    }
+    (observation.snapshot.now, observation.snapshot.cached) = (Timestamp::now(), pass.has_used_stale());
+    Ok(observation)
 }
 
-fn containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
-    spec.containers.iter().chain(spec.init_containers.iter().flatten())
+/// Read after our own journal was stored, and so never from the cache. That is what makes taking turns safe.
+async fn peers(pass: &Pass<'_>, spec: &StatefulRolloutSpec) -> Result<Vec<Peer>, ApiError> {
+    let mut peers: Vec<Peer> = Vec::new();
+    for key in pass.context.claims.peers(&pass.key(), spec) {
+        let reply = requests::read(&pass.context.kube, &Read::get(pass.kind.clone(), &key.name)).await?;
+        let Some(peer) = reply.objects::<DynamicObject>()?.pop() else { continue };
+        let status: StatefulRolloutStatus = status::stored(&peer)?;
+        let is_whole = status.available_replicas == status.replicas;
+        peers.push(Peer {
+            turn: Turn::of(&status.journal.steps, is_whole, key.name < pass.name),
+            stalled: status.conditions.is_true("Stalled"),
+            name: key.to_string(),
+        });
+    }
+    Ok(peers)
 }
 
-impl Engine {
-    pub async fn observe(&self, subject: &impl Subject) -> Result<Option<Reading>, ApiError> {
-        let Some(assignment) = subject.read().await? else { return Ok(None) };
-        let mut reading = Reading::of(assignment);
-        let spec = reading.assignment.spec.clone().unwrap_or_default();
-        // An undo needs no more than this, so nothing else that fails can hold up a deletion.
-        if !reading.snapshot.deleting && reading.snapshot.obstacle.is_none() {
-            Box::pin(self.read_sets(subject, &spec, &mut reading)).await?;
-            reading.guard = self.read_guard(&reading).await?;
-            reading.snapshot.guard = reading.guard.as_ref().map(|guard| guard::protected(guard, &reading));
-            reading.snapshot.now = Timestamp::now();
+async fn read_sets(pass: &Pass<'_>, spec: &StatefulRolloutSpec, observation: &mut Observation) -> Result<(), ApiError> {
+    let (claimed, mut obstacles) = claimed_sets(pass, spec).await?;
+    for set in claimed {
+        let name = set.name_any();
+        obstacles.extend(rival(pass, &set.metadata).map(|rival| Reason::Contested { set: name.clone(), rival }));
+        obstacles.extend(sets::obstacle(&set));
+        if sets::is_too_large(&set) {
+            continue;
         }
-        Ok(Some(reading))
-    }
-
-    async fn read_sets(
-        &self,
-        subject: &impl Subject,
-        spec: &StatefulRolloutSpec,
-        reading: &mut Reading,
-    ) -> Result<(), ApiError> {
-        let (namespace, mirror) = (reading.assignment.namespace(), subject.mirror());
-        let ((claimed, mut obstacles), mut expected) =
-            try_join(self.claimed_sets(&namespace, spec), self.read_expected_pods(&namespace, mirror.as_ref())).await?;
-        for set in claimed {
-            obstacles
-                .extend(subject.rival(&set.metadata).map(|rival| Reason::Contested { set: set.name_any(), rival }));
-            obstacles.extend(sets::obstacle(&set));
-            if sets::is_too_large(&set) {
-                continue;
-            }
-            if reading.snapshot.policy.replicas.contains_key(&set.name_any()) {
-                obstacles.extend(self.autoscaler_of(&namespace, &set.name_any()).await?);
-            }
-            let (pods, listed) = self.read_pods(&set, &mut expected, mirror.as_ref()).await?;
-            let known = |pod: &Pod| mirror.as_ref()?.known(pod);
-            let sighting = |pod: &Pod| known(pod).unwrap_or_else(|| Sighting::of(pod, &self.grace));
-            let sightings = pods.iter().map(|(ordinal, pod)| (*ordinal, sighting(pod))).collect();
-            if let Some(mirror) = &mirror {
-                mirror.saw(&set, &sightings, listed);
-            }
-            let mut facts = sets::facts(&set, &sightings);
-            for (pod, fact) in pods.values().zip(facts.pods.values_mut()) {
-                let (annotations, dialect) = (pod.annotations(), &reading.assignment.dialect);
-                fact.requested = dialect.replace_annotation.is_some_and(|key| annotations.contains_key(key));
-                fact.pending_restart =
-                    spec.driver.as_ref().is_some_and(|driver| trueup_drivers::is_restart_pending(driver, annotations));
-            }
-            self.place(spec, &set, &pods, &mut facts).await?;
-            reading.snapshot.sets.push(facts);
-            reading.pods.extend(pods.into_values().map(|pod| (pod.name_any(), pod)));
-            reading.templates.extend(set.metadata.name.zip(set.spec.map(|spec| spec.template)));
+        if observation.snapshot.policy.replicas.contains_key(&name) {
+            obstacles.extend(autoscaler_of(pass, &name).await?);
         }
-        reading.snapshot.obstacle = obstacles.into_iter().next();
-        Ok(())
-    }
-
-    /// The sets in the order that they roll, and those that are missing.
-    async fn claimed_sets(
-        &self,
-        namespace: &str,
-        spec: &StatefulRolloutSpec,
-    ) -> Result<(Vec<StatefulSet>, Vec<Reason>), ApiError> {
-        let api = self.kube.api::<LeanSet>(namespace);
-        if let Some(selector) = spec.selector.clone().and_then(|selector| Selector::try_from(selector).ok()) {
-            let mut sets = self.kube.list(&api, &ListParams::default().labels_from(&selector)).await?;
-            sets.sort_by_key(ResourceExt::name_any);
-            let nothing = sets.is_empty().then(|| Reason::NothingSelected { selector: selector.to_string() });
-            return Ok((sets.into_iter().map(Into::into).collect(), nothing.into_iter().collect()));
+        let pods = read_pods(pass, &set).await?;
+        let mut facts = sets::facts(&set);
+        for (ordinal, pod) in &pods {
+            facts.pods.insert(*ordinal, pods::facts(pod, &set, &observation.input, &pass.context.grace));
         }
-        let sets = try_join_all(spec.stateful_sets.iter().map(|name| self.kube.get(&api, name))).await?;
-        let missing = spec.stateful_sets.iter().zip(&sets).filter(|(_, set)| set.is_none());
-        let missing = missing.map(|(name, _)| Reason::SetMissing { set: name.clone() }).collect();
-        Ok((sets.into_iter().flatten().map(Into::into).collect(), missing))
+        Box::pin(placement::place(pass, spec, &set, &pods, &mut facts)).await?;
+        observation.snapshot.sets.push(facts);
+        observation.pods.extend(pods.into_values().map(|pod| (pod.name_any(), pod)));
+        observation.sets.insert(name, set);
     }
+    observation.snapshot.obstacle = obstacles.into_iter().next();
+    Ok(())
+}
 
-    async fn autoscaler_of(&self, namespace: &str, set: &str) -> Result<Option<Reason>, ApiError> {
-        let all = self.kube.list(&self.kube.api::<HorizontalPodAutoscaler>(namespace), &ListParams::default()).await?;
-        let scales_set = |autoscaler: &&HorizontalPodAutoscaler| {
-            let target = autoscaler.spec.as_ref().map(|spec| &spec.scale_target_ref);
-            target.is_some_and(|target| target.kind == "StatefulSet" && target.name == set)
-        };
-        Ok(all
-            .iter()
-            .find(scales_set)
-            .map(|found| Reason::Autoscaled { set: set.into(), autoscaler: found.name_any() }))
+/// The sets in the order that they roll, and those that are missing.
+async fn claimed_sets(
+    pass: &Pass<'_>,
+    spec: &StatefulRolloutSpec,
+) -> Result<(Vec<StatefulSet>, Vec<Reason>), ApiError> {
+    let all = || Read::all::<StatefulSet>(&pass.name.namespace);
+    if let Some(selector) = spec.selector.clone().and_then(|selector| Selector::try_from(selector).ok()) {
+        let mut sets: Vec<StatefulSet> = pass.list(&all().labels(selector.to_string()).watched()).await?;
+        sets.sort_by_key(ResourceExt::name_any);
+        let nothing = sets.is_empty().then(|| Reason::NothingSelected { selector: selector.to_string() });
+        return Ok((sets, nothing.into_iter().collect()));
     }
+    let reads: Vec<Read> = spec.stateful_sets.iter().map(|name| all().named(name)).collect();
+    let sets: Vec<Option<StatefulSet>> = try_join_all(reads.iter().map(|read| pass.get(read))).await?;
+    let missing = spec.stateful_sets.iter().zip(&sets).filter(|(_, set)| set.is_none());
+    let missing = missing.map(|(name, _)| Reason::SetMissing { set: name.clone() }).collect();
+    Ok((sets.into_iter().flatten().collect(), missing))
+}
+
+async fn read_pods(pass: &Pass<'_>, set: &StatefulSet) -> Result<BTreeMap<u32, Pod>, ApiError> {
+    let selector = set.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()).ok());
+    let read = Read::all::<Pod>(&pass.name.namespace).labels(selector.unwrap_or_default().to_string()).watched();
+    Ok(sets::pods_of(set, pass.list::<BarePod>(&read).await?.into_iter().map(Pod::from)))
+}
+
+/// The kind and name of another resource that claims this StatefulSet.
+fn rival(pass: &Pass<'_>, set: &ObjectMeta) -> Option<String> {
+    // The owner's operator may be another process, or es-operator, so its ownership is claim enough.
+    let rolls = |owner: &&OwnerReference| {
+        let is_postgres =
+            owner.kind == PostgresCluster::kind(&()) && owner.api_version == PostgresCluster::api_version(&());
+        (is_postgres || owner.kind == trueup_dataset::KIND) && Some(&owner.uid) != pass.resource().metadata.uid.as_ref()
+    };
+    let owner = set.owner_references.iter().flatten().find(rolls);
+    pass.context.claims.rival(&pass.key(), set).or_else(|| owner.map(|owner| format!("{} {}", owner.kind, owner.name)))
+}
+
+async fn autoscaler_of(pass: &Pass<'_>, set: &str) -> Result<Option<Reason>, ApiError> {
+    // No watch follows autoscalers. A new one is found before the next change is made, or at the next resync; but the
+    // removal of one that is in the way has to be polled for.
+    let stalled = status::stored_conditions(&pass.resource());
+    let is_polled = stalled.get("Stalled").is_some_and(|stalled| stalled.reason == "Autoscaled");
+    let read = Read { is_watched: !is_polled, ..Read::all::<HorizontalPodAutoscaler>(&pass.name.namespace) };
+    let scales_set = |autoscaler: &DynamicObject| {
+        let target = &autoscaler.data["spec"]["scaleTargetRef"];
+        target["kind"] == "StatefulSet" && target["name"] == set
+    };
+    let found = pass.list(&read).await?.into_iter().find(scales_set);
+    Ok(found.map(|found| Reason::Autoscaled { set: set.into(), autoscaler: found.name_any() }))
 }

@@ -1,60 +1,61 @@
-//! Reading a StatefulSet's pods live.
+//! From a pod to the planner's plain values. The verdict engine says how it is.
 
-use std::collections::BTreeMap;
-
-use futures::future::try_join_all;
-use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
-use kube::{
-    ResourceExt,
-    api::ListParams,
-    core::{Selector, SelectorExt},
+use k8s_openapi::api::{
+    apps::v1::StatefulSet,
+    core::v1::{Pod, Volume},
 };
+use kube::ResourceExt;
+use trueup_api::{names, printable};
+use trueup_health::{Grace, PodHealth};
+use trueup_plan::{self as plan, RolloutInput, Trouble};
 
-use super::{Engine, sets};
-use crate::{
-    ApiError,
-    lean::LeanPod,
-    mirror::{Reader, Version},
-};
+use super::sets;
 
-/// For a list, the API server goes through every pod of the namespace, and first waits for its own cache to catch up.
-const MOST_TO_READ_BY_NAME: u32 = 10;
-
-impl Engine {
-    /// The pods that the mirror expects small sets to have. This need not wait for the sets to be read, as it only
-    /// counts for those that turn out not to have changed.
-    pub(super) async fn read_expected_pods(
-        &self,
-        namespace: &str,
-        mirror: Option<&Reader<'_>>,
-    ) -> Result<Vec<Pod>, ApiError> {
-        let names = mirror.map(|mirror| mirror.expected_pods(MOST_TO_READ_BY_NAME)).unwrap_or_default();
-        let api = self.kube.api::<LeanPod>(namespace);
-        let found = try_join_all(names.iter().map(|name| self.kube.get(&api, name))).await?;
-        Ok(found.into_iter().flatten().map(Pod::from).collect())
+pub fn facts(pod: &Pod, set: &StatefulSet, input: &RolloutInput, grace: &Grace) -> plan::Pod {
+    let (uid, annotations, object) = (pod.uid().unwrap_or_default(), pod.annotations(), serde_json::json!(pod));
+    let health = PodHealth::of(&object, grace);
+    let driver = input.spec.as_ref().ok().and_then(|spec| spec.driver.as_ref());
+    plan::Pod {
+        name: pod.name_any(),
+        resource_version: pod.resource_version().unwrap_or_default(),
+        revision: pod.labels().get("controller-revision-hash").cloned().unwrap_or_default(),
+        terminating: health.terminating,
+        finalizers: pod.finalizers().to_vec(),
+        ready_since: health.ready_since,
+        available_at: health.available_at(sets::min_ready(set)),
+        outlives_liveness_at: health.outlives_liveness_at(&object),
+        never_ready: health.never_ready,
+        started: has_started(pod),
+        requested: input.compat.replace_annotation.is_some_and(|key| annotations.contains_key(key)),
+        pending_restart: driver.is_some_and(|driver| trueup_drivers::is_restart_pending(driver, annotations)),
+        trouble: health.trouble.map(|it| Trouble { reason: it.reason, message: it.message, fatal_at: it.fatal_at }),
+        waived: annotations.get(names::WAIVE_DRAIN) == Some(&uid),
+        trial: annotations.get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
+        left_drained: annotations.get(names::LEFT_DRAINED) == Some(&uid),
+        lacks_claim: sets::claim_templates(set).find(|name| !has_claim_from(pod, name)).map(|name| printable(&name)),
+        placement: None,
+        uid,
     }
+}
 
-    /// The set's pods by ordinal, and the version of the list that they came from, if they are not among `expected`.
-    pub(super) async fn read_pods(
-        &self,
-        set: &StatefulSet,
-        expected: &mut Vec<Pod>,
-        mirror: Option<&Reader<'_>>,
-    ) -> Result<(BTreeMap<u32, Pod>, Option<Version>), ApiError> {
-        let selector = set.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()).ok());
-        let (selector, outline) = (selector.unwrap_or_default(), sets::facts(set, []));
+pub fn is_ready(pod: &Pod) -> bool {
+    let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+}
 
-        let is_named_after_it =
-            |pod: &mut Pod| sets::split_name(&pod.name_any()).is_some_and(|(of, _)| of == outline.name);
-        let pods =
-            sets::pods_of(set, expected.extract_if(.., is_named_after_it).filter(|pod| selector.matches(pod.labels())));
-        // "Not found" has no version, so the mirror could not tell what came before it from what came after.
-        if pods.keys().copied().eq(outline.ordinals()) && mirror.is_some_and(|mirror| mirror.has_no_surplus(&outline)) {
-            return Ok((pods, None));
-        }
-        let api = self.kube.api::<LeanPod>(&set.namespace().unwrap_or_default());
-        let list = self.kube.send("list pods".into(), api.list(&ListParams::default().labels_from(&selector))).await?;
-        let version = Version::of(list.metadata.resource_version.as_deref());
-        Ok((sets::pods_of(set, list.into_iter().map(Pod::from)), Some(version)))
-    }
+/// Whether the pod has the volume that this claim template would give it.
+fn has_claim_from(pod: &Pod, template: &str) -> bool {
+    let is_templated = |volume: &Volume| {
+        let claim = volume.persistent_volume_claim.as_ref().filter(|_| volume.name == template);
+        claim.is_some_and(|claim| claim.claim_name == format!("{template}-{}", pod.name_any()))
+    };
+    pod.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()).any(is_templated)
+}
+
+/// A pod is Pending until all its containers exist, and its database may well run meanwhile.
+fn has_started(pod: &Pod) -> bool {
+    pod.status.as_ref().is_some_and(|status| {
+        let mut states = status.container_statuses.iter().flatten().filter_map(|container| container.state.as_ref());
+        status.phase.as_deref() == Some("Running") || states.any(|state| state.running.is_some())
+    })
 }

@@ -1,29 +1,28 @@
 //! From a spec and its annotations to the planner's policy.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::ResourceExt;
+use kube::{ResourceExt, api::DynamicObject};
 use trueup_api::{StatefulRolloutSpec, names};
 use trueup_plan::{Budget, Drains, Policy};
 
-use super::Assignment;
-
-pub fn policy(assignment: &Assignment, spec: &StatefulRolloutSpec) -> Policy {
-    let owner = &assignment.owner;
+pub fn policy(resource: &DynamicObject, spec: &StatefulRolloutSpec, replicas: &BTreeMap<String, u32>) -> Policy {
     let labels: Vec<String> = spec.preferred_nodes.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let driver = spec.driver.as_ref().and_then(|driver| trueup_drivers::traits(driver).ok());
     let may_overlap = driver.as_ref().is_none_or(|driver| driver.may_overlap);
     Policy {
-        generation: owner.metadata.generation.unwrap_or_default(),
-        retry: owner.annotations().get(names::RETRY).cloned(),
+        generation: resource.metadata.generation.unwrap_or_default(),
+        retry: resource.annotations().get(names::RETRY).cloned(),
         max_unavailable: budget(&spec.max_unavailable).filter(|_| may_overlap).unwrap_or(Budget::Pods(1)),
         soak: spec.soak.0,
         partition: spec.partition,
-        paused: spec.paused || owner.annotations().get(names::PAUSED).is_some_and(|paused| paused == "true"),
+        paused: spec.paused || resource.annotations().get(names::PAUSED).is_some_and(|paused| paused == "true"),
         deadline: spec.progress_deadline.0,
         max_attempts: spec.max_attempts,
         preferred_nodes: (!labels.is_empty()).then(|| labels.join(",")),
         guard_evictions: spec.guard_evictions,
-        replicas: spec.stateful_sets.iter().cloned().zip(spec.replicas).chain(assignment.replicas.clone()).collect(),
+        replicas: spec.stateful_sets.iter().cloned().zip(spec.replicas).chain(replicas.clone()).collect(),
         surge: spec.surge,
         driven: spec.driver.is_some(),
         verifies: driver.as_ref().is_some_and(|driver| driver.verifies),

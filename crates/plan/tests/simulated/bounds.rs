@@ -1,7 +1,8 @@
 //! The journal and the work stay bounded, however many pods a set has.
 
 use trueup_api::{Attempts, Cause, Motive};
-use trueup_plan::{Budget, Plan, State, plan};
+use trueup_plan::{Budget, Plan, plan};
+use trueup_reconcile::State;
 
 use crate::world::World;
 

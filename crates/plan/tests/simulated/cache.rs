@@ -3,7 +3,8 @@
 
 use std::rc::Rc;
 
-use trueup_plan::{Action, Plan, Set, State};
+use trueup_plan::{Action, Plan, Set};
+use trueup_reconcile::State;
 
 use crate::{
     cluster::Cluster,

@@ -150,7 +150,7 @@ impl<'a> Form<'a> {
     fn pass(&mut self, Pass { seen, next, has_called, is_overtaken }: &'a Pass) {
         #[rustfmt::skip]
         let Snapshot {
-            now, read_at, policy, sets, obstacle, peers, journal, deleting, has_finalizer, guard, answers, aged,
+            now, read_at, policy, sets, obstacle, peers, journal, deleting, has_finalizer, guard, answers, aged, cached: _,
         } = seen;
         let (kind, position) = match next {
             Next::Read(Part::Resource) => (0, 0),

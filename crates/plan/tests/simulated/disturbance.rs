@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use trueup_api::Journal;
-use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Pod, Reason, State};
+use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Pod, Reason};
+use trueup_reconcile::State;
 
 use crate::{
     checks::News,

@@ -1,7 +1,8 @@
 //! The room that the planner leaves for drivers that know a database.
 
 use trueup_api::Undo;
-use trueup_plan::{Action, Answer, Call, Drains, Plan, Prospect, State, plan, prospects};
+use trueup_plan::{Action, Answer, Call, Drains, Plan, SuccessorPreference, plan, successor_preferences};
+use trueup_reconcile::State;
 
 use crate::{
     promises::mid_drain,
@@ -171,8 +172,12 @@ fn prospects_tell_the_pods_that_stay_from_those_that_go() {
     let mut world = World::new(3);
     world.scale(2);
     world.cluster.pod("web-1").unwrap().pending_restart = true;
-    let prospects: Vec<Prospect> = prospects(&world.observe()).into_values().collect();
-    assert_eq!(prospects, [Prospect::Stays, Prospect::IsDue, Prospect::Leaves]);
+    let successor_preferences: Vec<SuccessorPreference> =
+        successor_preferences(&world.observe()).into_values().collect();
+    assert_eq!(
+        successor_preferences,
+        [SuccessorPreference::Stays, SuccessorPreference::IsDue, SuccessorPreference::Leaves]
+    );
 }
 
 #[test]

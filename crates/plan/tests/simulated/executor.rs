@@ -2,7 +2,8 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Purpose, Reason, Set, Snapshot, State};
+use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Purpose, Reason, Set, Snapshot};
+use trueup_reconcile::State;
 
 use crate::{
     checks::{Check, News},
@@ -137,6 +138,7 @@ impl World {
             guard: self.guard.clone(),
             answers: Vec::new(),
             aged: false,
+            cached: false,
         }
     }
 
@@ -291,12 +293,12 @@ impl World {
 
     pub fn store(&mut self, seen: &Snapshot, status: Rc<Status>) {
         self.check_status(seen, &status);
-        let Outcome { state, notes, wake_at, .. } = &status.outcome;
+        let Outcome { state, events, wake_at, .. } = &status.outcome;
         if self.would_write(&status) {
             self.writes += 1;
             self.is_due = true;
             self.tell(|| status.describe());
-            self.warnings.extend(notes.iter().filter(|note| note.warning).map(|note| note.reason));
+            self.warnings.extend(events.iter().filter(|note| note.warning).map(|note| note.reason));
             self.readiness.push(*state == State::Ready);
             self.readiness.dedup();
         }

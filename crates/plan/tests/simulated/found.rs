@@ -1,7 +1,8 @@
 //! What the model checker has found, each as the shortest script that shows it.
 
 use trueup_api::Undo;
-use trueup_plan::{Action, Answer, Call, Drains, Plan, State, plan};
+use trueup_plan::{Action, Answer, Call, Drains, Plan, plan};
+use trueup_reconcile::State;
 
 use crate::{
     disturbance::Disturbance::{Crash, Lose, Recover, Waive},

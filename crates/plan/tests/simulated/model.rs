@@ -6,7 +6,8 @@
 use std::rc::Rc;
 
 use jiff::SignedDuration;
-use trueup_plan::{Peer, Placement, State, Turn};
+use trueup_plan::{Peer, Placement, Turn};
+use trueup_reconcile::State;
 
 use crate::{
     cache::{Cache, Lag},

@@ -72,7 +72,7 @@ fn a_ready_that_ignores_revisions_is_caught() {
     let report = plant(updating(2), &[], |snapshot| match plan(snapshot) {
         Plan::Report(mut outcome) => {
             if snapshot.sets.iter().all(|set| set.revision.is_some() && set.available(snapshot.now) == set.replicas) {
-                outcome.state = trueup_plan::State::Ready;
+                outcome.state = trueup_reconcile::State::Ready;
             }
             Plan::Report(outcome)
         }

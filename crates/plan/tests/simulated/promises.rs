@@ -1,7 +1,8 @@
 //! The corners of the engine's promises.
 
 use trueup_api::Undo;
-use trueup_plan::{Answer, Budget, Drains, Peer, Placement, Reason, State, Turn};
+use trueup_plan::{Answer, Budget, Drains, Peer, Placement, Reason, Turn};
+use trueup_reconcile::State;
 
 use crate::world::{DEADLINE, World, no, not_yet};
 

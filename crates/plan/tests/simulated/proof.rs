@@ -1,7 +1,8 @@
 //! A bad template costs one pod, whatever the budget, and whatever is scaled or made anew meanwhile.
 
 use trueup_api::Undo;
-use trueup_plan::{Budget, State};
+use trueup_plan::Budget;
+use trueup_reconcile::State;
 
 use crate::{
     disturbance::Disturbance::{self, Hide, Recreate, Retry, Scale},

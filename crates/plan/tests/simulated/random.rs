@@ -9,7 +9,8 @@ use proptest::{
     test_runner::{Config, RngSeed, TestCaseResult, TestRng},
 };
 use trueup_api::Undo;
-use trueup_plan::{Budget, Drains, State};
+use trueup_plan::{Budget, Drains};
+use trueup_reconcile::State;
 
 use crate::{
     canonical::fingerprint,

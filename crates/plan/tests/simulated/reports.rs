@@ -2,7 +2,8 @@
 //! Where a report concerns Elasticsearch, the test is of the part that holds for any driver.
 
 use trueup_api::Undo;
-use trueup_plan::{Answer, Budget, Placement, State};
+use trueup_plan::{Answer, Budget, Placement};
+use trueup_reconcile::State;
 
 use crate::world::{DEADLINE, World, no, not_yet, silence};
 

@@ -1,6 +1,7 @@
 //! Which pods count as serving, and which Kubernetes would make again.
 
-use trueup_plan::{Answer, Drains, State};
+use trueup_plan::{Answer, Drains};
+use trueup_reconcile::State;
 
 use crate::{
     disturbance::Disturbance::{Crash, Lose},

@@ -1,6 +1,7 @@
 //! Requests that take effect after the operator has given up on them.
 
-use trueup_plan::{Action, Answer, Call, Plan, Snapshot, State, plan};
+use trueup_plan::{Action, Answer, Call, Plan, Snapshot, plan};
+use trueup_reconcile::State;
 
 use crate::{
     checks::Check,

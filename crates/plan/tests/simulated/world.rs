@@ -8,7 +8,8 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Journal, Undo};
-use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Peer, Plan, Policy, Reason, Snapshot, State, plan};
+use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Peer, Plan, Policy, Reason, Snapshot, plan};
+use trueup_reconcile::State;
 
 use crate::{
     cache::Cache,

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 use trueup_api::{Access, DockerRegistryStatus, Explanation, OwnCondition, RegistryState, SecretStatus};
 use trueup_health::Verdict;
-use trueup_plan::Note;
+use trueup_reconcile::Event;
 
 use super::{Pass, losses::IMAGES_MISSING};
 use crate::{
@@ -51,7 +51,7 @@ impl Pass<'_> {
         ("TemplatesCurrent", Explanation { reason: "EarlierTemplate".into(), message })
     }
 
-    fn repairs(&self) -> Vec<Note> {
+    fn repairs(&self) -> Vec<Event> {
         let Some(current) = self.current.as_ref().filter(|_| !self.must_announce()) else { return Vec::new() };
         let claim = (self.lacks_claim() && current.has_managed_claim()).then_some((
             "ClaimReplaced",
@@ -62,7 +62,7 @@ impl Pass<'_> {
             "Secret dockerregistry-config needs a password, and a username with no colon, control character or \
              leading #; the earlier username and password were put back",
         ));
-        let note = |(reason, message): (_, &str)| Note { reason, message: message.into(), warning: true };
+        let note = |(reason, message): (_, &str)| Event { reason, message: message.into(), warning: true };
         claim.into_iter().chain(credentials).map(note).collect()
     }
 

@@ -1,14 +1,15 @@
 //! The writes of a pass. None of them deletes a claim.
 
 use serde_json::Value;
+use trueup_reconcile::Write;
 
 use super::Pass;
 use crate::{
-    Write,
     identity::Identity,
     names::{ALLOW_EGRESS, CLAIM, CREDENTIALS, EXTERNAL_CREDENTIALS, ROUTE, TRIAL},
     observation::{encode, name_of},
     revision::{self, Revision},
+    write,
 };
 
 impl Pass<'_> {
@@ -110,7 +111,7 @@ impl Pass<'_> {
         let is_spent = |secret: &&Value| {
             self.observation.owns(secret) && revisions.iter().all(|revision| revision.name != name_of(secret))
         };
-        let mut writes: Vec<_> = revision::secrets(self.observation).filter(is_spent).map(Write::removing).collect();
+        let mut writes: Vec<_> = revision::secrets(self.observation).filter(is_spent).map(write::removing).collect();
         // Kyma's pods mount this ConfigMap.
         let config = target.content.public_config.as_ref().filter(|_| !revisions.iter().any(|one| one.is_inherited()));
         writes.extend(config.map(|config| self.manifests.apply(self.manifests.config(config))));

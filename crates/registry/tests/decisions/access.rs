@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
-use trueup_registry::{Write, copies::Sharing};
+use trueup_reconcile::Write;
+use trueup_registry::copies::Sharing;
 
 use crate::world::{Pod, World};
 
@@ -112,9 +113,9 @@ fn copies_go_only_where_they_are_wanted_and_replace_only_copies() {
         let told = |verb, secret: Value| format!("{verb} {}", secret["metadata"]["namespace"].as_str().unwrap());
         let tell = |write| match write {
             Write::Create(secret) => told("create", secret),
-            Write::Patch(secret) => told("patch", secret),
+            Write::Merge(secret) => told("patch", secret),
             Write::Delete(secret) => told("delete", secret),
-            Write::FirstValid(_) => unreachable!(),
+            _ => unreachable!(),
         };
         sharing.writes().into_iter().map(tell).collect()
     };

@@ -329,7 +329,7 @@ fn the_network_policies_let_an_operator_in_any_namespace_call_both_pods() {
     world.edit(json!({"storage": s3("b")}));
     world.run(Pod::Serves);
     let policy = &world.get("NetworkPolicy", "kyma-project.io--dockerregistry-allow-registry-api")["spec"];
-    assert_eq!(policy["ingress"], json!([{"from": null, "ports": [{"port": 5000}]}]));
+    assert_eq!(policy["ingress"], json!([{"ports": [{"port": 5000}]}]));
     for deployment in [REGISTRY, TRIAL] {
         let labels = &world.get("Deployment", deployment)["spec"]["template"]["metadata"]["labels"];
         assert!(

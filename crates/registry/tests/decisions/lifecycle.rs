@@ -1,6 +1,6 @@
 use serde_json::{Value, from_value, json};
 use trueup_api::DockerRegistry;
-use trueup_registry::{names::FINALIZER, seat};
+use trueup_registry::{names::FINALIZER, served};
 
 use crate::world::{Pod, World};
 
@@ -267,6 +267,6 @@ fn the_served_one_keeps_its_seat_until_it_is_gone_and_then_the_oldest_takes_it()
         registry("older", 2, json!({})),
         registry("going", 1, json!({"deletionTimestamp": going})),
     ];
-    let holder = |all| seat::holder(all).and_then(|holder| holder.metadata.name.as_deref());
+    let holder = |all| served::instance(all).and_then(|holder| holder.metadata.name.as_deref());
     assert_eq!([holder(&all), holder(&all[1..]), holder(&all[3..])], [Some("served"), Some("older"), None]);
 }

@@ -6,8 +6,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
 use trueup_health::Grace;
-use trueup_plan::State;
-use trueup_registry::{Check, Finding, Gateway, LastCheck, Observation, Scope, Settings, Write, plan};
+use trueup_reconcile::{State, Write, json::drop_nulls};
+use trueup_registry::{Check, Finding, Gateway, LastCheck, Observation, Scope, Settings, plan};
 
 pub const REGISTRY: &str = "dockerregistry";
 pub const TRIAL: &str = "dockerregistry-trial";
@@ -309,7 +309,7 @@ impl World {
     }
 
     fn conflicts_with(&self, write: &Write) -> bool {
-        let Write::Patch(patch) = write else { return false };
+        let Write::Merge(patch) = write else { return false };
         let stored = self.get(patch["kind"].as_str().unwrap(), patch["metadata"]["name"].as_str().unwrap());
         patch["metadata"].get("resourceVersion").is_some_and(|read| *read != stored["metadata"]["resourceVersion"])
     }
@@ -318,12 +318,14 @@ impl World {
     fn perform(&mut self, write: &Write) -> bool {
         let object = match write {
             Write::FirstValid(choices) => return choices.iter().any(|choice| self.perform(choice)),
-            Write::Create(object) | Write::Patch(object) | Write::Delete(object) => object,
+            write => write.object(),
         };
         let (kind, name) = (object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
         let mut stored = self.get(kind, name).clone();
         assert_eq!(stored.is_null(), matches!(write, Write::Create(_)), "{kind} {name}");
         merge(&mut stored, object);
+        // As the API server does, in lists too.
+        drop_nulls(&mut stored);
         assert!(!matches!(write, Write::Create(_)) || stored == *object, "a new {kind} has a null in it");
         if kind == "Deployment" {
             stored["metadata"]["generation"] = self.passes.into();
@@ -341,7 +343,7 @@ impl World {
             }
         }
         self.remove(kind, name);
-        self.objects.extend((!matches!(write, Write::Delete(_))).then_some(stored));
+        self.objects.extend((!matches!(write, Write::Delete(_) | Write::DeleteForeground(_))).then_some(stored));
         true
     }
 

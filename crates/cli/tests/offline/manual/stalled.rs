@@ -9,10 +9,12 @@ use std::fs;
 use crate::{files, repository};
 
 /// Whatever writes a status of ours, and the parts of the verdict engine whose reasons they pass on.
-const SOURCES: [&str; 9] = [
-    "crates/autoscale/src",
+const SOURCES: [&str; 11] = [
+    "crates/dataset/src",
     "crates/operator/src",
     "crates/plan/src",
+    "crates/postgres/src",
+    "crates/reconcile/src",
     "crates/registry/src",
     "crates/health/src/crash.rs",
     "crates/health/src/diagnosis.rs",

@@ -27,7 +27,7 @@ fn cluster(edit: impl FnOnce(&mut Value)) -> Cluster {
     edit(&mut said);
     let node = |name: &str| Node {
         name: name.into(),
-        prospect: Some(Prospect::Stays),
+        preference: Some(SuccessorPreference::Stays),
         has_claim: true,
         status: from_value(said[name].clone()).map_err(|_| "connection refused".into()),
     };
@@ -157,7 +157,7 @@ fn a_replica_that_is_behind_by_design_holds_nobody_and_never_takes_over() {
     });
     for mut cluster in [delayed(9000), from_the_archive] {
         assert_eq!((way(&cluster, "pg-0"), cluster.verify("pg-2", MAX_LAG)), (Ok(to("pg-1")), Answer::Yes));
-        cluster.nodes[1].prospect = Some(Prospect::IsDue);
+        cluster.nodes[1].preference = Some(SuccessorPreference::IsDue);
         assert!(way(&cluster, "pg-0").unwrap_err().contains("no replica is up to date"));
     }
     assert!(way(&delayed(0), "pg-0").unwrap_err().contains("receive lag"));
@@ -172,9 +172,9 @@ fn the_successor_is_updated_allowed_and_in_synchronous_mode_synchronous() {
         assert_eq!(way(&cluster(|said| said["roster"]["members"][2]["tags"] = tags), "pg-0"), Ok(to("pg-1")));
     }
     let mut cluster = cluster(|_| {});
-    cluster.nodes[2].prospect = Some(Prospect::Leaves);
+    cluster.nodes[2].preference = Some(SuccessorPreference::Leaves);
     assert_eq!(way(&cluster, "pg-0"), Ok(to("pg-1")));
-    cluster.nodes[1..].iter_mut().for_each(|node| node.prospect = Some(Prospect::IsDue));
+    cluster.nodes[1..].iter_mut().for_each(|node| node.preference = Some(SuccessorPreference::IsDue));
     assert!(way(&cluster, "pg-0").unwrap_err().contains("no replica is up to date"));
     assert_eq!(cluster.way("pg-0", Purpose::Remove, MAX_LAG), Ok(to("pg-2")));
 }

@@ -1,7 +1,8 @@
 //! What must hold when the operator drains or removes a pod.
 
 use trueup_api::{Phase, Standing};
-use trueup_plan::{Action, Answer, Call, Drains, Pod, PodRef, Purpose, Set, Snapshot, State};
+use trueup_plan::{Action, Answer, Call, Drains, Pod, PodRef, Purpose, Set, Snapshot};
+use trueup_reconcile::State;
 
 use super::{Check, has_cause, is_broken, is_granted, locate, needs_update};
 use crate::{executor::Pass, world::World};

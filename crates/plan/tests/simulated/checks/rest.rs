@@ -1,7 +1,8 @@
 //! What must hold once nothing more happens unaided: the rollout is done, or stopped with the true reason.
 
 use trueup_api::Undo;
-use trueup_plan::{Answer, Pod, Reason, Set, State, Turn};
+use trueup_plan::{Answer, Pod, Reason, Set, Turn};
+use trueup_reconcile::State;
 
 use super::{Check, has_cause, is_broken, locate, needs_update};
 use crate::{executor::Fate, world::World};

@@ -1,6 +1,7 @@
 //! What must hold of a status when it is stored.
 
-use trueup_plan::{Set, Snapshot, State};
+use trueup_plan::{Set, Snapshot};
+use trueup_reconcile::State;
 
 use super::{Check, News, has_cause, is_wanted, needs_update};
 use crate::{executor::Status, world::World};

@@ -1,0 +1,114 @@
+//! Making the calls that a cluster's plans ask for.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use trueup_drivers::{
+    Credentials, Namespace, Tls,
+    patroni::{Checkpoint, PatroniDriver, PgBouncerHold},
+    postgres::{Client, Error, Login, SimpleQueryMessage, within},
+};
+use trueup_plan::PodRef;
+use trueup_postgres::{Call, Cluster, PORT, SESSION, credentials};
+
+use crate::{
+    engine::LiveNamespace,
+    runtime::lease::{Allowance, calling},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Creating a database copies files.
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Reaches the cluster's Patroni, with the keys of its system Secret.
+pub fn driver(cluster: &Cluster) -> PatroniDriver {
+    let (credentials, tls) = access(cluster);
+    let hold = PgBouncerHold {
+        tls: Some(tls.clone()),
+        checkpoint: Some(Checkpoint { port: PORT, credentials: credentials.clone(), tls: Some(tls.clone()) }),
+        ..PgBouncerHold::new(cluster.child("pgbouncer"), credentials.clone())
+    };
+    PatroniDriver {
+        max_lag: cluster.spec.rollout.max_lag,
+        tls: Some(tls),
+        credentials: Some(credentials),
+        pg_bouncer: cluster.can_hold_clients().then_some(hold),
+        ..PatroniDriver::default()
+    }
+}
+
+fn access(cluster: &Cluster) -> (Credentials, Tls) {
+    (
+        Credentials { secret_name: cluster.system_secret() },
+        Tls { secret_name: cluster.system_secret(), server_name: None },
+    )
+}
+
+/// There are `members` to call once the engine has read them.
+pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<'_>>) -> Result<Value, String> {
+    match (call, members) {
+        (Call::NewPassword, _) => credentials::password().map(Value::from),
+        (Call::NewKeys, _) => credentials::system(cluster, Timestamp::now()).map(|keys| json!(keys)),
+        (_, None) => Err("the members have not been read yet".into()),
+        (Call::Query { pod, sql }, Some(namespace)) => {
+            Box::pin(query(cluster, namespace, &pod, &sql)).await.map_err(|error| error.to_string())
+        }
+        (Call::Execute { pod, database, statements }, Some(namespace)) => {
+            changing(Box::pin(execute(cluster, namespace, &pod, &database, &statements))).await
+        }
+        (Call::Reinitialize(pod), Some(namespace)) => {
+            changing(Box::pin(driver(cluster).reinitialize(&pod, namespace))).await
+        }
+        (Call::Reload(pod), Some(namespace)) => {
+            let reloaded = Box::pin(driver(cluster).reload(&pod, namespace)).await;
+            let error = reloaded.as_ref().err();
+            tracing::info!(pod = pod.name, error, "asked Patroni to reload a configuration that it missed");
+            reloaded.map(|()| Value::Null)
+        }
+    }
+}
+
+/// For whatever changes a member, so that the next operator waits out a statement that is under way.
+async fn changing(change: impl Future<Output = Result<(), impl ToString>>) -> Result<Value, String> {
+    let changed = calling(Allowance::to_answer(STATEMENT_TIMEOUT), change).await;
+    changed.map(|()| Value::Null).map_err(|error| error.to_string())
+}
+
+async fn query(cluster: &Cluster, namespace: &LiveNamespace<'_>, pod: &PodRef, sql: &str) -> Result<Value, Error> {
+    let value = |reply: &SimpleQueryMessage| match reply {
+        SimpleQueryMessage::Row(row) => serde_json::from_str(row.try_get(0).ok()??).ok(),
+        _ => None,
+    };
+    let client = connect(cluster, namespace, pod, "postgres").await?;
+    let replies = within(STATEMENT_TIMEOUT, client.simple_query(sql)).await?;
+    replies.iter().find_map(value).ok_or_else(|| Error::Other("PostgreSQL gave an unexpected answer".into()))
+}
+
+async fn execute(
+    cluster: &Cluster,
+    namespace: &LiveNamespace<'_>,
+    pod: &PodRef,
+    database: &str,
+    statements: &[String],
+) -> Result<(), Error> {
+    let client = connect(cluster, namespace, pod, database).await?;
+    for statement in statements {
+        within(STATEMENT_TIMEOUT, client.batch_execute(statement)).await?;
+    }
+    Ok(())
+}
+
+async fn connect(
+    cluster: &Cluster,
+    namespace: &LiveNamespace<'_>,
+    pod: &PodRef,
+    database: &str,
+) -> Result<Client, Error> {
+    let (credentials, tls) = access(cluster);
+    let login = Login::read(&credentials, Some(&tls), CONNECT_TIMEOUT, namespace).await?;
+    let endpoint = namespace.pod(pod, PORT).await.map_err(|error| Error::Other(error.to_string()))?;
+    let client = login.connect(&endpoint, database).await?;
+    within(STATEMENT_TIMEOUT, client.batch_execute(SESSION)).await?;
+    Ok(client)
+}

@@ -1,0 +1,62 @@
+//! The conversation between the planner and the cluster.
+
+use jiff::Timestamp;
+use trueup_plan::{Action, Outcome, Plan, Progress, RolloutInput, plan};
+use trueup_reconcile::{ApiError, Report, State, status::stored_conditions};
+
+use super::{execute::perform, observation::Observation, observe::observe};
+use crate::runtime::{Abort, Pass};
+
+/// Others can change the cluster as fast as we read it. A pass gives way after this many observations, and starts anew.
+const MAX_OBSERVATIONS: usize = 200;
+
+/// Does all that can be done without waiting. Returns the last observation and the outcome.
+pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<(Observation, Outcome), Abort> {
+    let mut observation = observe_again(pass, input).await?;
+    let mut observations = 1;
+    while observations < MAX_OBSERVATIONS {
+        let action = match plan(&observation.snapshot) {
+            Plan::Report(outcome) => {
+                pass.saw_pods(observation.pods.values());
+                return Ok((observation, *outcome));
+            }
+            Plan::Act(action) => action,
+        };
+        let (is_asked, changes_cluster) = (action == Action::Observe, action.changes_cluster());
+        for action in action.into_requests() {
+            let answer = Box::pin(perform(pass, &observation, &action)).await?;
+            tracing::debug!(?action, ?answer);
+            observation.snapshot.learn(action, answer);
+        }
+        observation.snapshot.now = Timestamp::now();
+        if is_asked || changes_cluster {
+            // The next observation passes for one that was made after the application's answers, and so must be.
+            if is_asked || observation.snapshot.aged {
+                pass.refresh()?;
+            }
+            observation.refresh(observe_again(pass, input).await?);
+            observations += 1;
+        }
+    }
+    Err(ApiError::new("finish a pass", "the cluster kept changing under it").into())
+}
+
+/// A pause or an edit must be seen as late as can be.
+async fn observe_again(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observation, Abort> {
+    pass.confirm_resource().await?;
+    Ok(Box::pin(observe(pass, input)).await?)
+}
+
+/// For a controller that has called its application since the engine's turn: a resource turns Ready only if its pods
+/// are still as they were.
+pub async fn confirm_ready(pass: &Pass<'_>, observation: &Observation, report: &Report) -> Result<(), Abort> {
+    let resource = pass.resource();
+    if report.state != State::Ready || stored_conditions(&resource).why("Ready", resource.metadata.generation).is_some()
+    {
+        return Ok(());
+    }
+    pass.refresh()?;
+    let sets = |observation: &Observation| Progress::of(&observation.snapshot).sets;
+    let is_same = sets(&observe_again(pass, &observation.input).await?) == sets(observation);
+    if is_same { Ok(()) } else { Err(Abort::Outdated) }
+}

@@ -1,0 +1,185 @@
+//! A PostgresCluster as typed values, and the names of all that belongs to it.
+
+use std::collections::BTreeSet;
+
+use kube_core::{DynamicObject, ResourceExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use trueup_api::{
+    names::RETRY,
+    postgres::{InstanceSet, PostgresClusterSpec, PostgresClusterStatus, User},
+};
+use trueup_reconcile::{Name, json};
+
+use crate::sql;
+
+pub const KIND: &str = "PostgresCluster";
+/// On every object of a cluster: the cluster's name.
+pub const CLUSTER_LABEL: &str = "trueup.dev/postgres-cluster";
+/// On pods, `database` or `pgbouncer`; on Patroni's lock, `lock`.
+pub const COMPONENT_LABEL: &str = "trueup.dev/component";
+pub const SET_LABEL: &str = "trueup.dev/instance-set";
+/// Patroni sets this on its own pod: `primary`, `replica`, or nothing while PostgreSQL is down.
+pub const ROLE_LABEL: &str = "trueup.dev/role";
+/// The primary's pod and the operator set this on a member that follows the primary. The replicas' Service selects by it.
+pub const IN_STEP_LABEL: &str = "trueup.dev/in-step";
+/// On a PostgresCluster: promote a member. The value is good for one offer, so it cannot accept a later loss.
+pub const PROMOTE: &str = "trueup.dev/promote";
+/// The component of the members.
+pub const DATABASE: &str = "database";
+/// Where pods find their part of the system Secret.
+pub const KEYS: &str = "/etc/trueup/keys";
+pub const PORT: u16 = 5432;
+
+pub struct Cluster {
+    pub name: Name,
+    pub uid: String,
+    pub generation: Option<i64>,
+    /// The annotation that `trueup retry` sets.
+    pub retry: Option<String>,
+    /// The annotation [`PROMOTE`].
+    pub promote: Option<String>,
+    pub spec: PostgresClusterSpec,
+    /// As the last pass left it.
+    pub status: PostgresClusterStatus,
+}
+
+impl Cluster {
+    /// Fails with why the spec cannot be used.
+    pub fn of(object: &DynamicObject, status: PostgresClusterStatus) -> Result<Self, String> {
+        let spec = PostgresClusterSpec::deserialize(&object.data["spec"]).map_err(|error| error.to_string())?;
+        let (name, uid) = (Name::of(&object.metadata), object.uid().unwrap_or_default());
+        let [retry, promote] = [RETRY, PROMOTE].map(|key| object.annotations().get(key).cloned());
+        Ok(Self { name, uid, generation: object.metadata.generation, retry, promote, spec, status })
+    }
+
+    /// What the CRD cannot refuse, and what would do harm if the CRD in the cluster were not ours.
+    pub fn check(&self) -> Result<(), String> {
+        let mut secrets = BTreeSet::from([self.system_secret(), self.authority_secret()]);
+        for user in self.users() {
+            sql::check(&user)?;
+            let secret = self.user_secret(&user);
+            if !secrets.insert(secret.clone()) {
+                return Err(format!(
+                    "Secret {secret} is in use already, so give user {} another secretName",
+                    user.name
+                ));
+            }
+        }
+        let mut settings = self.spec.pooler().into_iter().flat_map(|pooler| &pooler.config.global);
+        let is_word = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        match settings.find(|(key, value)| !is_word(key) || value.contains(char::is_control)) {
+            Some((key, _)) => Err(format!("PgBouncer's setting {key:?} is not one name with one line of text")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn child(&self, suffix: &str) -> String {
+        format!("{}-{suffix}", self.name.name)
+    }
+
+    pub fn stateful_set(&self, set: &InstanceSet) -> String {
+        self.child(&set.name)
+    }
+
+    /// The name by which any pod reaches one of the cluster's Services.
+    pub fn host(&self, service: &str) -> String {
+        format!("{}.{}.svc", self.child(service), self.name.namespace)
+    }
+
+    /// Every key and password that members, poolers and the operator know each other by.
+    pub fn system_secret(&self) -> String {
+        self.child("system")
+    }
+
+    /// What clients verify the cluster with.
+    pub fn authority_secret(&self) -> String {
+        self.child("cluster-cert")
+    }
+
+    pub fn users(&self) -> Vec<User> {
+        let name = &self.name.name;
+        let namesake = || vec![User { name: name.clone(), databases: vec![name.clone()], ..User::default() }];
+        self.spec.users.clone().unwrap_or_else(namesake)
+    }
+
+    /// A name that doesn't fit a Secret's keeps what does, and gets a digest to tell it from its look-alikes.
+    pub fn user_secret(&self, user: &User) -> String {
+        if let Some(name) = &user.secret_name {
+            return name.clone();
+        }
+        let lower = user.name.to_ascii_lowercase();
+        let mut words: Vec<&str> =
+            lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
+        let digest = json::digest(&json!(user.name));
+        if words.join("-") != user.name {
+            words.push(&digest[..8]);
+        }
+        self.child(&format!("pguser-{}", words.join("-")))
+    }
+
+    /// The labels that select the pods of `database` or of `pgbouncer`.
+    pub fn selector(&self, component: &str) -> Value {
+        json!({CLUSTER_LABEL: self.name.name, COMPONENT_LABEL: component})
+    }
+
+    /// The members' selector, as a list request and kubectl take it.
+    pub fn member_labels(&self) -> String {
+        format!("{CLUSTER_LABEL}={},{COMPONENT_LABEL}={DATABASE}", self.name.name)
+    }
+
+    pub fn owner_reference(&self) -> Value {
+        json!({"apiVersion": "trueup.dev/v1alpha1", "kind": KIND, "name": self.name.name, "uid": self.uid, "controller": true})
+    }
+
+    /// Whether a switchover can hold the clients. In session mode each keeps its server, so a pause would never take hold.
+    pub fn can_hold_clients(&self) -> bool {
+        self.spec.pooler().is_some_and(|pooler| {
+            !pooler.config.global.get("pool_mode").is_some_and(|mode| mode.trim().eq_ignore_ascii_case("session"))
+        })
+    }
+}
+
+#[cfg(test)]
+impl Cluster {
+    /// The cluster `shop` of namespace `db`, with three members in the set `a` unless `spec` says otherwise.
+    pub fn example(spec: Value) -> Self {
+        let set = json!({"name": "a", "replicas": 3, "dataVolumeClaimSpec": {}});
+        let mut whole = json!({"image": "postgres:1", "postgresVersion": 17, "instances": [set]});
+        json::merge(&mut whole, spec);
+        let object =
+            json!({"metadata": {"name": "shop", "namespace": "db", "uid": "1", "generation": 1}, "spec": whole});
+        Self::of(&serde_json::from_value(object).unwrap(), PostgresClusterStatus::default()).unwrap()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_user_gets_a_secret_of_their_own_with_a_valid_name() {
+        let cluster = Cluster::example(json!({}));
+        let secret = |name: &str| cluster.user_secret(&User { name: name.into(), ..User::default() });
+        assert_eq!(secret("app-1"), "shop-pguser-app-1");
+        let odd = ["app_1", "App-1", "app--1", "-app-1", "app.1", "'; --", "\"", "żółw"].map(secret);
+        assert_eq!(odd.iter().collect::<BTreeSet<_>>().len(), odd.len());
+        for name in odd {
+            let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9'));
+            assert!(name.split('-').all(is_word) && name != secret("app-1"), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_spec_that_would_overwrite_a_secret_or_break_out_of_a_setting_is_refused() {
+        assert_eq!(Cluster::example(json!({"proxy": {"pgBouncer": {}}})).check(), Ok(()));
+        for spec in [
+            json!({"users": [{"name": "a", "secretName": "shop-system"}]}),
+            json!({"users": [{"name": "a"}, {"name": "b", "secretName": "shop-pguser-a"}]}),
+            json!({"proxy": {"pgBouncer": {"config": {"global": {"verbose": "1\nauth_type = trust"}}}}}),
+            json!({"proxy": {"pgBouncer": {"config": {"global": {"%include /etc/x ;": "1"}}}}}),
+        ] {
+            assert!(Cluster::example(spec.clone()).check().is_err(), "{spec}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The dynamic configuration, from the spec to the members. It gets there only once a server has started with it, and
+//! is taken back if it stops a member all the same.
+
+mod trial;
+
+use jiff::Timestamp;
+use kube_core::ResourceExt;
+use serde_json::{Map, Value, json};
+use trueup_health::Judge;
+use trueup_reconcile::{Blocker, json};
+
+use self::trial::Trial;
+use crate::{
+    cluster::Cluster,
+    flow::ChildError,
+    manifests::{
+        ChildKind,
+        patroni::{self, CONFIG, SETTINGS},
+    },
+    settings::{Settings, Stage, boolean},
+    store::Store,
+};
+
+/// The settings that members have, and why those are not the spec's.
+#[derive(Clone, Default)]
+pub struct Configuration {
+    pub settings: Settings,
+    pub blocker: Option<Blocker>,
+    /// Whether no member has been given any of the spec's changes.
+    pub is_withheld: bool,
+    /// Whether somebody has run `patronictl pause`.
+    pub is_paused: bool,
+}
+
+impl Configuration {
+    /// Takes the spec's settings as far as they can go now, and stores the result for Patroni.
+    pub fn advance(
+        cluster: &Cluster,
+        store: &mut Store<'_>,
+        judge: &Judge,
+        now: Timestamp,
+    ) -> Result<Self, ChildError> {
+        let annotation = |key: &str| store.get(ChildKind::ConfigMap, &cluster.child(CONFIG))?.annotations().get(key);
+        let stored: Option<Value> = annotation("config").and_then(|text| text.parse().ok());
+        let ours = annotation(SETTINGS).and_then(|text| serde_json::from_str(text).ok());
+        let mut settings = ours.unwrap_or_else(|| Settings::running(stored.as_ref().map(patroni::without_ours)));
+        settings.most_members = settings.most_members.max(cluster.spec.instances.iter().map(|set| set.replicas).sum());
+
+        let (wanted, retry) = (patroni::asked_for(cluster), &cluster.retry);
+        // Another image or more memory may be what the settings lacked.
+        let resources: Vec<_> = cluster.spec.instances.iter().map(|set| &set.placement.resources).collect();
+        let attempt = json::digest(&json!([wanted, cluster.spec.image, resources, retry]));
+        let mut stage = settings.stage(&wanted, &attempt);
+        let mut trial = None;
+        if stage == Stage::Unproven {
+            let mut candidate = settings.clone();
+            candidate.applied.clone_from(&wanted);
+            trial = Some(trial::run(cluster, store, &patroni::dynamic(cluster, &candidate), judge, now)?);
+        } else if cluster.status.conditions.why("Ready", cluster.generation).is_none() {
+            trial::clean_up(cluster, store)?;
+        }
+        match &trial {
+            Some(Trial::Passed) => stage = Stage::proven(&wanted),
+            Some(Trial::Refused(why)) => stage = Stage::Refused(why.clone()),
+            _ => {}
+        }
+        if stage == Stage::Proven {
+            settings.apply(&wanted, &attempt, &cluster.status.postgres.members);
+            stage = settings.stage(&wanted, &attempt);
+        }
+
+        let is_withheld = matches!(stage, Stage::Unproven | Stage::Refused(_));
+        let blocker = match stage {
+            Stage::Applied => None,
+            Stage::Refused(why) => Some(settings.refusal(&wanted, &why)),
+            Stage::Unproven => trial.and_then(Trial::blocker),
+            Stage::Proven | Stage::LimitsHeld => {
+                Some(Blocker::wait("Reconfiguring", "limits are lowered once the other settings are in effect".into()))
+            }
+        };
+        // A new cluster has no earlier settings to go on with.
+        if let Some(blocker) = blocker.clone().filter(|_| stored.is_none() && is_withheld) {
+            return Err(ChildError::Blocked(blocker));
+        }
+        let is_paused = stored.is_some_and(|config| boolean(&config["pause"]) == Some(true));
+        let configuration = Self { settings, blocker, is_withheld, is_paused };
+        configuration.store(cluster, store)?;
+        Ok(configuration)
+    }
+
+    pub fn store(&self, cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
+        store.ensure(cluster, patroni::config(cluster, &self.settings, self.is_paused))
+    }
+
+    /// Gives the members their last good settings back, if those are known.
+    pub fn take_back(&mut self, cluster: &Cluster, why: &str, defaults: Map<String, Value>) {
+        self.settings.take_back(why, defaults);
+        // Otherwise the spec has moved on, perhaps to the fix.
+        if !self.is_withheld {
+            self.blocker = Some(self.settings.refusal(&patroni::asked_for(cluster), why));
+        }
+    }
+
+    /// Whether a commit waits for a synchronous standby, when there is one.
+    pub fn is_synchronous(&self) -> bool {
+        let applied = &self.settings.applied;
+        let commit = &applied["postgresql"]["parameters"]["synchronous_commit"];
+        [&applied["synchronous_mode"], commit].iter().all(|value| boolean(value) != Some(false)) && commit != "local"
+    }
+}

@@ -1,0 +1,49 @@
+//! What to make for a PostgresCluster, what to do inside it, and what to report.
+//!
+//! ```text
+//! plan ──► rollout ──► (the engine) ──► Upkeep::plan ──► report
+//! ```
+//!
+//! [`plan`] makes all that the members need. The engine then rolls and scales the StatefulSets, as the [`rollout`] that
+//! the cluster amounts to. [`Upkeep`] looks after the pooler and what is inside the database. Which pod goes, and when,
+//! is all the engine's business; election and failover are Patroni's.
+//!
+//! Each plan asks for its reads, writes and [`Call`]s through an [`Io`](trueup_reconcile::Io), and is safe to stop after
+//! any of them.
+//!
+//! This crate is internal to trueup, and has no stable API. It may not depend on a client, a runtime or a clock.
+
+mod accounts;
+mod children;
+mod cluster;
+mod configuration;
+mod counts;
+pub mod credentials;
+mod database;
+mod deletion;
+mod election;
+mod flow;
+mod intent;
+mod manifests;
+mod members;
+mod pooler;
+mod replication;
+mod report;
+mod rollout;
+mod settings;
+mod sql;
+mod store;
+mod templates;
+mod upkeep;
+mod warnings;
+
+pub use children::{Children, plan, survey};
+pub use cluster::{CLUSTER_LABEL, COMPONENT_LABEL, Cluster, KIND, PORT};
+pub use deletion::{delete_data, must_delete_data};
+pub use flow::Call;
+pub use manifests::ChildKind;
+pub use replication::LagSample;
+pub use report::{Findings, failure, report, unattended};
+pub use rollout::{outline, rollout, unattended_rollout};
+pub use sql::SESSION;
+pub use upkeep::Upkeep;

@@ -1,0 +1,212 @@
+//! The members: their StatefulSets, their rights and the Services in front of them.
+
+use serde_json::{Value, json};
+use trueup_api::postgres::{Expose, InstanceSet, PATRONI_PORT};
+use trueup_reconcile::json::merge;
+
+use super::{ChildKind, Edition, Manifest, Pod, budget, patroni, service};
+use crate::{
+    cluster::{Cluster, DATABASE, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
+    members::GRACE,
+    sql::{OPERATOR, REPLICATOR},
+};
+
+/// The claim of pod POD is VOLUME-POD.
+pub const VOLUME: &str = "pgdata";
+
+/// It has no retention policy for its claims, so neither scaling down nor deleting it deletes a volume.
+pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32, edition: Edition) -> Manifest {
+    let mut selector = cluster.selector(DATABASE);
+    selector[SET_LABEL] = json!(set.name);
+    let mut template = pod(cluster, set, edition).template(cluster);
+    let spec = json!({"serviceAccountName": cluster.child("instance"), "terminationGracePeriodSeconds": 300});
+    merge(&mut template, json!({"metadata": {"labels": selector}, "spec": spec}));
+    merge(&mut template["metadata"]["labels"], patroni::labels(cluster));
+    let spec = json!({
+        "replicas": replicas,
+        "serviceName": cluster.child("pods"),
+        "selector": {"matchLabels": selector},
+        "podManagementPolicy": "Parallel",
+        "updateStrategy": {"type": "OnDelete"},
+        "template": template,
+        "volumeClaimTemplates": [{"metadata": {"name": VOLUME}, "spec": set.data_volume_claim_spec}],
+    });
+    Manifest { kind: ChildKind::StatefulSet, name: cluster.stateful_set(set), body: json!({"spec": spec}) }
+}
+
+fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a> {
+    let field = |name: &str, path: &str| json!({"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}}});
+    let get = |path: &str| json!({"path": path, "port": PATRONI_PORT, "scheme": "HTTPS"});
+    // Patroni 4.1 would call a replica unready at 1 MiB of lag. Earlier ones ignore the parameter.
+    let readiness = if edition == Edition::First { "/readiness" } else { "/readiness?lag=1024TB" };
+    let container = json!({
+        "image": cluster.spec.image,
+        "command": command(cluster, edition),
+        "env": [
+            field("POD_NAME", "metadata.name"),
+            field("POD_IP", "status.podIP"),
+            {"name": "API_PASSWORD", "valueFrom": {"secretKeyRef": {"name": cluster.system_secret(), "key": "password"}}},
+            {"name": "PATRONI_CONFIGURATION", "value": patroni::local(cluster).to_string()},
+            {"name": "PGHOST", "value": "/tmp"},
+        ],
+        "ports": [{"name": "postgres", "containerPort": PORT}, {"name": "patroni", "containerPort": PATRONI_PORT}],
+        "readinessProbe": {"httpGet": get(readiness), "periodSeconds": 2, "timeoutSeconds": 5},
+        "livenessProbe": {"httpGet": get("/liveness"), "initialDelaySeconds": 60, "timeoutSeconds": 5, "failureThreshold": 6},
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    });
+    Pod {
+        component: DATABASE,
+        placement: &set.placement,
+        keys: &["ca.crt", "server.crt", "server.key", "replicator.crt", "replicator.key"],
+        container,
+        volumes: vec![
+            ("/pgdata", json!({"name": VOLUME})),
+            ("/tmp", json!({"name": "tmp", "emptyDir": {}})),
+            ("/dev/shm", json!({"name": "shm", "emptyDir": {"medium": "Memory"}})),
+        ],
+    }
+}
+
+/// Some storage drivers make every file writable by the group at each mount, which PostgreSQL refuses.
+fn start(version: u32) -> String {
+    let (check, data) = (check_version(version), patroni::DATA);
+    format!("{check}\nif [ -d {data} ]; then chmod 0700 {data}; fi\nexec patroni")
+}
+
+/// Starts `in_step.py` before Patroni, and again if it dies. It is no probe, since only the primary can tell a replica
+/// that is cut off from one that has no primary to follow.
+fn command(cluster: &Cluster, edition: Edition) -> Value {
+    let start = start(cluster.spec.postgres_version);
+    if edition == Edition::First {
+        return json!(["sh", "-c", start]);
+    }
+    let is_code = |line: &&str| !line.is_empty() && !line.trim_start().starts_with('#');
+    let program: Vec<&str> = include_str!("in_step.py").lines().filter(is_code).collect();
+    // It spares our own roles, and whoever has come in over the socket to copy data out.
+    let end_sessions = format!(
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' \
+         AND client_addr IS NOT NULL AND left(usename, {}) <> '{OPERATOR}'",
+        OPERATOR.len()
+    );
+    let settings = json!({
+        "endSessions": end_sessions,
+        "namespace": cluster.name.namespace,
+        "members": cluster.member_labels(),
+        "label": IN_STEP_LABEL,
+        "grace": GRACE.as_secs(),
+        "replicator": REPLICATOR,
+        "data": patroni::DATA,
+        "port": PATRONI_PORT,
+    });
+    let script = format!(
+        "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
+         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{start}"
+    );
+    json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])
+}
+
+pub(super) fn check_version(version: u32) -> String {
+    format!(
+        "postgres --version | grep -q '(PostgreSQL) {version}[^0-9]' \
+           || {{ echo 'the image has no PostgreSQL {version}, which postgresVersion names' >&2; exit 1; }}"
+    )
+}
+
+/// Patroni may change these pods and its own four ConfigMaps. To change any other pod would be to run code as that.
+pub fn rights(cluster: &Cluster, pods: &[String]) -> [Manifest; 3] {
+    let name = cluster.child("instance");
+    let maps = patroni::maps(cluster);
+    let mut rules = vec![
+        json!({"apiGroups": [""], "resources": ["configmaps", "pods"], "verbs": ["list", "watch"]}),
+        json!({"apiGroups": [""], "resources": ["configmaps"], "resourceNames": maps, "verbs": ["get", "patch"]}),
+    ];
+    // A rule with no names would be about every pod.
+    if !pods.is_empty() {
+        rules.push(json!({"apiGroups": [""], "resources": ["pods"], "resourceNames": pods, "verbs": ["patch"]}));
+    }
+    let binding = json!({
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": cluster.name.namespace}],
+    });
+    [
+        (ChildKind::ServiceAccount, json!({})),
+        (ChildKind::Role, json!({"rules": rules})),
+        (ChildKind::RoleBinding, binding),
+    ]
+    .map(|(kind, body)| Manifest { kind, name: name.clone(), body })
+}
+
+pub fn services(cluster: &Cluster) -> [Manifest; 3] {
+    let (all, plain) = (cluster.selector(DATABASE), Expose::default());
+    let mut pods = service(cluster.child("pods"), &all, &plain);
+    // A service mesh lets members call each other only on ports that a Service lists.
+    let api = json!({"name": "patroni", "port": PATRONI_PORT, "protocol": "TCP"});
+    let ports = json!([pods.body["spec"]["ports"][0], api]);
+    merge(&mut pods.body["spec"], json!({"clusterIP": "None", "publishNotReadyAddresses": true, "ports": ports}));
+    let primary = in_role(cluster, "primary");
+    [
+        pods,
+        service(cluster.child("primary"), &primary, &plain),
+        service(cluster.child("ha"), &primary, &cluster.spec.expose),
+    ]
+}
+
+/// Before Patroni 4.1 a replica is ready as soon as it runs, however old its data.
+pub fn replicas_service(cluster: &Cluster) -> Manifest {
+    let mut selector = in_role(cluster, "replica");
+    selector[IN_STEP_LABEL] = "true".into();
+    service(cluster.child("replicas"), &selector, &cluster.spec.expose_replicas)
+}
+
+fn in_role(cluster: &Cluster, role: &str) -> Value {
+    let mut selector = cluster.selector(DATABASE);
+    selector[ROLE_LABEL] = role.into();
+    selector
+}
+
+/// One budget over all sets, as any member may be the primary's only standby.
+pub fn disruption_budget(cluster: &Cluster) -> Manifest {
+    budget(cluster.child("instance"), &cluster.selector(DATABASE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn template(spec: Value) -> Value {
+        let cluster = Cluster::example(spec);
+        stateful_set(&cluster, &cluster.spec.instances[0], 3, Edition::Latest).body["spec"]["template"].take()
+    }
+
+    #[test]
+    fn only_what_a_pod_runs_is_in_its_template() {
+        let elsewhere = json!({
+            "instances": [{"name": "a", "replicas": 5, "dataVolumeClaimSpec": {}}],
+            "users": [{"name": "x"}],
+            "pause": true,
+            "proxy": {"pgBouncer": {}},
+            "patroni": {"syncPeriodSeconds": 1, "dynamicConfiguration": {"postgresql": {"parameters": {"work_mem": 1}}}},
+        });
+        assert_eq!(template(elsewhere), template(json!({})));
+        assert_ne!(template(json!({"image": "postgres:2"})), template(json!({})));
+    }
+
+    #[test]
+    fn a_template_cannot_claim_a_role_or_another_cluster() {
+        let labels = json!({ROLE_LABEL: "primary", "trueup.dev/patroni": "other-ha", "team": "a"});
+        let set = json!({"name": "a", "dataVolumeClaimSpec": {}, "metadata": {"labels": labels}});
+        let labels = &template(json!({"instances": [set]}))["metadata"]["labels"];
+        assert_eq!([&labels["trueup.dev/patroni"], &labels["team"]], ["shop-ha", "a"]);
+        assert_eq!(labels.get(ROLE_LABEL), None);
+    }
+
+    #[test]
+    fn every_right_to_write_names_its_objects() {
+        for pods in [vec![], vec!["shop-a-0".to_owned()]] {
+            let [_, role, _] = rights(&Cluster::example(json!({})), &pods);
+            for rule in role.body["rules"].as_array().unwrap() {
+                assert!(rule["verbs"] == json!(["list", "watch"]) || rule["resourceNames"][0].is_string(), "{rule}");
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The members' pods, with what Patroni last published on each. That can be a loop old.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+use k8s_openapi::api::core::v1::Pod;
+use kube_core::ResourceExt;
+use trueup_api::postgres::Published;
+use trueup_plan::{PodRef, Set};
+
+use crate::cluster::{IN_STEP_LABEL, ROLE_LABEL};
+
+/// How long a replica may be without its stream and still serve reads. Each loses it for a moment in a switchover.
+pub const GRACE: SignedDuration = SignedDuration::from_secs(15);
+
+/// A wanted pod that exists.
+#[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
+pub struct Member {
+    pub pod: PodRef,
+    pub is_ready: bool,
+    /// Whether its container keeps exiting, as it does when PostgreSQL outgrows the memory limit.
+    pub is_crashing: bool,
+    /// Whether its label sends the primary's clients to it.
+    pub is_labelled_primary: bool,
+    /// Whether its label lets it serve reads.
+    pub is_labelled_in_step: bool,
+    pub says: Published,
+}
+
+impl Member {
+    pub fn all(sets: &[Set], pods: &BTreeMap<String, Pod>) -> Vec<Self> {
+        let member = |(ordinal, pod): (u32, &trueup_plan::Pod)| {
+            let live = pods.get(&pod.name)?;
+            Some(Self {
+                pod: PodRef { name: pod.name.clone(), uid: pod.uid.clone(), ordinal },
+                is_ready: pod.is_ready(),
+                is_crashing: pod.trouble.as_ref().is_some_and(|trouble| trouble.reason == "CrashLoopBackOff"),
+                is_labelled_primary: live.labels().get(ROLE_LABEL).is_some_and(|role| role == "primary"),
+                is_labelled_in_step: live.labels().contains_key(IN_STEP_LABEL),
+                says: Published::of(live.annotations()),
+            })
+        };
+        sets.iter().flat_map(Set::present).filter_map(member).collect()
+    }
+
+    /// Of two that say so, one is out of date, and clients are sent to both.
+    pub fn primary(members: &[Self]) -> Option<&Self> {
+        let mut leading = members.iter().filter(|member| member.leads());
+        leading.next().filter(|_| leading.next().is_none())
+    }
+
+    /// Patroni 3 says master.
+    pub fn leads(&self) -> bool {
+        let is_primary = self.says.state == "running" && matches!(self.says.role.as_str(), "primary" | "master");
+        self.is_ready && self.is_labelled_primary && is_primary
+    }
+
+    /// From Patroni 4.1, one that doesn't stream is unready, so readiness doesn't tell.
+    pub fn runs_as_replica(&self) -> bool {
+        self.says.state == "running" && self.says.role == "replica"
+    }
+
+    pub fn is_cloning(&self) -> bool {
+        self.says.state == "creating replica"
+    }
+
+    pub fn has_no_data(&self) -> bool {
+        self.says.role == "uninitialized"
+    }
+
+    /// Patroni 3 adds the stage of a restart that failed.
+    pub fn failed_to_start(&self) -> bool {
+        self.is_crashing || self.says.state == "start failed" || self.says.state.starts_with("restart failed")
+    }
+}
+
+#[cfg(test)]
+impl Member {
+    pub fn example(name: &str, says: serde_json::Value) -> Self {
+        let says: Published = serde_json::from_value(says).unwrap();
+        Self {
+            pod: PodRef { name: name.into(), uid: name.into(), ordinal: 0 },
+            is_ready: says.state == "running",
+            is_crashing: false,
+            is_labelled_primary: says.role == "primary",
+            is_labelled_in_step: false,
+            says,
+        }
+    }
+}

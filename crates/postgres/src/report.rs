@@ -1,0 +1,184 @@
+//! From all that a pass has found to a cluster's status.
+
+use jiff::SignedDuration;
+use kube_core::DynamicObject;
+use serde_json::json;
+use trueup_api::{
+    Explanation, SecretStatus,
+    postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
+};
+use trueup_plan::{Outcome, Progress, Set, Snapshot};
+use trueup_reconcile::{ApiError, Blocker, Event, Report, State, status::was_ready};
+
+use crate::{
+    cluster::Cluster,
+    counts,
+    pooler::Pooler,
+    replication::{LagSample, Replication},
+    warnings,
+};
+
+/// No watch reports what members say over SQL, nor a name coming free.
+const POLL: SignedDuration = SignedDuration::from_secs(1);
+const POLL_WHEN_STALLED: SignedDuration = SignedDuration::from_secs(15);
+
+/// What a pass has found besides the engine's outcome.
+#[derive(Default)]
+pub struct Findings {
+    /// Why the children are not as the spec has them.
+    pub(crate) obstacle: Option<Blocker>,
+    /// Why there is no primary, or a replica doesn't follow it.
+    pub(crate) member: Option<Blocker>,
+    /// Why the members don't have the spec's settings.
+    pub(crate) settings: Option<Blocker>,
+    /// What else is wrong inside the database. It is looked at in full only once the pods are in order.
+    pub(crate) database: Option<Blocker>,
+    pub(crate) pooler: Pooler,
+    pub(crate) primary: Option<String>,
+    pub(crate) replication: Replication,
+    pub(crate) synchronous_standbys: Vec<String>,
+    /// Whether the settings make a commit wait for a standby, if they are known.
+    pub(crate) is_synchronous: Option<bool>,
+    pub(crate) is_patroni_paused: bool,
+    /// The workloads that keep the pod template of an earlier trueup.
+    pub(crate) earlier_templates: Vec<String>,
+    pub(crate) users: Vec<UserStatus>,
+    pub(crate) secrets: Vec<SecretStatus>,
+    pub(crate) ledger: Ledger,
+    pub(crate) events: Vec<Event>,
+}
+
+impl Findings {
+    pub fn last_sample(&self) -> Option<LagSample> {
+        self.replication.last_sample
+    }
+
+    /// What to say in place of the engine, if anything. It sees only pods, so the deeper cause is often here.
+    fn blocker(&self, outcome: &Outcome, engine: &Explanation) -> Option<Blocker> {
+        let stalled = |blocker: &Option<Blocker>| blocker.clone().filter(|blocker| blocker.is_stalled);
+        let is_stalled = outcome.state == State::Stalled;
+        let member = self.member.clone().and_then(|member| match outcome.state {
+            State::Ready => Some(member),
+            _ if engine.reason == "Verifying" && outcome.journal.steps.is_empty() => {
+                Some(Blocker { is_stalled, ..member })
+            }
+            State::Stalled => {
+                Some(Blocker::stall(&engine.reason, format!("{}; {}", engine.message, member.explanation.message)))
+            }
+            _ => None,
+        });
+        let rest = [&self.settings, &self.database, &self.pooler.blocker].into_iter().find_map(Clone::clone);
+        (self.obstacle.clone())
+            .or_else(|| stalled(&self.member))
+            .or_else(|| stalled(&self.settings).filter(|_| !is_stalled))
+            .or(member)
+            .or(rest.filter(|_| outcome.state == State::Ready))
+    }
+}
+
+pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: Findings) -> Report {
+    let (earlier, progress) = (&cluster.status, Progress::of(snapshot));
+    let mut report = progress.report(snapshot, outcome, json!({}));
+    let own = found.blocker(outcome, &report.explanation);
+    let mut status = PostgresClusterStatus {
+        postgres: PostgresStatus {
+            synchronous_standbys: found.synchronous_standbys,
+            members: found.replication.members,
+            primary: found.primary,
+            ..count(cluster, &snapshot.sets)
+        },
+        pgbouncer: found.pooler.status,
+        users: found.users,
+        secrets: found.secrets,
+        stateful_sets: progress.sets.clone(),
+        journal: outcome.journal.clone(),
+        ledger: Ledger { waiting_since: None, ..found.ledger },
+        ..earlier.clone()
+    };
+    let has_primary = status.postgres.primary.is_some();
+    if snapshot.obstacle.is_none() {
+        status.ledger.last_standing =
+            counts::last_standing(cluster, &snapshot.sets, has_primary, status.ledger.last_standing.take());
+    }
+    report.available = Some(has_primary && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
+    let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
+    let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
+    let templates = warnings::templates(cluster, &found.earlier_templates);
+    report.warnings.extend([one_disk, no_failover.clone(), templates].into_iter().flatten());
+    report.events.extend(found.events);
+
+    report.wake_by(found.replication.wake_at);
+    if let Some(blocker) = own {
+        let is_same_goal = earlier.conditions.observed_generation == snapshot.policy.generation
+            && earlier.journal.retry == snapshot.policy.retry;
+        let since = earlier.ledger.waiting_since.filter(|_| is_same_goal).unwrap_or(snapshot.now);
+        status.ledger.waiting_since = Some(since);
+        let blocker = blocker.after(snapshot.now.duration_since(since), cluster.spec.rollout.progress_deadline);
+        report.wake_by(Some(snapshot.now + if blocker.is_stalled { POLL_WHEN_STALLED } else { POLL }));
+        report.degraded = is_same_goal && was_ready(&earlier.conditions, cluster.generation);
+        report.block(blocker);
+    }
+
+    if let Some((_, why)) = no_failover.filter(|_| report.state == State::Ready && !cluster.spec.pause) {
+        (report.state, report.explanation) = (State::Held, why);
+    }
+    status.state = Some(match report.state {
+        State::Ready if cluster.spec.pause => {
+            let message = "spec.pause has stopped every member; the volumes are kept".into();
+            (report.state, report.explanation) = (State::Held, Explanation { reason: "Stopped".into(), message });
+            ClusterState::Paused
+        }
+        State::Ready => {
+            status.host = Some(cluster.host(if cluster.spec.pooler().is_some() { "pgbouncer" } else { "primary" }));
+            status.postgres.version = Some(cluster.spec.postgres_version);
+            status.postgres.image = Some(cluster.spec.image.clone());
+            ClusterState::Ready
+        }
+        _ if cluster.spec.pause => ClusterState::Stopping,
+        State::Progressing if status.host.is_none() => {
+            (report.explanation.reason, report.degraded) = ("FirstStart".into(), false);
+            ClusterState::Initializing
+        }
+        _ => ClusterState::Initializing,
+    });
+    Report { fields: json!(status), ..report }
+}
+
+/// For a cluster that is being deleted, or whose spec cannot be read. The engine says which.
+pub fn unattended(mut status: PostgresClusterStatus, snapshot: &Snapshot, outcome: &Outcome) -> Report {
+    status.state = Some(if snapshot.deleting { ClusterState::Stopping } else { ClusterState::Initializing });
+    status.journal = outcome.journal.clone();
+    Report { available: None, ..Progress::of(snapshot).report(snapshot, outcome, json!(status)) }
+}
+
+/// For a cluster whose passes keep failing.
+pub fn failure(resource: &DynamicObject, error: &ApiError) -> Report {
+    let mut report = Report::failure(resource, error);
+    if report.fields["state"] == json!(ClusterState::Ready) {
+        report.fields["state"] = json!(ClusterState::Initializing);
+    }
+    report
+}
+
+/// The size is the spec's, so a member that doesn't exist is missed.
+fn count(cluster: &Cluster, sets: &[Set]) -> PostgresStatus {
+    let mut status =
+        PostgresStatus { counts: Counts::default(), instances: Vec::new(), ..cluster.status.postgres.clone() };
+    for instance in &cluster.spec.instances {
+        let mut counts = Counts { size: if cluster.spec.pause { 0 } else { instance.replicas }, ..Counts::default() };
+        if let Some(set) = sets.iter().find(|set| set.name == cluster.stateful_set(instance)) {
+            for (_, pod) in set.present() {
+                counts.ready += u32::from(pod.is_ready());
+                counts.updated += u32::from(set.is_up_to_date(pod));
+            }
+        }
+        status.counts.size += counts.size;
+        status.counts.ready += counts.ready;
+        status.counts.updated += counts.updated;
+        status.instances.push(InstanceStatus { name: instance.name.clone(), counts });
+    }
+    status
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,38 @@
+//! The StatefulRollout that a cluster amounts to.
+
+use trueup_api::{DriverSpec, StatefulRolloutSpec};
+use trueup_plan::RolloutInput;
+
+use crate::{children::Children, cluster::Cluster};
+
+/// `driver` reaches the cluster's Patroni.
+pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec) -> RolloutInput {
+    if children.counts.is_empty() {
+        return RolloutInput::new(Err("it has no StatefulSet yet".into()));
+    }
+    let is_blocked = children.obstacle.is_some();
+    let spec = StatefulRolloutSpec {
+        // The pods are still counted, but none goes for the sake of a spec that is half applied.
+        paused: is_blocked,
+        soak: cluster.spec.rollout.soak,
+        progress_deadline: cluster.spec.rollout.progress_deadline,
+        driver: Some(driver),
+        ..naming(children.counts.iter().map(|(set, _)| set.clone()))
+    };
+    let replicas = children.counts.iter().filter(|_| !is_blocked).cloned().collect();
+    RolloutInput { replicas, ..RolloutInput::new(Ok(spec)) }
+}
+
+/// For a cluster that is being deleted, or whose spec cannot be read, for this reason. Either may still owe an undo.
+pub fn unattended_rollout(name: &str, unreadable: Option<String>) -> RolloutInput {
+    RolloutInput::new(unreadable.map_or_else(|| Ok(naming([name.into()])), Err))
+}
+
+/// The sets that the spec asks for, whether or not they exist.
+pub fn outline(cluster: &Cluster) -> StatefulRolloutSpec {
+    naming(cluster.spec.instances.iter().map(|set| cluster.stateful_set(set)))
+}
+
+fn naming(sets: impl IntoIterator<Item = String>) -> StatefulRolloutSpec {
+    StatefulRolloutSpec { stateful_sets: sets.into_iter().collect(), ..StatefulRolloutSpec::default() }
+}

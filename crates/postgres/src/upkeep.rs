@@ -1,0 +1,142 @@
+//! What follows the engine's turn: looking after the database, the Services in front of it and the pooler.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::Map;
+use trueup_health::Judge;
+use trueup_plan::{Outcome, Set};
+use trueup_reconcile::{Blocker, Io, State};
+
+use crate::{
+    children::Children,
+    cluster::Cluster,
+    configuration::Configuration,
+    counts,
+    database::{Database, Unloaded},
+    election::{self, Record},
+    flow::{ChildError, Flow},
+    manifests::{ChildKind, members::replicas_service, patroni},
+    members::Member,
+    pooler,
+    replication::{LagSample, Replication},
+    report::Findings,
+    store::Store,
+    templates,
+};
+
+/// All that the pass knows once the engine has had its turn.
+pub struct Upkeep<'a> {
+    pub cluster: &'a Cluster,
+    pub children: &'a Children,
+    /// The sets and their pods, as the engine last read them.
+    pub sets: &'a [Set],
+    pub pods: &'a BTreeMap<String, Pod>,
+    pub outcome: &'a Outcome,
+    pub judge: &'a Judge,
+    /// From the [`Findings`] of the last pass, if this process made one.
+    pub last_sample: Option<LagSample>,
+    pub now: Timestamp,
+}
+
+impl Upkeep<'_> {
+    pub fn plan(&self, io: Io<'_>) -> Flow<Findings> {
+        let Self { cluster, children, outcome, judge, now, .. } = *self;
+        let mut store = Store::new(io, &cluster.name, &cluster.uid, children.objects.clone());
+        let database = Database { cluster, members: &Member::all(self.sets, self.pods) };
+        let primary = Member::primary(database.members).map(|member| member.pod.name.clone());
+        let standbys = primary.is_some().then(|| Record::read(cluster, &store).standbys);
+        let mut found = Findings {
+            obstacle: children.obstacle.clone(),
+            primary,
+            replication: Replication::observe(&mut store.io, database, self.last_sample, now)?,
+            synchronous_standbys: standbys.unwrap_or_default(),
+            users: cluster.status.users.clone(),
+            secrets: children.secrets.clone(),
+            ledger: cluster.status.ledger.clone(),
+            ..Findings::default()
+        };
+        found.replication.route_reads(&mut store.io, database, now)?;
+
+        if let Some(mut configuration) = children.configuration.clone() {
+            if found.obstacle.is_none() {
+                let maintained = self.maintain(database, &mut store, &mut configuration, &mut found);
+                found.obstacle = ChildError::blocker(maintained)?;
+            }
+            found.is_synchronous = Some(configuration.is_synchronous());
+            (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
+        }
+        found.earlier_templates = templates::kept(cluster, &store);
+        let others = [&found.obstacle, &found.member, &found.settings, &found.database];
+        let is_last_in_the_way = others.iter().all(|other| other.is_none()) && outcome.state == State::Ready;
+        found.pooler = pooler::judge(cluster, &mut store, judge, is_last_in_the_way, now)?;
+        Ok(found)
+    }
+
+    fn maintain(
+        &self,
+        database: Database<'_>,
+        store: &mut Store<'_>,
+        configuration: &mut Configuration,
+        found: &mut Findings,
+    ) -> Result<(), ChildError> {
+        let cluster = self.cluster;
+        if !cluster.spec.pause {
+            self.look_inside(database, store, configuration, found)?;
+        }
+        // Members are labelled only while there is a primary, and a selector that asks for the label comes no sooner.
+        let service = replicas_service(cluster);
+        if found.primary.is_some() || store.get(ChildKind::Service, &service.name).is_none() {
+            store.ensure(cluster, service)?;
+        }
+        pooler::make(cluster, store, self.outcome)
+    }
+
+    fn look_inside(
+        &self,
+        database: Database<'_>,
+        store: &mut Store<'_>,
+        configuration: &mut Configuration,
+        found: &mut Findings,
+    ) -> Result<(), ChildError> {
+        let Self { cluster, children, now, .. } = *self;
+        let members = database.members;
+        if let Some(Member { pod, .. }) = configuration.settings.casualty(members) {
+            let why = format!(
+                "PostgreSQL did not start with it in pod {}, whose log says why. Change it, or mend the cause and run \
+                 `trueup retry -n {} pg/{}`",
+                pod.name, cluster.name.namespace, cluster.name.name
+            );
+            configuration.take_back(cluster, &why, database.primarys_defaults(&mut store.io)?);
+        }
+        // Whoever has paused Patroni is looking after the members.
+        if !configuration.is_paused {
+            found.member = if found.primary.is_some() {
+                found.replication.heal(&mut store.io, database, now, &mut found.events)?
+            } else {
+                election::without_primary(cluster, store, members, now, &mut found.ledger, &mut found.events)?
+            };
+        }
+        found.ledger.configuration.take_if(|loaded| *loaded != patroni::digest(cluster, &configuration.settings));
+        // Clients need their users even while a replica is missing.
+        match database.apply_users(&mut store.io, &children.accounts, &mut found.ledger)? {
+            Ok(users) => found.users = users,
+            Err(blocker) => found.database = Some(blocker),
+        }
+        if self.outcome.state == State::Ready && found.primary.is_some() {
+            if counts::are_final(cluster, &children.counts) {
+                match database.check_configuration(&mut store.io, &configuration.settings, &mut found.ledger)? {
+                    Ok(()) => configuration.settings.confirm(),
+                    Err(Unloaded::Dropped(why)) => configuration.take_back(cluster, &why, Map::new()),
+                    Err(Unloaded::NotYet(blocker)) => drop(found.database.get_or_insert(blocker)),
+                }
+            } else {
+                let message = "the StatefulSets are not yet as the spec has them".into();
+                found.database.get_or_insert(Blocker::wait("Scaling", message));
+            }
+        }
+        found.database = found.database.take().or_else(|| children.missing_password.clone());
+        configuration.store(cluster, store)
+    }
+}

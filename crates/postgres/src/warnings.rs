@@ -1,0 +1,72 @@
+//! The conditions that say what a cluster lacks, whether or not it is ready.
+
+use trueup_api::{Explanation, postgres::PostgresStatus};
+
+use crate::cluster::Cluster;
+
+pub type Warning = (&'static str, Explanation);
+
+fn warning(kind: &'static str, reason: &str, message: String) -> Warning {
+    (kind, Explanation { reason: reason.into(), message })
+}
+
+/// `is_synchronous` is whether the settings make a commit wait for a standby.
+pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warning> {
+    let primary = postgres.primary.as_ref()?;
+    let (reason, why) = match postgres.counts.size {
+        0 => return None,
+        1 => ("SingleMember", "it is the only member"),
+        _ if !is_synchronous => ("Asynchronous", "dynamicConfiguration lets no commit wait for a standby"),
+        _ if postgres.synchronous_standbys.is_empty() => {
+            ("NoSynchronousStandby", "it has no synchronous standby, so no member would take over")
+        }
+        _ => return None,
+    };
+    Some(warning(
+        "CommitsReplicated",
+        reason,
+        format!("commits are acknowledged on the disk of {primary} alone: {why}"),
+    ))
+}
+
+/// For a cluster whose Patroni is paused.
+pub fn failover(cluster: &Cluster, postgres: &PostgresStatus) -> Warning {
+    let member = postgres.primary.as_ref().or(postgres.members.first().map(|member| &member.name));
+    let command = member.map_or("patronictl resume".into(), |member| {
+        format!("kubectl exec -n {} {member} -- patronictl resume", cluster.name.namespace)
+    });
+    let message = format!("Patroni is paused, so no member takes over from a primary that fails; run `{command}`");
+    warning("FailoverEnabled", "PatroniPaused", message)
+}
+
+/// `kept` names the workloads that have the pod template of an earlier trueup.
+pub fn templates(cluster: &Cluster, kept: &[String]) -> Option<Warning> {
+    let message = format!(
+        "this trueup has a better pod template for {}, which comes with the next change; to roll it out now, run \
+         `kubectl patch -n {} postgresclusters.trueup.dev/{} --type merge -p '{}'`",
+        kept.join(", "),
+        cluster.name.namespace,
+        cluster.name.name,
+        r#"{"spec":{"rollout":{"updateTemplates":true}}}"#,
+    );
+    (!kept.is_empty()).then(|| warning("TemplatesCurrent", "EarlierTemplate", message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_are_on_one_disk_unless_they_wait_for_a_standby() {
+        let reason = |size, standbys: &[&str], is_synchronous| {
+            let synchronous_standbys = standbys.iter().map(ToString::to_string).collect();
+            let mut postgres = PostgresStatus { primary: Some("p".into()), synchronous_standbys, ..Default::default() };
+            postgres.counts.size = size;
+            commits(&postgres, is_synchronous).map(|(_, why)| why.reason)
+        };
+        assert_eq!(reason(2, &["s"], true), None);
+        assert_eq!(reason(2, &[], true).unwrap(), "NoSynchronousStandby");
+        assert_eq!(reason(2, &["s"], false).unwrap(), "Asynchronous");
+        assert_eq!(reason(1, &[], true).unwrap(), "SingleMember");
+    }
+}
