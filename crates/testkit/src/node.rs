@@ -28,13 +28,14 @@ pub struct Node {
     taints: Vec<Value>,
     capacity: Value,
     has_kubelet: bool,
+    pod_ip: Option<&'static str>,
 }
 
 impl Node {
     /// A node that is Ready and untainted but has room for no pod, so that nothing ever lands on it.
     pub fn full(name: &str) -> Self {
         let capacity = json!({"cpu": "4", "memory": "8Gi", "pods": "0"});
-        Self { name: name.to_owned(), labels: json!({}), taints: Vec::new(), capacity, has_kubelet: false }
+        Self { name: name.to_owned(), labels: json!({}), taints: Vec::new(), capacity, has_kubelet: false, pod_ip: None }
     }
 
     /// A node whose pods turn Running and Ready at once, and go at once. They run nothing and have no address.
@@ -42,6 +43,11 @@ impl Node {
     /// It is tainted: only pods with the sandbox's [`tolerations`](Sandbox::tolerations) can land on it.
     pub fn with_kubelet(name: &str) -> Self {
         Self { has_kubelet: true, ..Self::full(name).capacity("pods", "1000") }
+    }
+
+    /// Gives its pods the address at which [`LoopbackHooks`](crate::LoopbackHooks) answer for them.
+    pub fn pods_on_loopback(self) -> Self {
+        Self { pod_ip: Some("127.0.0.1"), ..self }
     }
 
     /// Adds a label.
@@ -88,7 +94,7 @@ impl Node {
         joined.tasks.spawn(heartbeat(api.clone(), name.clone()));
         if self.has_kubelet {
             let pods = Feed::start(api.clone(), format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{name}")).await;
-            joined.tasks.spawn(kubelet(api.clone(), pods));
+            joined.tasks.spawn(kubelet(api.clone(), pods, self.pod_ip));
         }
         sandbox.until(&format!("node/{name}"), |node| !has_taint(node, "node.kubernetes.io/not-ready")).await;
         joined
@@ -147,13 +153,13 @@ async fn heartbeat(api: Api, node: String) {
     }
 }
 
-async fn kubelet(api: Api, pods: Feed) {
+async fn kubelet(api: Api, pods: Feed, pod_ip: Option<&str>) {
     let changes = stream::unfold(pods, async |mut pods| Some((pods.next_if_any().await, pods)));
-    changes.for_each_concurrent(KUBELET_WORKERS, |change| sync_pod(&api, change)).await;
+    changes.for_each_concurrent(KUBELET_WORKERS, |change| sync_pod(&api, change, pod_ip)).await;
 }
 
 /// Either request is refused if the pod has moved on, and then a later change is on its way.
-async fn sync_pod(api: &Api, Arrival { object: pod, deleted, .. }: Arrival) {
+async fn sync_pod(api: &Api, Arrival { object: pod, deleted, .. }: Arrival, pod_ip: Option<&str>) {
     let path = format!("/api/v1/namespaces/{}/pods/{}", text(&pod["metadata"]["namespace"]), pod.name());
     if deleted || pod["metadata"]["deletionGracePeriodSeconds"] == 0 {
         return;
@@ -162,11 +168,11 @@ async fn sync_pod(api: &Api, Arrival { object: pod, deleted, .. }: Arrival) {
         let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod.uid()}});
         let _ = api.send(Method::DELETE, &path, &options).await;
     } else if pod["status"]["phase"] == "Pending" {
-        let _ = api.send(Method::PATCH, &format!("{path}/status"), &running(&pod)).await;
+        let _ = api.send(Method::PATCH, &format!("{path}/status"), &running(&pod, pod_ip)).await;
     }
 }
 
-fn running(pod: &Value) -> Value {
+fn running(pod: &Value, ip: Option<&str>) -> Value {
     let now = Timestamp::now();
     let condition = |kind| json!({"type": kind, "status": "True", "lastTransitionTime": now});
     let container = |container: &Value| {
@@ -179,6 +185,8 @@ fn running(pod: &Value) -> Value {
     let containers: Vec<_> = items(&pod["spec"]["containers"]).iter().map(container).collect();
     json!({
         "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
-        "status": {"phase": "Running", "startTime": now, "conditions": conditions, "containerStatuses": containers},
+        "status": {
+            "phase": "Running", "podIP": ip, "startTime": now, "conditions": conditions, "containerStatuses": containers,
+        },
     })
 }

@@ -1,14 +1,14 @@
 //! Many sets of three pods on a simulated node, all rolling at once; and the operator beside them with nothing to do.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, future::join, stream};
 use serde_json::{Value, json};
 use tokio::time::sleep;
-use trueup_testkit::{Feed, Node, Object, Request, Sandbox, StatefulSet};
+use trueup_testkit::{Feed, LoopbackHooks, Node, Object, Request, Sandbox, StatefulSet};
 
-use crate::process::Operator;
+use crate::{process::Operator, requests::itemise, rollout};
 
 const PODS_PER_SET: usize = 3;
 const CONCURRENT_EDITS: usize = 8;
@@ -23,7 +23,7 @@ pub async fn run(sets: usize) {
     let sandbox = Sandbox::new(crate::TRUEUP).await;
     sandbox.install_crds().await;
     let pods = sets * PODS_PER_SET;
-    let _node = Node::with_kubelet("node").capacity("pods", &(2 * pods).to_string()).join(&sandbox).await;
+    let _node = Node::with_kubelet("node").pods_on_loopback().capacity("pods", &(2 * pods).to_string()).join(&sandbox).await;
     let fleet = Fleet { sandbox: &sandbox, sets };
     println!(
         "| {sets} sets, {pods} pods | Time | CPU | Peak memory | Of that, data | Reads | Writes |\n|---|---|---|---|---|---|---|"
@@ -38,10 +38,23 @@ pub async fn run(sets: usize) {
     sleep(IDLE).await;
     fleet.print_row("Started, then idle", "", &operator, before);
 
+    let roll = async |version: &str, edits: u64| {
+        let mut rollouts = sandbox.feed("statefulrollouts").await;
+        let (ours, ()) = join(fleet.roll(version), fleet.until_ready(&mut rollouts, edits, 0)).await;
+        format!("{ours:.1} s ({:.2} of native)", ours / native)
+    };
+    fleet.print_row("Started, then rolled by trueup", &roll("trueup", 3).await, &operator, before);
+
+    let hooks = LoopbackHooks::serve().await;
     let mut rollouts = sandbox.feed("statefulrollouts").await;
-    let (ours, ()) = join(fleet.roll("trueup"), fleet.until_ready(&mut rollouts, 3)).await;
-    let time = format!("{ours:.1} s ({:.2} of native)", ours / native);
-    fleet.print_row("Started, then rolled by trueup", &time, &operator, before);
+    let driver = json!({"spec": {"driver": hooks.driver()}});
+    let edits = fleet.for_each_set(async |name| drop(sandbox.patch(&format!("statefulrollout/{name}"), driver.clone()).await));
+    join(edits, fleet.until_ready(&mut rollouts, 3, 2)).await;
+    drop((operator, rollouts));
+    let (operator, before) = fleet.start_operator().await;
+    sleep(IDLE).await;
+    fleet.print_row("The same, with all four hooks", &roll("hooks", 4).await, &operator, before);
+    assert_eq!(hooks.undos(), pods, "each pod is drained, and that undone, once");
     println!();
 }
 
@@ -59,7 +72,7 @@ impl Fleet<'_> {
     async fn create_beside_an_operator(&self) {
         let sandbox = self.sandbox;
         self.set("lone").on_delete().deploy(sandbox).await;
-        sandbox.create(&rollout("lone")).await;
+        sandbox.create(&rollout("lone", Value::Null)).await;
         let operator = Operator::start(sandbox);
         // The Event for turning Ready is its last write.
         sandbox.until_requests(|requests| requests.iter().any(|request| request.resource == "events")).await;
@@ -94,9 +107,9 @@ impl Fleet<'_> {
         let strategy = json!({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}});
         let adopt = self.for_each_set(async |name| {
             sandbox.patch(&format!("sts/{name}"), strategy.clone()).await;
-            sandbox.create(&rollout(&name)).await;
+            sandbox.create(&rollout(&name, Value::Null)).await;
         });
-        join(adopt, self.until_ready(&mut rollouts, 2)).await;
+        join(adopt, self.until_ready(&mut rollouts, 2, 0)).await;
     }
 
     /// The seconds from the first edit until the last new pod is Ready.
@@ -127,12 +140,13 @@ impl Fleet<'_> {
         }
     }
 
-    /// Waits until every rollout is Ready for this many edits to its set since the set was made.
-    async fn until_ready(&self, rollouts: &mut Feed, edits: u64) {
+    /// Waits until every rollout is Ready for this many edits to its set since the set was made, and has at least this
+    /// generation.
+    async fn until_ready(&self, rollouts: &mut Feed, edits: u64, generation: u64) {
         let mut ready = BTreeSet::<String>::new();
         while ready.len() < self.sets {
             let rollout = rollouts.next().await.object;
-            if rollout.is_ready() && rollout["status"]["statefulSets"][0]["generation"] == 1 + edits {
+            if rollout.is_ready() && rollout["status"]["observedGeneration"].as_u64() >= Some(generation) && rollout["status"]["statefulSets"][0]["generation"] == 1 + edits {
                 ready.insert(rollout.name().into());
             }
         }
@@ -145,17 +159,6 @@ impl Fleet<'_> {
         let writes = requests.iter().filter(|request| request.is_write()).count();
         let reads = requests.len() - writes;
         println!("| {work} | {time} | {cpu:.2} s | {peak:.1} MiB | {data:.1} MiB | {reads} | {writes} |");
-        if std::env::var_os("BENCHMARK_REQUESTS").is_some() {
-            let mut counts = BTreeMap::<String, usize>::new();
-            for Request { verb, resource, code, .. } in requests {
-                *counts.entry(format!("{verb} {resource} {code}")).or_default() += 1;
-            }
-            eprintln!("{counts:?}");
-        }
+        itemise(&requests);
     }
-}
-
-fn rollout(set: &str) -> Value {
-    let spec = json!({"statefulSets": [set], "soak": "0s"});
-    json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout", "metadata": {"name": set}, "spec": spec})
 }
