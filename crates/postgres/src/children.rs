@@ -92,8 +92,7 @@ fn existing_counts(cluster: &Cluster, store: &Store<'_>) -> Vec<(String, u32)> {
 /// Running members would trust the old keys, and we only the new ones.
 fn check_that_no_member_runs(cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
     let (namespace, members) = (&cluster.name.namespace, cluster.member_labels());
-    if store.io.list(Read::all::<Pod>(namespace).labels(&members).fields("status.phase=Running").watched())?.is_empty()
-    {
+    if election::member_pods(cluster, store)?.iter().all(|pod| pod.data["status"]["phase"] != "Running") {
         return Ok(());
     }
     let message = format!(

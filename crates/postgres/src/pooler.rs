@@ -53,6 +53,7 @@ pub fn judge(cluster: &Cluster, store: &mut Store<'_>, judge: &Judge, explain: b
     let is_done = judgement.verdict == Verdict::Ready;
     if explain && !is_done && !deployment.is_null() {
         let selector = format!("{},{COMPONENT_LABEL}={}", labelled(&cluster.name), pooler::COMPONENT);
+        // A ReplicaSet's changes show in the status of its Deployment, which is watched.
         let reads = [Read::all::<Pod>, Read::all::<ReplicaSet>]
             .map(|all| all(&cluster.name.namespace).labels(&selector).watched());
         let evidence: Vec<Value> = store.io.read_all(reads.into())?.iter().map(|object| json!(object)).collect();

@@ -6,19 +6,19 @@
 
 mod decide;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube_core::{DynamicObject, ResourceExt};
 use serde_json::json;
 use trueup_api::postgres::Ledger;
-use trueup_reconcile::{Blocker, Event, Read};
+use trueup_reconcile::{Blocker, Event, Read, json::is_subset};
 
 pub use self::decide::Record;
 use self::decide::{LAST_PRIMARY, Lock, NOBODY, RESERVED_TTL, Volume, Way};
 use crate::{
-    cluster::{CLUSTER_LABEL, Cluster},
+    cluster::{CLUSTER_LABEL, Cluster, DATABASE},
     counts::{self, LiveSet},
     flow::{ChildError, Flow},
     manifests::{
@@ -72,10 +72,10 @@ pub fn before_cold_start(
         return Ok(());
     }
     if is_new {
-        let pods = store.io.list(Read::all::<Pod>(&cluster.name.namespace).labels(cluster.member_labels()))?;
+        let pods = member_pods(cluster, store)?;
         let is_going =
             |pod: &&DynamicObject| pod.metadata.deletion_timestamp.is_some() || !pod.owner_references().is_empty();
-        if let Some(pod) = pods.iter().find(is_going) {
+        if let Some(pod) = pods.iter().copied().find(is_going) {
             let message = format!("pod {} of an earlier cluster is still shutting down", pod.name_any());
             return Err(ChildError::Blocked(Blocker::wait("NameTaken", message)));
         }
@@ -152,20 +152,38 @@ fn volumes(
     now: Timestamp,
 ) -> Flow<BTreeMap<String, Volume>> {
     let wanted = counts::member_names(cluster, &LiveSet::all(store));
-    // By name, since a claim that was made by hand for a rescued volume has no label.
     let volume = |claim: &DynamicObject| {
-        let name = claim.name_any().strip_prefix(VOLUME)?.strip_prefix('-')?.to_owned();
-        let may_be_ours = name.starts_with(&cluster.child(""))
-            && claim.labels().get(CLUSTER_LABEL).is_none_or(|name| *name == cluster.name.name)
-            && claim.metadata.deletion_timestamp.is_none();
+        let name = member_of(cluster, claim).filter(|_| claim.metadata.deletion_timestamp.is_none())?;
         let volume = match members.iter().find(|member| member.pod.name == name) {
             _ if is_blank(claim, now) => Volume::Empty,
             Some(member) => Volume::of(member),
             None if wanted.contains(&name) => Volume::Unread,
             None => Volume::LeftOut,
         };
-        may_be_ours.then_some((name, volume))
+        Some((name, volume))
     };
-    let claims = store.io.list(Read::all::<PersistentVolumeClaim>(&cluster.name.namespace).watched())?;
-    Ok(claims.iter().filter_map(volume).collect())
+    Ok(claims(cluster, store)?.iter().filter_map(volume).collect())
+}
+
+/// The members' pods, an earlier cluster's too. No watch follows those of a set that this cluster never had, and a list
+/// would be repeated at every poll. So they are read by name: a claim stays for as long as its pod does.
+pub fn member_pods<'a>(cluster: &Cluster, store: &mut Store<'a>) -> Flow<Vec<&'a DynamicObject>> {
+    let claimed = claims(cluster, store)?.iter().filter_map(|claim| member_of(cluster, claim));
+    let names: BTreeSet<String> = claimed.chain(counts::pod_names(cluster, &LiveSet::all(store))).collect();
+    let reads = names.iter().map(|name| Read::all::<Pod>(&cluster.name.namespace).named(name));
+    let is_member = |pod: &&DynamicObject| is_subset(&cluster.selector(DATABASE), &json!(pod.labels()));
+    Ok(store.io.read_all(reads.collect())?.iter().filter(is_member).collect())
+}
+
+fn claims<'a>(cluster: &Cluster, store: &mut Store<'a>) -> Flow<&'a [DynamicObject]> {
+    store.io.list(Read::all::<PersistentVolumeClaim>(&cluster.name.namespace).watched())
+}
+
+/// The member that would mount this claim. It goes by name, since a claim that was made by hand for a rescued volume has
+/// no label.
+fn member_of(cluster: &Cluster, claim: &DynamicObject) -> Option<String> {
+    let name = claim.name_any().strip_prefix(VOLUME)?.strip_prefix('-')?.to_owned();
+    let may_be_ours = name.starts_with(&cluster.child(""))
+        && claim.labels().get(CLUSTER_LABEL).is_none_or(|name| *name == cluster.name.name);
+    may_be_ours.then_some(name)
 }
