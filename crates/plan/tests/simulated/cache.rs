@@ -1,107 +1,152 @@
-//! Passes that start from the watch cache. Its sets and its pods each lag by any number of events, go forward only, and
-//! are never older than the last live reading.
+//! The operator's cache, which keeps the sets and pods that were last read. A pass can be served them in two ways:
+//!
+//! - **Live**, within half a second of the reading of the resource. The planner is not told.
+//! - **Stale**, however many changes later. The planner is told, and the runtime refuses the status.
+//!
+//! The runtime also refuses any action that rests on a stale list. That is left out, so the planner's guard stands alone.
 
 use std::rc::Rc;
 
-use trueup_plan::{Action, Plan, Set};
-use trueup_reconcile::State;
+use trueup_plan::{Action, Answer, Call, Plan, Purpose, Set, Snapshot};
 
 use crate::{
-    cluster::Cluster,
-    executor::{Next, Part, Status},
+    executor::{Fate, Next, Part, Pass, Status},
     world::World,
 };
 
-/// What the cache may still hold in place of the present, oldest first.
 #[derive(Clone, Default)]
 pub struct Cache {
-    /// The cluster before each change to a set.
-    pub sets: Vec<Rc<[Set]>>,
-    /// The cluster before each change to a pod.
-    pub pods: Vec<Rc<[Set]>>,
-    /// Whether a pass ends with a removal. The next must wait until the cache shows it: one that didn't could abandon
-    /// the step of a pod that has gone, and so skip its soak.
-    pub awaits_removals: bool,
+    /// The last reading, between passes and between a write and the next reading. Otherwise the pass has it.
+    pub kept: Option<Rc<[Set]>>,
+    /// Whether a write has dropped the pods from that.
+    pub lacks_pods: bool,
+    /// Whether the half second may still be running.
+    pub is_live: bool,
+    /// A fault to plant.
+    pub stores_stale_status: bool,
 }
 
-/// How many events each watch is behind.
+/// What a pass that polls takes from the cache. Sets that are named are read anew, and those that are selected are not.
 #[derive(Clone, Copy, Debug)]
-pub struct Lag {
-    pub sets: usize,
-    pub pods: usize,
+pub enum Stale {
+    Pods,
+    SetsAndPods,
 }
 
 impl Cache {
-    pub fn lags(&self) -> impl Iterator<Item = Lag> {
-        (0..=self.sets.len()).flat_map(|sets| (0..=self.pods.len()).map(move |pods| Lag { sets, pods }))
+    pub fn clear(&mut self) {
+        (self.kept, self.lacks_pods, self.is_live) = (None, false, false);
     }
 
-    pub fn ends_pass(&self, action: &Action) -> bool {
-        self.awaits_removals && matches!(action, Action::Evict { .. })
+    pub fn can_serve_live(&self) -> bool {
+        self.is_live && self.kept.is_some()
     }
 
-    fn catch_up(&mut self, lag: Lag, present: &[Set]) -> Vec<Set> {
-        self.sets.drain(..self.sets.len() - lag.sets);
-        self.pods.drain(..self.pods.len() - lag.pods);
-        let [sets, pods] = [&self.sets, &self.pods].map(|past| past.first().map_or(present, |oldest| oldest));
-        sets.iter().zip(pods).map(|(set, of_pods)| Set { pods: of_pods.pods.clone(), ..set.clone() }).collect()
+    /// Only a change of status is followed by a pass at once.
+    pub fn end_pass(&mut self, seen: &Snapshot, has_changed_status: bool) {
+        self.kept = (!seen.sets.is_empty()).then(|| seen.sets.as_slice().into());
+        self.is_live &= has_changed_status;
+    }
+
+    /// Keeps what a write has spared, unless the application has been called since the reading.
+    pub fn note_write(&mut self, seen: &Snapshot, action: &Action, answer: &Answer) {
+        let is_of_pod = matches!(
+            action,
+            Action::Evict { .. }
+                | Action::Delete { .. }
+                | Action::Mark(..)
+                | Action::Recall { purpose: Purpose::Replace, .. }
+        );
+        let is_of_resource = matches!((action, answer), (Action::Finalizer(_), Answer::Yes));
+        if self.is_live && !seen.aged && !seen.sets.is_empty() && (is_of_pod || is_of_resource) {
+            let spare = |set: &Set| if is_of_pod { Set { pods: [].into(), ..set.clone() } } else { set.clone() };
+            (self.kept, self.lacks_pods) = (Some(seen.sets.iter().map(spare).collect()), is_of_pod);
+        } else {
+            self.clear();
+        }
     }
 }
 
 impl World {
-    /// Changes sets or pods, and lets the watches know.
-    pub fn change_cluster(&mut self, change: impl FnOnce(&mut Cluster)) {
-        self.is_due = true;
-        let Some(cache) = &mut self.cache else { return change(&mut self.cluster) };
-        let before: Rc<[Set]> = self.cluster.sets.as_slice().into();
-        change(&mut self.cluster);
-        let pairs = || before.iter().zip(&self.cluster.sets);
-        if pairs().any(|(old, new)| old.resource_version != new.resource_version) {
-            cache.sets.push(before.clone());
+    /// Ends the half second. In the middle of a pass, nothing stale is of any use.
+    pub fn expire_cache(&mut self) {
+        match &mut self.cache {
+            Some(cache) if self.pass.is_some() => cache.clear(),
+            Some(cache) => cache.is_live = false,
+            None => {}
         }
-        if pairs().any(|(old, new)| old.pods != new.pods) {
-            cache.pods.push(before);
-        }
-        self.prune_cache();
     }
 
-    /// Forgets now what the pass under way is bound to read past, so that states don't differ in that alone.
-    pub fn prune_cache(&mut self) {
-        let (Some(cache), Some(pass)) = (&mut self.cache, &self.pass) else { return };
-        let (sets, pods) = match &pass.next {
-            Next::Read(part) => (!matches!(part, Part::Pods(_)), true),
-            Next::Act(action) if action.changes_cluster() && !cache.ends_pass(action) => (true, true),
-            Next::Act(_) | Next::Store(_) => (false, false),
-        };
-        cache.sets.retain(|_| !sets);
-        cache.pods.retain(|_| !pods);
+    /// In place of a reading: takes the peers anew, the resource as last read or written, and the rest from the cache.
+    pub fn reuse_reading(&mut self) {
+        let cache = self.cache.as_mut().unwrap();
+        let (sets, lacks_pods) = (cache.kept.take().unwrap().to_vec(), std::mem::take(&mut cache.lacks_pods));
+        let is_first = self.pass.is_none();
+        let mut pass = self.pass.take().map_or_else(|| self.begin(), Rc::unwrap_or_clone);
+        // A watch tells of whatever the reading lacks.
+        self.is_due |= is_first && sets != self.cluster.sets;
+        pass.seen.refresh(Snapshot { sets, ..self.read_resource() });
+        self.tell(|| if lacks_pods { "reuses its sets" } else { "reuses its reading" }.into());
+        if lacks_pods {
+            pass.next = Next::Read(Part::Pods(0));
+        } else {
+            self.decide(&mut pass);
+        }
+        self.go_on(pass);
     }
 
-    /// Returns whether it stored anything. If not, it either had no effect, or went on as a live pass does.
+    /// Returns whether it changed anything. If not, a live pass is still due, as a watch has yet to report.
     ///
-    /// It is one move: whatever changes the cluster meanwhile is more lag, and an edit makes its write conflict.
-    pub fn pass_from_cache(&mut self, lag: Lag) -> bool {
-        let mut seen = self.read_resource();
-        seen.sets = self.cache.as_mut().unwrap().catch_up(lag, &self.cluster.sets);
-        let status = loop {
-            match (self.planner)(&seen) {
-                Plan::Report(outcome) => break Status::of(&seen, *outcome),
-                Plan::Act(action @ Action::CheckBudgets(_)) => seen.learn(action, self.budgets_answer()),
-                Plan::Act(_) => return false,
-            }
+    /// It is one move, and what it changes is judged by the pods as they are: no race excuses it.
+    pub fn pass_from_cache(&mut self, stale: Stale) -> bool {
+        let cache = self.cache.clone().unwrap();
+        let pairs = || cache.kept.as_deref().unwrap().iter().zip(&self.cluster.sets);
+        let sets: Vec<Set> = match stale {
+            Stale::Pods => pairs().map(|(kept, live)| Set { pods: kept.pods.clone(), ..live.clone() }).collect(),
+            Stale::SetsAndPods => pairs().map(|(kept, _)| kept.clone()).collect(),
         };
-        if self.needs_live_reading(&status) || !self.would_write(&status) {
+        if sets == self.cluster.sets {
             return false;
         }
-        self.tell(|| format!("reads a cache that lacks {} changes to sets and {} to pods", lag.sets, lag.pods));
-        self.store(&seen, Rc::new(status));
-        self.update_ledger();
-        true
+        self.tell(|| format!("reads stale {stale:?}"));
+        let mut pass = Pass::on(Snapshot { sets, cached: true, ..self.read_resource() });
+        loop {
+            match (self.planner)(&pass.seen) {
+                Plan::Act(Action::Observe) => return false,
+                Plan::Act(
+                    question @ (Action::CheckBudgets(_)
+                    | Action::Call(Call::Rank | Call::Gate { .. } | Call::Verify { .. })),
+                ) => {
+                    let answer = self.perform(&pass, &question, Fate::Answered);
+                    pass.seen.learn(question, answer);
+                }
+                Plan::Act(change) => {
+                    pass.seen.sets = self.as_they_are(&pass.seen.sets);
+                    self.act(&mut pass, change, Fate::Answered);
+                    self.restart();
+                    return true;
+                }
+                Plan::Report(outcome) => {
+                    let status = Status::of(&pass.seen, *outcome);
+                    let is_stored = cache.stores_stale_status && self.would_write(&status);
+                    if is_stored {
+                        self.store(&self.observe(), Rc::new(status));
+                        self.update_ledger();
+                    }
+                    return is_stored;
+                }
+            }
+        }
     }
 
-    fn needs_live_reading(&self, status: &Status) -> bool {
-        let (earlier, outcome) = (self.status.as_ref().unwrap(), &status.outcome);
-        let turns_ready = outcome.state == State::Ready && earlier.outcome.state != State::Ready;
-        turns_ready || outcome.state == State::Stalled || outcome.degraded || status.generation != earlier.generation
+    /// The sets as they are now. A pod that has gone counts as terminating, since a request may still name it.
+    fn as_they_are(&self, stale: &[Set]) -> Vec<Set> {
+        let mut sets = self.cluster.sets.clone();
+        for (set, stale) in sets.iter_mut().zip(stale) {
+            for (ordinal, pod) in &stale.pods {
+                set.pods.entry(*ordinal).or_insert_with(|| trueup_plan::Pod { terminating: true, ..pod.clone() });
+            }
+        }
+        sets
     }
 }

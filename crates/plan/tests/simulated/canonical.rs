@@ -14,6 +14,7 @@ use trueup_api::{Attempts, Debt, Journal, Motive, Setback, Soak, Step, Trial, Wa
 use trueup_plan::{Action, Answer, Budget, Call, Mark, Peer, Placement, Pod, Policy, Set, Snapshot, Turn};
 
 use crate::{
+    cache::Cache,
     checks::Ledger,
     cluster::UID_PREFIX,
     executor::{Next, Part, Pass, Status},
@@ -117,8 +118,10 @@ impl<'a> Form<'a> {
             form.answer(answer);
         });
         self.each(changed, |form, (pod, debt)| form.texts([pod, debt]));
-        self.each(cache.iter().flat_map(|cache| &cache.sets), |form, sets| form.each(&**sets, Self::spec));
-        self.each(cache.iter().flat_map(|cache| &cache.pods), |form, sets| form.each(&**sets, Self::pods));
+        self.each(cache, |form, Cache { kept, lacks_pods, is_live, stores_stale_status: _ }| {
+            form.flags(&[*lacks_pods, *is_live]);
+            form.each(kept.as_deref(), Self::sets);
+        });
         self.each(in_flight.as_deref(), |form, (_, action)| form.action(action));
         self.ledger(ledger);
         self.texts(removed);
@@ -154,7 +157,6 @@ impl<'a> Form<'a> {
         } = seen;
         let (kind, position) = match next {
             Next::Read(Part::Resource) => (0, 0),
-
             Next::Read(Part::Set(position)) => (1, *position),
             Next::Read(Part::Pods(position)) => (2, *position),
             // Which it is follows from the reading.

@@ -73,6 +73,7 @@ impl Disturbance {
             }
             Self::Delay(seconds) => {
                 world.cluster.now += jiff::SignedDuration::from_secs(seconds);
+                world.expire_cache();
                 world.ring_timer();
                 true
             }
@@ -87,6 +88,8 @@ impl Disturbance {
                 let is_news = self.edit_rollout(world) || self.edit_cluster(world);
                 if is_news {
                     (world.ledger.news, world.is_due) = (News::Unread, true);
+                    // A reading that is reused past this is the same as one after which it comes a request later.
+                    world.expire_cache();
                 }
                 is_news
             }

@@ -6,6 +6,7 @@ use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Purpose, Re
 use trueup_reconcile::State;
 
 use crate::{
+    cache::Cache,
     checks::{Check, News},
     world::World,
 };
@@ -87,15 +88,11 @@ impl World {
         match std::mem::replace(&mut pass.next, Next::Read(Part::Resource)) {
             Next::Read(Part::Resource) if self.is_gone() => return,
             Next::Read(part) => self.read(&mut pass, part),
-            Next::Act(action) => {
-                let may_end = self.cache.as_ref().is_some_and(|cache| cache.ends_pass(&action));
-                self.act(&mut pass, action, fate);
-                if may_end && pass.seen.answers.last().is_some_and(|(_, answer)| *answer == Answer::Yes) {
-                    return self.cache.iter_mut().for_each(|cache| cache.pods.clear());
-                }
-            }
+            Next::Act(action) => self.act(&mut pass, action, fate),
             Next::Store(status) => {
-                if pass.is_overtaken || fate == Fate::Dropped || self.is_gone() {
+                let is_refused = pass.is_overtaken || fate == Fate::Dropped || self.is_gone();
+                self.cache.iter_mut().for_each(|cache| cache.end_pass(&pass.seen, !is_refused));
+                if is_refused {
                     self.tell(|| "has its status refused".into());
                     self.is_due = true;
                 } else {
@@ -104,24 +101,28 @@ impl World {
                 return self.update_ledger();
             }
         }
+        self.go_on(pass);
+    }
+
+    /// Keeps the pass for its next request, unless it is over.
+    pub fn go_on(&mut self, pass: Pass) {
         if pass.seen.answers.len() > MAX_ANSWERS {
             return self.breach(Check::Termination, "a pass never ends".into());
         }
         match &pass.next {
             // A status that has not changed takes no request.
-            Next::Store(status) if !self.would_write(status) => self.store(&pass.seen, status.clone()),
+            Next::Store(status) if !self.would_write(status) => {
+                self.cache.iter_mut().for_each(|cache| cache.end_pass(&pass.seen, false));
+                self.store(&pass.seen, status.clone());
+            }
             _ => self.pass = Some(Rc::new(pass)),
         }
-        self.prune_cache();
     }
 
-    /// A new process remembers nothing, and lists everything afresh.
+    /// A new process remembers nothing.
     pub fn restart(&mut self) {
         (self.pass, self.wake_at, self.is_due) = (None, None, true);
-        if let Some(cache) = &mut self.cache {
-            cache.sets.clear();
-            cache.pods.clear();
-        }
+        self.cache.iter_mut().for_each(Cache::clear);
     }
 
     pub fn read_resource(&self) -> Snapshot {
@@ -142,9 +143,9 @@ impl World {
         }
     }
 
-    fn begin(&mut self) -> Pass {
+    pub fn begin(&mut self) -> Pass {
         (self.is_due, self.wake_at) = (false, None);
-        Pass { seen: self.read_resource(), next: Next::Read(Part::Resource), has_called: false, is_overtaken: false }
+        Pass::on(self.read_resource())
     }
 
     fn read(&mut self, pass: &mut Pass, part: Part) {
@@ -153,6 +154,10 @@ impl World {
             Part::Resource => {
                 pass.seen.refresh(self.read_resource());
                 (pass.has_called, pass.is_overtaken) = (false, false);
+                if let Some(cache) = &mut self.cache {
+                    cache.clear();
+                    cache.is_live = true;
+                }
                 self.ledger.news = self.ledger.news.min(News::Read);
                 let is_hidden = matches!(self.obstacle, Some(Reason::SetMissing { .. }));
                 if let Some(first) = set_at(0).filter(|_| !self.deleting && !is_hidden) {
@@ -162,15 +167,14 @@ impl World {
             }
             Part::Set(position) => {
                 pass.seen.sets.push(Set { pods: BTreeMap::new(), ..self.cluster.sets[position].clone() });
-                self.cache.iter_mut().for_each(|cache| cache.sets.clear());
                 ("reads a set", Some(Part::Pods(position)))
             }
             Part::Pods(position) => {
                 pass.seen.sets[position].pods.clone_from(&self.cluster.sets[position].pods);
-                self.cache.iter_mut().for_each(|cache| cache.pods.clear());
                 self.listings += 1;
                 pass.seen.read_at = self.cluster.now;
-                ("reads its pods", set_at(position + 1))
+                let is_next_reused = position + 1 < pass.seen.sets.len();
+                ("reads its pods", if is_next_reused { Some(Part::Pods(position + 1)) } else { set_at(position + 1) })
             }
         };
         self.tell(|| what.into());
@@ -180,19 +184,20 @@ impl World {
         }
     }
 
-    fn decide(&self, pass: &mut Pass) {
+    pub fn decide(&mut self, pass: &mut Pass) {
         pass.seen.now = self.cluster.now;
         match (self.planner)(&pass.seen) {
             Plan::Report(outcome) => pass.next = Next::Store(Rc::new(Status::of(&pass.seen, *outcome))),
             Plan::Act(Action::Observe) => {
                 pass.seen.learn(Action::Observe, Answer::Yes);
+                self.cache.iter_mut().for_each(Cache::clear);
                 pass.read_again();
             }
             Plan::Act(action) => pass.next = Next::Act(action),
         }
     }
 
-    fn act(&mut self, pass: &mut Pass, action: Action, fate: Fate) {
+    pub fn act(&mut self, pass: &mut Pass, action: Action, fate: Fate) {
         let mut rest = action.into_requests();
         let action = rest.remove(0);
         self.check_action(pass, &action);
@@ -206,6 +211,9 @@ impl World {
 
         let changes_cluster = action.changes_cluster();
         pass.has_called |= matches!(action, Action::Call(_));
+        if let Some(cache) = self.cache.as_mut().filter(|_| changes_cluster && rest.is_empty()) {
+            cache.note_write(&pass.seen, &action, &answer);
+        }
         pass.seen.learn(action, answer);
         if !rest.is_empty() {
             pass.next = Next::Act(Action::Each(rest));
@@ -228,12 +236,12 @@ impl World {
         self.update_ledger();
     }
 
-    fn perform(&mut self, pass: &Pass, action: &Action, fate: Fate) -> Answer {
+    pub fn perform(&mut self, pass: &Pass, action: &Action, fate: Fate) -> Answer {
         let conflict = || Answer::Failed("409 Conflict".into());
         let live = |pod: &PodRef| self.cluster.get(&pod.name).filter(|live| live.uid == pod.uid);
         match action {
             Action::Observe => return Answer::Yes,
-            Action::CheckBudgets(_) => return self.budgets_answer(),
+            Action::CheckBudgets(_) => return self.answers.get("budget").cloned().unwrap_or(Answer::Yes),
             Action::Call(call) => return self.call(call, fate),
             Action::Evict { pod, .. } | Action::Delete { pod, .. } | Action::Mark(pod, _) if live(pod).is_none() => {
                 return conflict();
@@ -283,10 +291,6 @@ impl World {
         Answer::Yes
     }
 
-    pub fn budgets_answer(&self) -> Answer {
-        self.answers.get("budget").cloned().unwrap_or(Answer::Yes)
-    }
-
     pub fn would_write(&self, status: &Status) -> bool {
         self.status.as_ref().is_none_or(|earlier| earlier.stored() != status.stored())
     }
@@ -315,6 +319,10 @@ impl World {
 }
 
 impl Pass {
+    pub fn on(seen: Snapshot) -> Self {
+        Self { seen, next: Next::Read(Part::Resource), has_called: false, is_overtaken: false }
+    }
+
     fn read_again(&mut self) {
         self.next = Next::Read(Part::Resource);
         self.seen.sets.clear();

@@ -6,7 +6,6 @@ use trueup_api::Undo;
 use trueup_plan::{Answer, Budget, Drains, Placement};
 
 use crate::{
-    cache::Cache,
     canonical::fingerprint,
     disturbance::Disturbance::{self, *},
     executor::Fate,
@@ -51,7 +50,7 @@ pub fn updating(replicas: u32) -> World {
     world
 }
 
-fn without_driver(mut world: World) -> World {
+pub fn without_driver(mut world: World) -> World {
     world.drop_driver();
     world
 }
@@ -116,18 +115,9 @@ fn one_pod_through_many_disturbances() {
 
 #[test]
 fn update_without_a_driver() {
-    let all = [templates(), pod_faults(&["web-0", "web-1"]), vec![Pause(true), Scale(1)]].concat();
+    let all = [templates(), pod_faults(&["web-0", "web-1"]), vec![Pause(true), Partition(2), Scale(1)]].concat();
     let some = [ROLL_BACK, Roll("web", "v2"), Crash("web-1"), Lose("web-0"), Recover];
     check_pairs("update without a driver", without_driver(updating(2)), &all, &some);
-}
-
-#[test]
-fn passes_that_end_with_the_removal() {
-    let mut world = without_driver(updating(2));
-    world.cache = Some(Cache { awaits_removals: true, ..Cache::default() });
-    let some = [ROLL_BACK, Roll("web", "v2"), Crash("web-1")];
-    let all = [&some[..], &[Roll("web", "crash"), Lose("web-0"), Pause(true), Partition(2), Scale(1)]].concat();
-    check_pairs("passes that end at a removal", world, &all, &some);
 }
 
 #[test]

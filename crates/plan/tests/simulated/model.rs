@@ -10,7 +10,7 @@ use trueup_plan::{Peer, Placement, Turn};
 use trueup_reconcile::State;
 
 use crate::{
-    cache::{Cache, Lag},
+    cache::{Cache, Stale},
     checks::{Breach, News},
     cluster::Change,
     disturbance::Disturbance,
@@ -33,7 +33,9 @@ pub struct Model {
 #[derive(Clone, Debug)]
 pub enum Move {
     Request(usize),
-    PassFromCache(usize, Lag),
+    /// The next reading comes from the cache, as live.
+    Reuse(usize),
+    PassFromCache(usize, Stale),
     Change(usize, Change),
     /// A request that was held up arrives.
     Deliver(usize),
@@ -53,7 +55,7 @@ pub fn good_node() -> Placement {
 }
 
 impl Model {
-    /// Takes on worlds that are at rest, and gives them a watch cache and the fewest instants that tell timers apart.
+    /// Takes on worlds that are at rest, and gives them a cache and the fewest instants that tell timers apart.
     pub fn new(worlds: impl IntoIterator<Item = World>) -> Self {
         let prepare = |mut world: World| {
             world.policy.soak = SignedDuration::from_secs(SOAK - 1);
@@ -80,8 +82,13 @@ impl Model {
             if can_begin || world.pass.is_some() {
                 moves.push(Move::Request(at));
             }
-            let caches = world.cache.iter().filter(|_| can_begin && !world.deleting);
-            moves.extend(caches.flat_map(Cache::lags).map(|lag| Move::PassFromCache(at, lag)));
+            let cache = world.cache.as_ref().filter(|_| !world.is_gone());
+            if (can_begin || world.pass.is_some()) && cache.is_some_and(Cache::can_serve_live) {
+                moves.push(Move::Reuse(at));
+            }
+            if can_begin && !world.deleting && cache.is_some_and(|cache| cache.kept.is_some()) {
+                moves.extend([Stale::Pods, Stale::SetsAndPods].map(|stale| Move::PassFromCache(at, stale)));
+            }
             moves.extend(world.cluster.changes().into_iter().map(|change| Move::Change(at, change)));
             moves.extend(world.in_flight.as_ref().map(|_| Move::Deliver(at)));
         }
@@ -99,6 +106,7 @@ impl Model {
             let is_concerned = match step {
                 Move::Wait | Move::Disturb(_, Disturbance::Restart | Disturbance::Delay(_)) => true,
                 Move::Request(at)
+                | Move::Reuse(at)
                 | Move::PassFromCache(at, _)
                 | Move::Change(at, _)
                 | Move::Deliver(at)
@@ -160,7 +168,8 @@ impl Model {
 fn make(step: &Move, world: &mut World) -> bool {
     match step {
         Move::Request(_) => world.request(Fate::Answered),
-        Move::PassFromCache(_, lag) => return world.pass_from_cache(*lag),
+        Move::Reuse(_) => world.reuse_reading(),
+        Move::PassFromCache(_, stale) => return world.pass_from_cache(*stale),
         Move::Change(_, change) => {
             world.change_cluster(|cluster| cluster.apply(*change));
             world.update_ledger();

@@ -3,10 +3,11 @@
 use trueup_plan::{Action, Answer, Call, Plan, Snapshot, plan};
 
 use crate::{
+    cache::Cache,
     checks::Check,
     disturbance::Disturbance,
     executor::Fate,
-    exhaustive::{failing_probe, failing_verification, lagging, misplaced, updating},
+    exhaustive::{failing_probe, failing_verification, lagging, misplaced, updating, without_driver},
     model::Model,
     search::{Report, explore},
     world::World,
@@ -120,4 +121,26 @@ fn a_serving_pod_taken_as_down_is_caught() {
     world.roll("crash");
     let report = plant(world, &[], trusts_probes);
     assert_eq!(report.counterexamples[&Check::Budget].what, "web-0 was deleted as if it were down, though it serves");
+}
+
+#[test]
+fn a_stale_list_that_passes_for_live_is_caught() {
+    let report = plant(without_driver(updating(2)), &[Disturbance::Sicken("web-1")], |snapshot| {
+        tampered(snapshot, |snapshot| snapshot.cached = false)
+    });
+    let found = &report.counterexamples[&Check::Budget];
+    assert_eq!(found.what, "web-0 was taken while the ordinals [1] of web were out of service");
+    assert!(found.trace.contains("reads stale"), "{}", found.trace);
+}
+
+/// The planner's guard lets through any status with the same journal, so this rests on the runtime's refusal.
+#[test]
+fn a_status_stored_from_a_stale_list_is_caught() {
+    let mut world = without_driver(World::new(1));
+    let disturbances = [Disturbance::Scale(2)];
+    assert!(explore(&Model::new([world.clone()]), &disturbances, 1).counterexamples.is_empty());
+    world.cache = Some(Cache { stores_stale_status: true, ..Cache::default() });
+    let report = explore(&Model::new([world]), &disturbances, 1);
+    let (_, cycle) = report.counterexamples[&Check::Termination].trace.split_once("for ever").unwrap();
+    assert!(cycle.contains("reads stale Pods, stores"), "{cycle}");
 }

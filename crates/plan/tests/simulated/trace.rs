@@ -22,7 +22,9 @@ fn lines(model: &mut Model, moves: &[Move]) -> String {
     for step in moves {
         let label = |who: &str, at: usize| if model.worlds.len() > 1 { format!("{who} {at}") } else { who.into() };
         let (who, words) = match step {
-            Move::Request(at) | Move::PassFromCache(at, _) | Move::Deliver(at) => (label("operator", *at), None),
+            Move::Request(at) | Move::Reuse(at) | Move::PassFromCache(at, _) | Move::Deliver(at) => {
+                (label("operator", *at), None)
+            }
             Move::Change(at, change) => (label("cluster", *at), Some(model.worlds[*at].cluster.describe(*change))),
             Move::Wait => ("time".into(), Some("passes".into())),
             Move::Disturb(at, disturbance) => (label("!", *at), Some(format!("{disturbance:?}"))),
@@ -36,7 +38,7 @@ fn lines(model: &mut Model, moves: &[Move]) -> String {
             _ if words.is_empty() => {}
             _ => lines.push((who, words)),
         }
-        is_line_over = matches!(step, Move::Request(_) | Move::PassFromCache(..));
+        is_line_over = matches!(step, Move::Request(_) | Move::Reuse(_) | Move::PassFromCache(..));
     }
     // A pass that only reads is not worth a line.
     let lines = lines.into_iter().map(|(who, words)| (who, shorten(&words))).filter(|(_, line)| line != "reads");

@@ -50,6 +50,7 @@ pub struct World {
     pub pass: Option<Rc<Pass>>,
     /// A request that it has given up on, and the pass that sent it.
     pub in_flight: Option<Rc<(Pass, Action)>>,
+    /// Scripted tests have none.
     pub cache: Option<Cache>,
     /// Whether a watch or a timer has asked for a pass.
     pub is_due: bool,
@@ -161,6 +162,12 @@ impl World {
     pub fn sicken(&mut self, pod: &str) {
         let uid = self.cluster.get(pod).map(|pod| pod.uid.clone());
         self.cluster.sick.extend(uid);
+    }
+
+    /// Changes sets or pods, and lets the watches know.
+    pub fn change_cluster(&mut self, change: impl FnOnce(&mut Cluster)) {
+        self.is_due = true;
+        change(&mut self.cluster);
     }
 
     pub fn is_gone(&self) -> bool {
