@@ -150,12 +150,14 @@ fn hash(value: &Value, hasher: &mut DefaultHasher) {
 
 fn compare(path: &str, one: &Value, another: &Value, found: &mut Vec<String>) {
     match (one, another) {
-        (Value::Object(these), Value::Object(those)) => {
-            let keys: BTreeSet<_> = these.keys().chain(those.keys()).filter(|key| *key != "resourceVersion").collect();
-            keys.into_iter().for_each(|key| compare(&format!("{path}.{key}"), &one[key], &another[key], found));
+        (Value::Object(left), Value::Object(right)) => {
+            let keys: BTreeSet<_> = left.keys().chain(right.keys()).filter(|key| *key != "resourceVersion").collect();
+            for key in keys {
+                compare(&format!("{path}.{key}"), &one[key], &another[key], found);
+            }
         }
-        (Value::Array(these), Value::Array(those)) if these.len() == those.len() => {
-            these.iter().zip(those).for_each(|(one, another)| compare(path, one, another, found));
+        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
+            left.iter().zip(right).for_each(|(one, another)| compare(path, one, another, found));
         }
         _ if one == another || (is_time(one) && is_time(another)) => {}
         _ => found.push(format!("{path}: {one} / {another}")),
