@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use trueup_testkit::{History, Object, Request, StatefulSet, Template};
+use trueup_testkit::{History, Object, Request, Sandbox, StatefulSet, Template};
 
 use super::rig::{ROLLOUT, Rig, assert_says, rollout, sandbox, web};
 
@@ -65,18 +65,43 @@ async fn one_change_replaces_each_pod_once_and_then_nothing_is_written() {
     let to_pods: Vec<&str> = writes.iter().filter(|write| write.resource == "pods").map(|write| &*write.verb).collect();
     assert_eq!(to_pods, ["patch"], "the trial is recorded once, and a serving pod leaves only by eviction");
 
-    // Silence has no event to wait for.
-    tokio::time::sleep(Duration::from_secs(30)).await;
+    after_a_whole_pass(&sandbox).await;
+    operator.restart();
+    after_a_whole_pass(&sandbox).await;
+    assert!(operator.is_running());
     assert_eq!(sandbox.writes(), writes);
+}
+
+/// A resource has one pass at a time, so one has ended once the next has begun.
+async fn after_a_whole_pass(sandbox: &Sandbox) {
     let passes = |all: &[Request]| {
         all.iter().filter(|r| r.by_operator && r.verb == "get" && r.resource == "statefulsets").count()
     };
-    let before = passes(&sandbox.requests());
-    operator.restart();
-    sandbox.until_requests(|all| passes(all) > before).await;
-    tokio::time::sleep(Duration::from_secs(30)).await;
-    assert!(operator.is_running());
-    assert_eq!(sandbox.writes(), writes);
+    for _ in 0..2 {
+        let before = passes(&sandbox.requests());
+        sandbox.patch(ROLLOUT, json!({"metadata": {"annotations": {"poked": jiff::Timestamp::now().to_string()}}})).await;
+        sandbox.until_requests(|all| passes(all) > before).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_rollout_at_rest_is_not_written_as_time_passes() {
+    let sandbox = sandbox().await;
+    web().deploy(&sandbox).await;
+    let mut operator = sandbox.operator().await;
+    sandbox.trueup("adopt sts/web").await.exits(0);
+    sandbox.trueup("wait sts/web").await.exits(0);
+    sandbox.until_requests(|all| all.iter().any(|request| request.resource == "events" && request.is_write())).await;
+    let writes = sandbox.writes();
+
+    for _ in 0..2 {
+        // Silence has no event to wait for.
+        tokio::time::sleep(Duration::from_secs(30)).await;
+        assert!(operator.is_running());
+        assert_eq!(sandbox.writes(), writes);
+        operator.restart();
+    }
 }
 
 #[tokio::test]
