@@ -14,6 +14,11 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Duration(pub SignedDuration);
 
 impl Duration {
+    /// What the CRDs accept, but for the empty string. The digits are bounded so that no sum overflows.
+    pub const PATTERN: &str = "^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$";
+    /// The complaint about anything else.
+    pub const EXPECTED: &str = "must be a duration in whole units, such as 500ms, 10s or 1h30m";
+
     pub const fn from_secs(seconds: i64) -> Self {
         Self(SignedDuration::from_secs(seconds))
     }
@@ -37,13 +42,13 @@ impl JsonSchema for Duration {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        // A rule and not a pattern, for the sake of its message. The digits are bounded so that no sum overflows.
+        // A rule and not a pattern, for the sake of its message.
         json_schema!({
             "type": "string",
             "maxLength": 32,
             "x-kubernetes-validations": [{
-                "rule": "self != '' && self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')",
-                "message": "must be a duration in whole units, such as 500ms, 10s or 1h30m",
+                "rule": format!("self != '' && self.matches('{}')", Self::PATTERN),
+                "message": Self::EXPECTED,
             }],
         })
     }

@@ -1,5 +1,6 @@
 //! The name that the binary was started by. Linked as `kubectl-trueup`, it is a kubectl plugin.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -40,4 +41,20 @@ impl Invocation {
         // The operator is named as something to look for, and it runs elsewhere.
         message.replace("`trueup ", "`kubectl trueup ").replace("`kubectl trueup operator", "`trueup operator")
     }
+}
+
+/// Turns `trueup -n db status` into `trueup status -n db`, since kubectl's users write both.
+pub fn subcommand_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let mut position = 1;
+    while let Some(argument) = arguments.get(position) {
+        match argument.to_str() {
+            Some("-n" | "--namespace" | "--context" | "--kubeconfig") => position += 2,
+            Some(flag) if flag.starts_with('-') => position += 1,
+            _ => {
+                arguments[1..=position].rotate_right(1);
+                break;
+            }
+        }
+    }
+    arguments
 }

@@ -1,18 +1,19 @@
 //! The flags that `status` and `wait` share: which objects, in which clusters, judged how, shown how.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use clap::Args;
 use serde_json::Value;
 use tokio::time::Instant;
-use trueup_cluster::{Catalog, Cluster, ContextError, Contexts, LabelSelector, ReadError, Reference, Selection};
-use trueup_health::{Judge, Rules};
+use trueup_cluster::{ContextError, Contexts, LabelSelector, Reference, Selection};
+use trueup_health::Judge;
 
+use crate::goal::{Context, Goal};
 use crate::grace::GraceFlags;
 use crate::judging::Judging;
-use crate::output::{Format, remark};
+use crate::output::Format;
 use crate::site::needs_no_name;
 use crate::{input, rules};
 
@@ -87,25 +88,6 @@ pub struct Query {
     grace: GraceFlags,
 }
 
-/// What to look for, in any cluster.
-pub struct Goal {
-    pub selection: Selection,
-    /// The objects in the files, if any was given.
-    pub files: Option<Vec<Value>>,
-    pub release: Option<String>,
-    pub names_only: bool,
-    pub until_deleted: bool,
-}
-
-/// A cluster to be judged.
-pub struct Context {
-    /// What reports call it.
-    pub name: String,
-    kubeconfig: Option<PathBuf>,
-    /// `None` for the default cluster, which may have no context.
-    chosen: Option<String>,
-}
-
 impl Query {
     pub fn judging(&self, deadline: Option<Instant>) -> anyhow::Result<Judging> {
         let judge = Judge::new().with_grace(self.grace.grace()).with_rules(rules::load(&self.rules)?);
@@ -167,31 +149,6 @@ impl Query {
 
     pub fn objects_in_files(&self) -> anyhow::Result<Vec<Value>> {
         input::read(&self.files).map(input::last_states)
-    }
-}
-
-impl Goal {
-    /// Whether it is more particular than the workloads of a namespace.
-    pub fn names_something(&self) -> bool {
-        let Selection { words, labels, .. } = &self.selection;
-        !words.is_empty() || labels.is_some() || self.files.is_some() || self.release.is_some()
-    }
-
-    /// Warns of rules and exclusions for kinds that are nowhere to be found, and so are probably misspelt.
-    pub fn check<'a>(&self, rules: &Rules, catalogs: impl Iterator<Item = &'a Catalog> + Clone) {
-        let manifests = self.files.as_ref().map(|files| files.iter().map(Reference::of).collect());
-        let selection = Selection { manifests, ..self.selection.clone() };
-        rules::check_against_clusters(rules, catalogs.clone(), &selection);
-        let strays = catalogs.map(|catalog| selection.stray_exclusions(catalog).collect::<BTreeSet<_>>());
-        for stray in strays.reduce(|all, these| &all & &these).unwrap_or_default() {
-            remark(&format!("warning: --exclude {stray} leaves nothing out, as there is no such resource type"));
-        }
-    }
-}
-
-impl Context {
-    pub async fn connect(&self) -> Result<Cluster, ReadError> {
-        Cluster::connect(self.kubeconfig.as_deref(), self.chosen.as_deref()).await
     }
 }
 

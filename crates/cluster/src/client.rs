@@ -1,4 +1,4 @@
-//! Requests to the API server: each has a deadline, and none is repeated behind our back.
+//! Typed reads and writes, for whatever changes a cluster. Each has a deadline, and none is repeated behind our back.
 
 use std::{sync::Arc, time::Duration};
 
@@ -9,6 +9,8 @@ use kube::{
 };
 use tokio::{sync::Semaphore, time::timeout};
 use trueup_reconcile::ApiError;
+
+use crate::{ReadError, connect::connect, throttling::wait_out_throttling};
 
 const DEADLINE: Duration = Duration::from_secs(15);
 const CONCURRENT_REQUESTS: usize = 16;
@@ -21,11 +23,16 @@ pub struct Kube {
 }
 
 impl Kube {
-    pub fn new(mut config: Config) -> Result<Self, kube::Error> {
-        // A refused eviction is a 429. Retried, it could land long after the checks that allowed it.
-        config.default_retry = false;
+    /// Runs the credential plugin, if there is one. It sends no request.
+    pub async fn connect(config: Config) -> Result<Self, ReadError> {
         let permits = Arc::new(Semaphore::new(CONCURRENT_REQUESTS));
-        Ok(Self { client: config.try_into()?, permits, observer: |_| {} })
+        Ok(Self { client: connect(config).await?, permits, observer: |_| {} })
+    }
+
+    /// For a command, which has no next pass in which to try again. Never for the operator, which evicts.
+    #[must_use]
+    pub fn waiting_out_throttling(self) -> Self {
+        Self { client: wait_out_throttling(self.client), ..self }
     }
 
     /// Has `observer` told how each request ends.

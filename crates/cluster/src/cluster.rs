@@ -1,23 +1,22 @@
-//! A connection to one cluster, with a deadline on every read and credentials that can be renewed.
+//! Untyped reads of one cluster, for whatever only looks at it. A read is safe to repeat, so unlike [`Kube`](crate::Kube)
+//! this renews rejected credentials and asks again.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures::AsyncReadExt;
-use http::header::ACCEPT;
+use http::{Request, header::ACCEPT};
 use kube::Client;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
-use crate::{Contexts, Login, ReadError, wait_out_throttling};
+use crate::connect::connect;
+use crate::throttling::wait_out_throttling;
+use crate::timeouts::{PAGE, within};
+use crate::{Contexts, ReadError};
 
-/// How long a server may take to begin answering something trivial. Past this it is out of reach.
-pub(crate) const CONTACT: Duration = Duration::from_secs(5);
-/// How long one page of a list may take.
-pub(crate) const PAGE: Duration = Duration::from_secs(30);
-
-/// One cluster.
+/// Reads one cluster.
 pub struct Cluster {
     kubeconfig: Option<PathBuf>,
     context: Option<String>,
@@ -74,11 +73,17 @@ impl Cluster {
         parse(&self.get(path, "application/json", PAGE).await?)
     }
 
-    /// The body of the reply to a GET. `patience` bounds the wait for its first byte.
-    pub(crate) async fn get(&self, path: &str, accept: &str, patience: Duration) -> Result<Vec<u8>, ReadError> {
+    pub(crate) async fn get(&self, path: &str, accept: &str, timeout: Duration) -> Result<Vec<u8>, ReadError> {
+        let request = Request::get(path).header(ACCEPT, accept).body(Vec::new());
+        let request = request.map_err(|error| ReadError::Invalid(format!("cannot ask for {path}: {error}")))?;
+        self.read(request, timeout).await
+    }
+
+    /// The body of the reply to a request that changes nothing. `timeout` bounds the wait for its first byte.
+    pub(crate) async fn read(&self, request: Request<Vec<u8>>, timeout: Duration) -> Result<Vec<u8>, ReadError> {
         let asked = Instant::now();
-        match get_with(&self.client().await?, path, accept, patience).await {
-            Err(ReadError::Unauthorized) => get_with(&self.renew(asked).await?, path, accept, patience).await,
+        match read_with(&self.client().await?, request.clone(), timeout).await {
+            Err(ReadError::Unauthorized) => read_with(&self.renew(asked).await?, request, timeout).await,
             outcome => outcome,
         }
     }
@@ -86,19 +91,13 @@ impl Cluster {
 
 impl Session {
     async fn begin(contexts: &Contexts, context: Option<&str>) -> Result<Self, ReadError> {
-        let mut config = contexts.config(context).await?;
-        config.connect_timeout = Some(CONTACT);
-        // kube would retry a 503 for minutes and hide it.
-        config.default_retry = false;
-        let client = Login::new(&mut config).await?.sign(Client::try_from(config)?);
+        let client = connect(contexts.config(context).await?).await?;
         Ok(Self { client: wait_out_throttling(client), began: Instant::now() })
     }
 }
 
-async fn get_with(client: &Client, path: &str, accept: &str, patience: Duration) -> Result<Vec<u8>, ReadError> {
-    let request = http::Request::get(path).header(ACCEPT, accept).body(Vec::new());
-    let request = request.map_err(|error| ReadError::Invalid(format!("cannot ask for {path}: {error}")))?;
-    let reply = within(patience, client.request_stream(request)).await??;
+async fn read_with(client: &Client, request: Request<Vec<u8>>, timeout: Duration) -> Result<Vec<u8>, ReadError> {
+    let reply = within(timeout, client.request_stream(request)).await??;
     let mut body = Vec::new();
     let read = within(PAGE, std::pin::pin!(reply).read_to_end(&mut body)).await?;
     read.map_err(|error| ReadError::Unreachable(format!("the reply broke off: {error}")))?;
@@ -107,9 +106,4 @@ async fn get_with(client: &Client, path: &str, accept: &str, patience: Duration)
 
 pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ReadError> {
     serde_json::from_slice(body).map_err(|error| kube::Error::SerdeError(error).into())
-}
-
-/// kube sets no deadline of its own on a read.
-pub(crate) async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Result<T, ReadError> {
-    timeout(patience, work).await.map_err(|_| ReadError::Unreachable(format!("no answer in {}s", patience.as_secs())))
 }

@@ -3,7 +3,6 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use http::header::{HeaderValue, USER_AGENT};
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
@@ -57,10 +56,6 @@ impl Contexts {
 
     /// The configuration of `context`, or else of the current context, or else of the cluster we run in.
     pub async fn config(&self, context: Option<&str>) -> Result<Config, ContextError> {
-        self.plain_config(context).await.map(with_user_agent)
-    }
-
-    async fn plain_config(&self, context: Option<&str>) -> Result<Config, ContextError> {
         let Some(context) = context.or(self.current()) else {
             return Config::incluster().map_err(|_| ContextError::NoCluster);
         };
@@ -92,10 +87,4 @@ fn unreadable(path: PathBuf, error: KubeconfigError) -> ContextError {
         KubeconfigError::ReadConfig(io, _) => ContextError::Unreadable { path, cause: io.to_string() },
         other => ContextError::Unreadable { path, cause: other.to_string() },
     }
-}
-
-/// kube sends none, and audit logs and field managers go by it.
-pub fn with_user_agent(mut config: Config) -> Config {
-    config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("trueup/", env!("CARGO_PKG_VERSION")))));
-    config
 }

@@ -1,11 +1,12 @@
-//! Asking a cluster which types it serves.
+//! Asking a cluster which types it serves. kube's discovery drops short names and categories, which users type.
 
 use futures::future::{join_all, try_join};
 use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscoveryList};
 use serde::Deserialize;
 
 use crate::catalog::Entry;
-use crate::cluster::{CONTACT, parse};
+use crate::cluster::parse;
+use crate::timeouts::CONTACT;
 use crate::{Catalog, Cluster, ReadError, ResourceType};
 
 impl Catalog {

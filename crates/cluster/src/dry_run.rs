@@ -3,8 +3,9 @@
 use http::header::CONTENT_TYPE;
 use http::{Method, Request};
 use serde_json::{Value, json};
+use trueup_reconcile::json::drop_nulls;
 
-use crate::cluster::{PAGE, within};
+use crate::timeouts::{PAGE, within};
 use crate::{Cluster, ReadError, ResourceType, Source};
 
 /// A field that the server doesn't know is dropped, as it was when the manifest was applied.
@@ -33,7 +34,8 @@ impl Cluster {
     ) -> Result<Value, ReadError> {
         let (metadata, mut object) = (&live["metadata"], object.clone());
         object["metadata"]["name"] = Value::Null;
-        remove_nulls(&mut object);
+        // In a patch a null removes an entry, but in a new object it makes an empty one.
+        drop_nulls(&mut object);
         object["metadata"]["generateName"] = json!(format!("{}-", metadata["name"].as_str().unwrap_or_default()));
         let path = Source::all(resource, metadata["namespace"].as_str()).path();
         self.dry_run(Method::POST, &path, "application/json", &object).await
@@ -44,13 +46,5 @@ impl Cluster {
         let request = request.body(body.to_string().into_bytes());
         let request = request.map_err(|error| ReadError::Invalid(format!("cannot ask for {path}: {error}")))?;
         Ok(within(PAGE, self.client().await?.request(request)).await??)
-    }
-}
-
-/// In a patch a null removes an entry, but in a new object it makes an empty one.
-fn remove_nulls(value: &mut Value) {
-    if let Value::Object(fields) = value {
-        fields.retain(|_, field| !field.is_null());
-        fields.values_mut().for_each(remove_nulls);
     }
 }

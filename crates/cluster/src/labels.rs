@@ -1,4 +1,4 @@
-//! Label selectors as `-l` takes them.
+//! Label selectors as `-l` takes them. kube can build and print a selector, but has no parser.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -3,7 +3,7 @@
 //! ```text
 //! Contexts -> Cluster -> Catalog --+
 //!                                  +-> Sources -- read --> Snapshot -> subjects and evidence
-//!                      Selection --+          \-- watch --> Mirror, a Snapshot kept current
+//!                      Selection --+          \-- watch --> WatchedSnapshot, a Snapshot kept current
 //! ```
 //!
 //! To follow plain objects with no evidence, take [`Selection::sources`] and call [`Source::watch`] on each.
@@ -13,6 +13,7 @@
 mod catalog;
 mod client;
 mod cluster;
+mod connect;
 mod contexts;
 mod discovery;
 mod dry_run;
@@ -20,25 +21,24 @@ mod error;
 mod labels;
 mod login;
 mod logs;
-mod mirror;
 mod needs;
 mod openapi;
 mod selection;
 mod snapshot;
 mod source;
 mod throttling;
+mod timeouts;
 mod watch;
+mod watched_snapshot;
 
 pub use catalog::{Catalog, ResourceType, group_of};
 pub use client::Kube;
 pub use cluster::Cluster;
-pub use contexts::{ContextError, Contexts, with_user_agent};
+pub use contexts::{ContextError, Contexts};
 pub use error::ReadError;
 pub use labels::LabelSelector;
-pub use login::Login;
-pub use mirror::Mirror;
-pub use selection::{Reference, Selection};
-pub use snapshot::{Snapshot, Subject};
+pub use selection::{Reference, Selection, Subject};
+pub use snapshot::Snapshot;
 pub use source::Source;
-pub use throttling::wait_out_throttling;
 pub use watch::Change;
+pub use watched_snapshot::WatchedSnapshot;

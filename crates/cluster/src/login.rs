@@ -20,16 +20,16 @@ use tokio::process::Command;
 use tokio::sync::Mutex;
 
 use crate::ReadError;
-use crate::cluster::within;
+use crate::timeouts::within;
 
 /// A plugin may be waiting for a person to log in.
-const PATIENCE: Duration = Duration::from_mins(1);
+const PLUGIN_TIMEOUT: Duration = Duration::from_mins(1);
 /// A token is renewed this long before it expires, or half way through a shorter life.
 const MARGIN: SignedDuration = SignedDuration::from_secs(30);
 
 /// What a context's credential plugin gave, if it has one.
 #[derive(Default)]
-pub struct Login {
+pub(crate) struct Login {
     bearer: Option<Arc<Mutex<Bearer>>>,
     certificate_expires: Option<Timestamp>,
 }
@@ -128,8 +128,9 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials, ReadError> {
     let process = command.stdout(Stdio::piped()).kill_on_drop(true).spawn();
     let hint = plugin.install_hint.as_deref().unwrap_or_default();
     let broken = |cause| problem(format!("cannot be started: {cause}. {hint}").trim_end_matches(['.', ' ']));
-    let output = within(PATIENCE, process.map_err(broken)?.wait_with_output()).await;
-    let output = output.map_err(|_| problem(&format!("gave no answer in {}s", PATIENCE.as_secs())))?.map_err(broken)?;
+    let output = within(PLUGIN_TIMEOUT, process.map_err(broken)?.wait_with_output()).await;
+    let output =
+        output.map_err(|_| problem(&format!("gave no answer in {}s", PLUGIN_TIMEOUT.as_secs())))?.map_err(broken)?;
     if !output.status.success() {
         return Err(problem(&format!("failed ({})", output.status)));
     }

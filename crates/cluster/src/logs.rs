@@ -3,7 +3,7 @@
 use futures::AsyncBufRead;
 use serde_json::Value;
 
-use crate::cluster::{CONTACT, PAGE, within};
+use crate::timeouts::{CONTACT, PAGE, within};
 use crate::{Cluster, ReadError, ResourceType, Source};
 
 /// Bounds the reply when lines are very long.

@@ -5,7 +5,17 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::catalog::group_of;
-use crate::{Catalog, LabelSelector, ReadError, ResourceType, Source, Subject};
+use crate::{Catalog, LabelSelector, ReadError, ResourceType, Source};
+
+/// Something to be judged.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject<'a> {
+    Present(&'a Value),
+    /// Named, but not there.
+    Absent(Reference),
+    /// Named in a manifest, but the cluster doesn't serve its kind.
+    Unserved(Reference),
+}
 
 /// What no arguments select. Jobs are left out: a CronJob's failure of last week says nothing about a release.
 const WORKLOADS: [(&str, &str); 4] = [
@@ -50,7 +60,7 @@ pub struct Selection {
     pub labels: Option<LabelSelector>,
     /// `TYPE` or `TYPE/NAME`, to be left out.
     pub excluded: Vec<String>,
-    /// Whether a [`Mirror`](crate::Mirror) goes on showing a finished Job after its TTL has removed it.
+    /// Whether a [`WatchedSnapshot`](crate::WatchedSnapshot) goes on showing a finished Job after its TTL has removed it.
     pub keeps_finished_jobs: bool,
 }
 

@@ -3,26 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures::{StreamExt, stream};
-use serde_json::Value;
 use trueup_health::{Evidence, Related};
 
 use crate::selection::Target;
 use crate::source::{Listing, key_of};
-use crate::{Catalog, Change, Cluster, ReadError, Reference, Selection, Source, needs};
+use crate::{Catalog, Change, Cluster, ReadError, Reference, Selection, Source, Subject, needs};
 
 /// Past this many names of one type in one namespace, one list replaces a request for each.
 const NAMES_READ_SINGLY: usize = 8;
 const CONCURRENT_READS: usize = 16;
-
-/// Something to be judged.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Subject<'a> {
-    Present(&'a Value),
-    /// Named, but not there.
-    Absent(Reference),
-    /// Named in a manifest, but the cluster doesn't serve its kind.
-    Unserved(Reference),
-}
 
 /// What is known of a cluster. What it needs to know follows from that, so it is filled in rounds.
 pub struct Snapshot {

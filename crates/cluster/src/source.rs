@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use kube::api::{ApiResource, DynamicObject, GetParams, GroupVersionKind, ListParams};
+use kube::core::{Request, Resource, request};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::cluster::{PAGE, parse};
+use crate::cluster::parse;
+use crate::timeouts::PAGE;
 use crate::{Catalog, Cluster, ReadError, ResourceType};
 
 /// kubectl's page size.
-const PAGE_SIZE: &str = "500";
-/// Has the server leave out all but the metadata, of one object and of a list.
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+const PAGE_SIZE: u32 = 500;
 
 /// Objects by namespace and name. Each carries its `apiVersion` and `kind`.
 pub(crate) type Listing = BTreeMap<Key, Value>;
@@ -75,7 +75,7 @@ impl Source {
     pub(crate) async fn read(&self, cluster: &Cluster) -> Result<Listing, ReadError> {
         // A name is read with `get`, which is all that some users may do.
         let objects = match &self.name {
-            Some(name) => self.get(cluster, &self.path_of(name), METADATA).await.map(|object| vec![object]),
+            Some(name) => self.get(cluster, name).await.map(|object| vec![object]),
             None => self.list(cluster).await,
         };
         match objects {
@@ -85,28 +85,41 @@ impl Source {
         }
     }
 
+    async fn get(&self, cluster: &Cluster, name: &str) -> Result<Value, ReadError> {
+        let (requests, name, params) = (Request::new(self.path()), escaped(name), GetParams::default());
+        let request =
+            if self.is_metadata { requests.get_metadata(&name, &params) } else { requests.get(&name, &params) };
+        self.send(cluster, request).await
+    }
+
     async fn list(&self, cluster: &Cluster) -> Result<Vec<Value>, ReadError> {
-        let (mut objects, mut token) = (Vec::new(), None);
+        let (requests, mut objects) = (Request::new(self.path()), Vec::new());
+        let mut params = ListParams {
+            label_selector: self.labels.clone(),
+            field_selector: self.fields.clone(),
+            limit: Some(PAGE_SIZE),
+            ..ListParams::default()
+        };
         loop {
-            let parameters = [
-                ("limit", Some(PAGE_SIZE)),
-                ("labelSelector", self.labels.as_deref()),
-                ("fieldSelector", self.fields.as_deref()),
-                ("continue", token.as_deref()),
-            ];
-            let given = parameters.into_iter().filter_map(|(key, value)| Some((key, value?)));
-            let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-            let page: Page = self.get(cluster, &format!("{}?{query}", self.path()), METADATA_LIST).await?;
+            let request = if self.is_metadata { requests.list_metadata(&params) } else { requests.list(&params) };
+            let page: Page = self.send(cluster, request).await?;
             objects.extend(page.items.into_iter().flatten());
-            token = page.metadata["continue"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
-            if token.is_none() {
+            params.continue_token =
+                page.metadata["continue"].as_str().filter(|token| !token.is_empty()).map(str::to_owned);
+            if params.continue_token.is_none() {
                 return Ok(objects);
             }
         }
     }
 
-    async fn get<T: DeserializeOwned>(&self, cluster: &Cluster, path: &str, as_metadata: &str) -> Result<T, ReadError> {
-        if self.is_metadata { parse(&cluster.get(path, as_metadata, PAGE).await?) } else { cluster.json(path).await }
+    async fn send<T: DeserializeOwned>(
+        &self,
+        cluster: &Cluster,
+        request: Result<http::Request<Vec<u8>>, request::Error>,
+    ) -> Result<T, ReadError> {
+        let request =
+            request.map_err(|error| ReadError::Invalid(format!("cannot ask for {}: {error}", self.path())))?;
+        parse(&cluster.read(request, PAGE).await?)
     }
 
     /// Readies an object for a listing: list items arrive without their type, and with much that is never read.
@@ -116,7 +129,7 @@ impl Source {
         fields.insert("kind".into(), self.resource.kind.as_str().into());
         let metadata = fields.get_mut("metadata")?.as_object_mut()?;
         if self.is_metadata {
-            // kubectl keeps a copy of a Secret's data in one.
+            // kubectl keeps a copy of a Secret's data in an annotation.
             metadata.remove("annotations");
         }
         // Of these two kinds, nothing else tells when the data was written.
@@ -127,18 +140,22 @@ impl Source {
     }
 
     pub(crate) fn path_of(&self, name: &str) -> String {
-        let name: String = form_urlencoded::byte_serialize(name.as_bytes()).collect();
-        format!("{}/{}", self.path(), name.replace('+', "%20"))
+        format!("{}/{}", self.path(), escaped(name))
     }
 
     pub(crate) fn path(&self) -> String {
-        let ResourceType { api_version, plural, .. } = &self.resource;
-        let root = if self.resource.group().is_empty() { "api" } else { "apis" };
-        match &self.namespace {
-            Some(namespace) => format!("/{root}/{api_version}/namespaces/{namespace}/{plural}"),
-            None => format!("/{root}/{api_version}/{plural}"),
-        }
+        DynamicObject::url_path(&self.api_resource(), self.namespace.as_deref())
     }
+
+    pub(crate) fn api_resource(&self) -> ApiResource {
+        let kind = GroupVersionKind::gvk(self.resource.group(), self.resource.version(), &self.resource.kind);
+        ApiResource::from_gvk_with_plural(&kind, &self.resource.plural)
+    }
+}
+
+/// kube puts a name into a path as it is, but a Role's may hold a space or a question mark.
+fn escaped(name: &str) -> String {
+    form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
 }
 
 pub(crate) fn key_of(object: &Value) -> Key {

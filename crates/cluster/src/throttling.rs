@@ -1,4 +1,6 @@
 //! Waiting out a 429, which a server answers when it is busy, and for a moment after a CRD is installed.
+//!
+//! kube's `RetryPolicy` would repeat a 503 and a 504 too. That hides an outage, and a write that timed out may have landed.
 
 use std::time::Duration;
 
@@ -12,7 +14,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 /// A client that repeats a request that was turned away. Such a request did nothing, so writes are repeated too.
 ///
 /// Not for evictions: repeated, one could land long after the checks that allowed it.
-pub fn wait_out_throttling(client: Client) -> Client {
+pub(crate) fn wait_out_throttling(client: Client) -> Client {
     let (namespace, valid_until) = (client.default_namespace().to_owned(), *client.valid_until());
     let service = tower::service_fn(move |request| send(client.clone(), request));
     Client::new(service, namespace).with_valid_until(valid_until)

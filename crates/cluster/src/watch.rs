@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures::StreamExt;
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, PartialObjectMeta};
+use kube::api::{Api, ApiResource, DynamicObject, PartialObjectMeta};
 use kube::core::{DynamicResourceScope, Resource};
 use kube::runtime::watcher::{self, Event};
 use serde::Serialize;
@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use crate::cluster::{PAGE, within};
+use crate::timeouts::{PAGE, within};
 use crate::{Cluster, ReadError, Source};
 
 /// The server ends each watch after this long, so a connection that died silently is noticed soon after.
@@ -97,8 +97,7 @@ impl Source {
     }
 
     fn api<K: Shape>(&self, client: kube::Client) -> Api<K> {
-        let kind = GroupVersionKind::gvk(self.resource.group(), self.resource.version(), &self.resource.kind);
-        let resource = ApiResource::from_gvk_with_plural(&kind, &self.resource.plural);
+        let resource = self.api_resource();
         match &self.namespace {
             Some(namespace) => Api::namespaced_with(client, namespace, &resource),
             None => Api::all_with(client, &resource),

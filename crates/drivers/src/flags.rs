@@ -2,11 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
-use trueup_api::DriverSpec;
-
-use crate::Listed;
 
 pub(crate) type Parsed = Result<Value, &'static str>;
 
@@ -48,44 +44,10 @@ impl Flag {
     }
 
     /// The setting's name.
-    fn field(&self) -> String {
+    pub(crate) fn field(&self) -> String {
         let mut words = self.name.split('-');
         let first = words.next().unwrap_or_default().to_owned();
         words.fold(first, |field, word| field + &word[..1].to_uppercase() + &word[1..])
-    }
-}
-
-impl Listed {
-    pub fn takes(&self, flag: &Flag) -> bool {
-        self.flags.iter().any(|own| own.name == flag.name)
-    }
-
-    /// What this driver uses when the flag is left out.
-    pub fn default_of(&self, flag: &Flag) -> Option<String> {
-        let schema = self.inlined_schema();
-        let default = schema["properties"][flag.field()].get("default")?;
-        Some(default.as_str().map_or_else(|| default.to_string(), Into::into))
-    }
-
-    /// Only what was asked for. The CRD supplies the defaults.
-    pub fn spec_from(&self, given: &[(&Flag, Value)]) -> Result<DriverSpec, String> {
-        let (name, schema) = (self.name, self.inlined_schema());
-        if let Some((flag, _)) = given.iter().find(|(flag, _)| !self.takes(flag)) {
-            return Err(format!("--driver {name} takes no --{}", flag.name));
-        }
-        let settings: Value = given.iter().map(|(flag, value)| (flag.field(), value.clone())).collect();
-        let is_required =
-            |flag: &&Flag| schema["required"].as_array().is_some_and(|all| all.contains(&flag.field().into()));
-        if let Some(flag) = self.flags.iter().filter(is_required).find(|flag| settings[flag.field()].is_null()) {
-            return Err(format!("--driver {name} needs --{}", flag.name));
-        }
-        (self.check_flags)(&settings)?;
-        Ok(DriverSpec::new(name, settings))
-    }
-
-    fn inlined_schema(&self) -> Value {
-        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-        (self.schema)(&mut SchemaGenerator::new(settings)).into()
     }
 }
 

@@ -1,4 +1,7 @@
 //! The `http` driver: four optional hooks that any application can serve.
+//!
+//! A hook for a Service goes to a ready pod behind it, and never to the Service's own address. An ExternalName or
+//! hand-written endpoints would otherwise let a rollout's author aim the operator outside the namespace.
 
 use std::io::ErrorKind;
 

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use trueup_api::{Debt, DriverSpec, printable};
@@ -13,20 +13,18 @@ use crate::{
     driver::{Driver, Reply},
 };
 
-/// Declares each driver's module, and lists the driver.
+/// Builds the list of drivers and the dispatch to them. Their calls are generic, so no table of functions could.
 macro_rules! drivers {
-    ($($visibility:vis mod $module:ident: $driver:ident;)+) => {
+    ($($driver:ty),+ $(,)?) => {
         $(
-            $visibility mod $module;
-
-            impl From<$module::$driver> for trueup_api::DriverSpec {
-                fn from(settings: $module::$driver) -> Self {
-                    Self::new(<$module::$driver as driver::Driver>::NAME, serde_json::json!(settings))
+            impl From<$driver> for trueup_api::DriverSpec {
+                fn from(settings: $driver) -> Self {
+                    Self::new(<$driver as driver::Driver>::NAME, serde_json::json!(settings))
                 }
             }
         )+
 
-        pub const DRIVERS: &[Listed] = &[$(Listed::of::<$module::$driver>()),+];
+        pub const DRIVERS: &[Listed] = &[$(Listed::of::<$driver>()),+];
 
         async fn dispatch(
             name: &str,
@@ -34,8 +32,8 @@ macro_rules! drivers {
             call: &trueup_plan::Call,
             namespace: &impl Namespace,
         ) -> driver::Reply {
-            $(if name == <$module::$driver as driver::Driver>::NAME {
-                return Box::pin(list::ask::<$module::$driver>(settings, call, namespace)).await;
+            $(if name == <$driver as driver::Driver>::NAME {
+                return Box::pin(list::ask::<$driver>(settings, call, namespace)).await;
             })+
             Err(format!("this version of trueup has no driver {name}"))
         }
@@ -48,8 +46,8 @@ pub struct Listed {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub flags: &'static [Flag],
-    pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
-    pub(crate) check_flags: fn(&Value) -> Result<(), String>,
+    schema: fn(&mut SchemaGenerator) -> Schema,
+    check_flags: fn(&Value) -> Result<(), String>,
     traits: fn(&Value) -> Result<Traits, String>,
     contacts: fn(&Value) -> Vec<Contact>,
     is_restart_pending: fn(&BTreeMap<String, String>) -> bool,
@@ -69,6 +67,38 @@ impl Listed {
             is_restart_pending: D::is_restart_pending,
             remove_heartbeats: D::remove_heartbeats,
         }
+    }
+
+    pub fn takes(&self, flag: &Flag) -> bool {
+        self.flags.iter().any(|own| own.name == flag.name)
+    }
+
+    /// What this driver uses when the flag is left out.
+    pub fn default_of(&self, flag: &Flag) -> Option<String> {
+        let schema = self.inlined_schema();
+        let default = schema["properties"][flag.field()].get("default")?;
+        Some(default.as_str().map_or_else(|| default.to_string(), Into::into))
+    }
+
+    /// Only what was asked for. The CRD supplies the defaults.
+    pub fn spec_from(&self, given: &[(&Flag, Value)]) -> Result<DriverSpec, String> {
+        let (name, schema) = (self.name, self.inlined_schema());
+        if let Some((flag, _)) = given.iter().find(|(flag, _)| !self.takes(flag)) {
+            return Err(format!("--driver {name} takes no --{}", flag.name));
+        }
+        let settings: Value = given.iter().map(|(flag, value)| (flag.field(), value.clone())).collect();
+        let is_required =
+            |flag: &&Flag| schema["required"].as_array().is_some_and(|all| all.contains(&flag.field().into()));
+        if let Some(flag) = self.flags.iter().filter(is_required).find(|flag| settings[flag.field()].is_null()) {
+            return Err(format!("--driver {name} needs --{}", flag.name));
+        }
+        (self.check_flags)(&settings)?;
+        Ok(DriverSpec::new(name, settings))
+    }
+
+    pub(crate) fn inlined_schema(&self) -> Value {
+        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        (self.schema)(&mut SchemaGenerator::new(settings)).into()
     }
 
     fn named_by(spec: &DriverSpec) -> Option<(&'static Self, &Value)> {

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::object::Field;
+use crate::object::{Field, Object};
 
 /// One entry of a list of conditions.
 #[derive(Clone, Copy, Debug)]
@@ -71,5 +71,12 @@ impl<'a> Condition<'a> {
     /// When anything in it last changed.
     pub fn updated(self) -> Option<Timestamp> {
         self.0["lastUpdateTime"].time().max(self.since())
+    }
+}
+
+impl<'a> Object<'a> {
+    /// The latest condition of this type in the status, or [`Condition::ABSENT`].
+    pub fn condition(self, name: &str) -> Condition<'a> {
+        Condition::latest(self.status()["conditions"].items(), name)
     }
 }

@@ -2,11 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::Grace;
 use crate::container::{Container, LONG_RUN, Run};
-use crate::object::{Field, Object, after};
+use crate::object::{Field, after};
 use crate::probe::{Probe, ProbeKind};
 use crate::timeline::Timeline;
-use crate::{Grace, Trouble};
 
 /// The kubelet's back-off begins at this many seconds, and doubles with each restart.
 const FIRST_BACK_OFF: i64 = 10;
@@ -14,43 +14,6 @@ const FIRST_BACK_OFF: i64 = 10;
 /// The back-off grows to five minutes by default, and to one where its decay is reduced.
 const LONG_BACK_OFF: SignedDuration = SignedDuration::from_mins(1);
 const MAX_BACK_OFF: SignedDuration = SignedDuration::from_mins(5);
-
-/// The trouble of an unready container that has exited.
-pub(crate) fn of(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Option<Trouble> {
-    let backing_off = container.waiting()["reason"] == "CrashLoopBackOff";
-    let (ended, policy) = (container.ended_run(), container.restart_policy());
-    if ended.is_some_and(|run| !run.is_failure()) && policy != "Always" {
-        return None;
-    }
-    if container.restarts() == 0 && ended.is_none() && !backing_off {
-        return None;
-    }
-    let unready_since = timeline.unready_since;
-    if unready_since.zip(container.running_since()).is_some_and(|(unready, start)| unready > after(start, LONG_RUN)) {
-        // It has served since it last restarted, so the restarts are history.
-        return None;
-    }
-
-    let run = container.last_run();
-    let exit = exit(container, run);
-    Some(if policy == "Never" {
-        Trouble::of_crash(container, "ContainerFailed", &format!("exited with {exit}"), None)
-    } else if backing_off || run.is_some_and(|run| is_part_of_loop(run, unready_since)) {
-        let fatal_at = (container.restarts() >= i64::from(grace.restarts)).then_some(Timestamp::UNIX_EPOCH);
-        Trouble::of_crash(container, "CrashLoopBackOff", &format!("keeps exiting with {exit}"), fatal_at)
-    } else {
-        Trouble::of_crash(container, "ContainerRestarted", &format!("is restarting after it exited with {exit}"), None)
-    })
-}
-
-/// The latest crash in a pod that has moved on from it: it runs again, or is being deleted.
-pub(crate) fn latest(pod: Object<'_>) -> Option<Trouble> {
-    // The run that a deletion ends is no crash, so only those before it count.
-    let runs = Container::all(pod.0).filter_map(|container| Some((container, container.previous_run()?)));
-    let (container, run) = runs.filter(|(_, run)| run.is_failure()).max_by_key(|(_, run)| run.finished())?;
-    let message = format!("exited with {}", exit(container, Some(run)));
-    Some(Trouble::of_crash(container, "ContainerRestarted", &message, None))
-}
 
 /// How a run ended, and what may lie behind a signal.
 pub(crate) fn exit(container: Container<'_>, run: Option<Run<'_>>) -> String {
@@ -92,7 +55,7 @@ fn back_off(container: Container<'_>) -> Option<SignedDuration> {
 }
 
 /// Whether a run was short, or long without ever making the pod Ready.
-fn is_part_of_loop(run: Run<'_>, unready_since: Option<Timestamp>) -> bool {
+pub(crate) fn is_part_of_loop(run: Run<'_>, unready_since: Option<Timestamp>) -> bool {
     run.length().is_none_or(|length| length < LONG_RUN)
         || unready_since.is_some_and(|since| Some(since) <= run.started())
 }

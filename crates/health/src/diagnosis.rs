@@ -2,14 +2,15 @@
 
 use jiff::Timestamp;
 
+use crate::case::Case;
 use crate::container::{Container, Run, SHORT_RUN};
 use crate::event::Warning;
-use crate::judge::Case;
 use crate::object::{Field, Object, after};
 use crate::pod_health::{containers, has_ended};
 use crate::probe_log::ProbeLog;
 use crate::probing::{Clock, Probing};
 use crate::timeline::Timeline;
+use crate::trouble::latest_crash;
 use crate::{Cause, PodHealth, Related, Trouble, crash};
 
 /// What the kubelet reports, by Event alone, about a pod whose containers it cannot begin to start.
@@ -133,7 +134,7 @@ pub(crate) fn cause<'a>(pod: Object<'a>, health: &PodHealth, case: Case<'a>) -> 
         return Some(Cause { container, seen_at, ..Cause::new(pod, &trouble.reason, message) });
     }
     if health.on_probation(case.now).is_some() {
-        let crash = crash::latest(pod);
+        let crash = latest_crash(pod);
         let how = crash.as_ref().map(|crash| format!(", in which {}", crash.message)).unwrap_or_default();
         let message = format!("it is ready, but has yet to outlive its last, short run{how}");
         let seen_at = crash.as_ref().and_then(|crash| last_attempt(pod, crash, case));

@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::case::Case;
 use crate::diagnosis::{self, Diagnosis};
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::pod_health::has_ended;
 use crate::tally::Tally;

@@ -1,6 +1,7 @@
 //! Whether a status describes the current spec.
 
 use crate::Judgement;
+use crate::condition::Condition;
 use crate::object::{Field, Object};
 
 /// The generation that the status says it describes, if it says so.
@@ -36,3 +37,8 @@ pub(crate) fn no_status() -> Judgement {
 }
 
 pub(crate) const NOT_OBSERVED: &str = "GenerationNotObserved";
+
+/// With a spec that it cannot use, or a request that fails, trueup's operator cannot record what it has seen.
+pub(crate) fn is_blind(stalled: Condition<'_>) -> bool {
+    matches!(stalled.reason(), "InvalidSpec" | "RequestFailed")
+}

@@ -1,10 +1,10 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::case::Case;
 use crate::fleet::MAX_CAUSES;
-use crate::index::Index;
 use crate::object::{Field, Object};
-use crate::{Evidence, Grace, Judgement, Related, Rules, Verdict, custom, kinds, rules};
+use crate::{Evidence, Grace, Judgement, Related, Rules, Verdict, custom, kinds};
 
 /// Controllers put whole stack traces into their messages.
 const MAX_MESSAGE: usize = 1024;
@@ -15,20 +15,6 @@ pub struct Judge {
     grace: Grace,
     rules: Rules,
     skips_bundled_rules: bool,
-}
-
-/// Everything that a verdict may depend on, beside the object.
-#[derive(Clone, Copy)]
-pub(crate) struct Case<'a> {
-    pub evidence: &'a Evidence<'a>,
-    pub grace: &'a Grace,
-    pub now: Timestamp,
-}
-
-impl<'a> Case<'a> {
-    pub fn index(self) -> &'a Index<'a> {
-        self.evidence.index()
-    }
 }
 
 impl Judge {
@@ -63,10 +49,6 @@ impl Judge {
         self
     }
 
-    pub(crate) fn bundled_rules(&self, object: Object<'_>) -> Option<&'static Rules> {
-        if self.skips_bundled_rules { None } else { rules::bundled(object) }
-    }
-
     /// Judges an object as of `now`. It must carry its `apiVersion` and `kind`, and may itself be in the evidence.
     pub fn judge(&self, object: &Value, evidence: &Evidence<'_>, now: Timestamp) -> Judgement {
         let (object, case) = (Object(object), Case { evidence, grace: &self.grace, now });
@@ -74,7 +56,7 @@ impl Judge {
         let mut judgement = if let Some(kind) = built_in {
             self.rules.judge(object, 0).unwrap_or_else(|| (kind.judge)(object, case))
         } else {
-            custom::judge(object, self, case)
+            custom::judge(object, custom::RuleSets { user: &self.rules, skips_bundled: self.skips_bundled_rules }, case)
         };
         if kinds::is_registry(object) {
             judgement = kinds::refine_registry(judgement, object, case);

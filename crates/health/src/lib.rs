@@ -18,6 +18,7 @@
 // A public type that users can spell out in full could never grow.
 #![warn(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
+mod case;
 mod condition;
 mod container;
 mod crash;
@@ -56,6 +57,8 @@ pub use evidence::Evidence;
 pub use grace::Grace;
 pub use judge::Judge;
 pub use judgement::{Cause, Judgement, PodProgress, PodState};
+#[doc(hidden)]
+pub use kinds::NO_LOG;
 pub use manifest::{Comparison, Manifest};
 pub use pod_health::PodHealth;
 pub use proof::MAX_PROOF;

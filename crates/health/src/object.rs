@@ -3,9 +3,6 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::Related;
-use crate::condition::Condition;
-
 /// A Kubernetes object.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Object<'a>(pub &'a Value);
@@ -82,16 +79,6 @@ impl<'a> Object<'a> {
     /// Whether a reference with this UID can mean this object, and not an earlier one of the same name.
     pub fn answers_to(self, uid: &Value) -> bool {
         uid.text().is_empty() || self.uid().is_empty() || uid == self.uid()
-    }
-
-    /// Whether trueup's operator rolls the StatefulSets that this owns. es-operator writes no conditions.
-    pub fn rolls_its_own_sets(self) -> bool {
-        Related::of(self).is_some_and(Related::is_owner) && !self.status()["conditions"].items().is_empty()
-    }
-
-    /// The latest condition of this type in the status, or [`Condition::ABSENT`].
-    pub fn condition(self, name: &str) -> Condition<'a> {
-        Condition::latest(self.status()["conditions"].items(), name)
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use crate::Related;
+use crate::case::Case;
 use crate::container::Container;
 use crate::event::Warning;
-use crate::judge::Case;
 use crate::object::Object;
 use crate::probe::{Probe, ProbeKind};
 

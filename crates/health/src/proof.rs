@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::case::Case;
 use crate::container::{Container, REPORTING};
-use crate::judge::Case;
 use crate::object::{Object, after};
 use crate::probe::{EVENT_LAG, Probe, ProbeKind};
 use crate::probe_log::ProbeLog;

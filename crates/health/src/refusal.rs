@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::case::Case;
 use crate::fleet::Fleet;
-use crate::judge::Case;
 use crate::object::{Object, after};
 use crate::{Cause, Judgement, Verdict};
 

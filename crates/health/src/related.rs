@@ -1,7 +1,4 @@
-use serde_json::Value;
-
-use crate::object::{Object, group_of};
-use crate::{custom, kinds};
+use crate::object::{Field, Object};
 
 /// A kind of object that serves as evidence about others.
 ///
@@ -36,25 +33,6 @@ impl Related {
 
     /// The kinds that run a custom resource's pods.
     pub(crate) const WORKLOADS: [Self; 3] = [Self::StatefulSet, Self::Deployment, Self::DaemonSet];
-
-    /// The kinds that sharpen the verdict on objects of this kind. Namespaced ones are wanted from
-    /// [`namespace_for`](Self::namespace_for) the object, if it has one. Each is optional: a cluster may not serve it at all.
-    pub fn to(api_version: &str, kind: &str) -> &'static [Self] {
-        kinds::built_in(group_of(api_version), kind).map_or(custom::RELATED, |kind| kind.related)
-    }
-
-    /// Where the evidence on an object is: in its namespace or, for a cluster-scoped custom resource, in the one that it
-    /// says it installs into.
-    pub fn namespace_for(object: &Value) -> Option<&str> {
-        let object = Object(object);
-        if !object.namespace().is_empty() {
-            return Some(object.namespace());
-        }
-        let (spec, status) = (object.spec(), object.status());
-        let named = [&spec["targetNamespace"], &spec["namespace"], &status["namespace"]];
-        let is_custom = |_: &&str| kinds::built_in(object.group(), object.kind()).is_none();
-        named.into_iter().filter_map(Value::as_str).find(|name| custom::is_name(name)).filter(is_custom)
-    }
 
     /// The kind of an object that can serve as evidence.
     pub(crate) fn of(object: Object<'_>) -> Option<Self> {
@@ -126,5 +104,12 @@ impl Related {
                 ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
             }
         }
+    }
+}
+
+impl Object<'_> {
+    /// Whether trueup's operator rolls the StatefulSets that this owns. es-operator writes no conditions.
+    pub fn rolls_its_own_sets(self) -> bool {
+        Related::of(self).is_some_and(Related::is_owner) && !self.status()["conditions"].items().is_empty()
     }
 }

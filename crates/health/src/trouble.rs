@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::container::{Container, Run};
+use crate::container::{Container, LONG_RUN, Run};
 use crate::object::{Field, Object, after};
 use crate::probe::ProbeKind;
 use crate::timeline::Timeline;
@@ -61,7 +61,7 @@ impl Trouble {
         if container.is_ready() {
             None
         } else {
-            start_error(container, timeline, grace).or_else(|| crash::of(container, timeline, grace))
+            start_error(container, timeline, grace).or_else(|| crashing(container, timeline, grace))
         }
     }
 
@@ -160,4 +160,41 @@ fn start_error(container: Container<'_>, timeline: Timeline, grace: &Grace) -> O
         _ => return None,
     };
     Some(Trouble::new(reason, message, timeline.trying_since.map(|since| after(since, grace.start_error))))
+}
+
+/// The trouble of an unready container that has exited.
+fn crashing(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Option<Trouble> {
+    let backing_off = container.waiting()["reason"] == "CrashLoopBackOff";
+    let (ended, policy) = (container.ended_run(), container.restart_policy());
+    if ended.is_some_and(|run| !run.is_failure()) && policy != "Always" {
+        return None;
+    }
+    if container.restarts() == 0 && ended.is_none() && !backing_off {
+        return None;
+    }
+    let unready_since = timeline.unready_since;
+    if unready_since.zip(container.running_since()).is_some_and(|(unready, start)| unready > after(start, LONG_RUN)) {
+        // It has served since it last restarted, so the restarts are history.
+        return None;
+    }
+
+    let run = container.last_run();
+    let exit = crash::exit(container, run);
+    Some(if policy == "Never" {
+        Trouble::of_crash(container, "ContainerFailed", &format!("exited with {exit}"), None)
+    } else if backing_off || run.is_some_and(|run| crash::is_part_of_loop(run, unready_since)) {
+        let fatal_at = (container.restarts() >= i64::from(grace.restarts)).then_some(Timestamp::UNIX_EPOCH);
+        Trouble::of_crash(container, "CrashLoopBackOff", &format!("keeps exiting with {exit}"), fatal_at)
+    } else {
+        Trouble::of_crash(container, "ContainerRestarted", &format!("is restarting after it exited with {exit}"), None)
+    })
+}
+
+/// The latest crash in a pod that has moved on from it: it runs again, or is being deleted.
+pub(crate) fn latest_crash(pod: Object<'_>) -> Option<Trouble> {
+    // The run that a deletion ends is no crash, so only those before it count.
+    let runs = Container::all(pod.0).filter_map(|container| Some((container, container.previous_run()?)));
+    let (container, run) = runs.filter(|(_, run)| run.is_failure()).max_by_key(|(_, run)| run.finished())?;
+    let message = format!("exited with {}", crash::exit(container, Some(run)));
+    Some(Trouble::of_crash(container, "ContainerRestarted", &message, None))
 }

@@ -4,7 +4,7 @@ use trueup_api::{Cause, Phase, Standing, Step, Undo};
 
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
-    opening::{budget_objection, purpose},
+    opening::{budget_objection, gate_objection, purpose},
     planner::{Flow, Member, Planner, member, not_in_effect},
     safety::Veto,
 };
@@ -194,7 +194,7 @@ impl Planner<'_> {
         }
         let call = Call::Drain { pod: member.reference(), purpose: purpose(&step.motives), debts: step.debts.clone() };
         let answer = self.call(call)?;
-        self.note_doubt(step, answer);
+        self.record_doubt(step, answer);
         Ok(match answer {
             Answer::Owe(debt) => {
                 step.debts.push(debt.clone());
@@ -202,7 +202,7 @@ impl Planner<'_> {
                 Some(Reason::Draining { pod: member.name(), remaining: self.remaining(step) })
             }
             Answer::NotYet { remaining } => {
-                self.note_progress(step, *remaining);
+                self.record_progress(step, *remaining);
                 Some(Reason::Draining { pod: member.name(), remaining: self.remaining(step) })
             }
             Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),
@@ -241,7 +241,7 @@ impl Planner<'_> {
     /// The pod has gone, by our hand or another's. Counting the attempt here makes it survive any crash.
     fn removed(&mut self, set: &Set, step: Step) -> Step {
         self.count_attempt(&step);
-        self.note_if_driven("PodRemoved", format!("Removed pod {}", step.pod));
+        self.event_if_driven("PodRemoved", format!("Removed pod {}", step.pod));
         if step.has_cause(Cause::ScaleDown) && !set.ordinals().contains(&step.ordinal) {
             self.journal.served.insert(set.name.clone(), step.ordinal.saturating_sub(set.first_ordinal));
         }
@@ -249,7 +249,7 @@ impl Planner<'_> {
     }
 
     /// From the answers, since the planner takes another path once the pod has gone.
-    pub fn note_cautions(&mut self) {
+    pub fn warn_of_cautions(&mut self) {
         for (action, answer) in &self.seen.answers {
             if let (Action::Call(Call::Drain { pod, .. }), Answer::Caution(cost)) = (action, answer) {
                 self.warn("Disruptive", format!("Pod {}: {cost}", pod.name));
@@ -264,7 +264,7 @@ impl Planner<'_> {
         }
         step.motives.retain(|motive| motive.cause == Cause::PendingRestart);
         self.count_attempt(&step);
-        self.note("PodRestarted", format!("Restarted the application of pod {} in place", step.pod));
+        self.event("PodRestarted", format!("Restarted the application of pod {} in place", step.pod));
         Ok(Some(Step { phase: Phase::Removed, since: self.seen.now, remaining: None, uid: String::new(), ..step }))
     }
 }
@@ -272,14 +272,4 @@ impl Planner<'_> {
 /// A drain that cannot be undone leaves its pod out of service, so its step stays open to keep the budget.
 fn can_retreat(step: &Step) -> bool {
     step.debts.iter().all(|debt| debt.undo != Undo::Impossible)
-}
-
-/// A waiver is for a pod that cannot answer. It doesn't overrule a gate that says no.
-pub(crate) fn gate_objection(member: Member<'_>, answer: &Answer) -> Option<Reason> {
-    match answer {
-        Answer::Failed(_) if member.pod.waived => None,
-        Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),
-        Answer::Refused(why) => Some(Reason::Refused { pod: member.name(), why: why.clone() }),
-        _ => answer.objection().map(|why| Reason::GateClosed { pod: member.name(), why }),
-    }
 }

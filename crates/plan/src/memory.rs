@@ -110,7 +110,7 @@ impl Planner<'_> {
     }
 
     /// Only a new low counts, or a number that goes up and down would never miss a deadline.
-    pub fn note_progress(&self, step: &mut Step, remaining: Option<Amount>) {
+    pub fn record_progress(&self, step: &mut Step, remaining: Option<Amount>) {
         if remaining.is_some_and(|now| step.remaining.is_none_or(|least| now < least)) {
             step.remaining = remaining;
             step.since = self.seen.now;

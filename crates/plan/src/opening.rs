@@ -7,14 +7,11 @@ use trueup_api::{Cause, Motive, Phase, Standing, Step};
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason,
     causes::{Candidate, has, rank_of},
-    draining::gate_objection,
+    limits::{MAX_SILENT, MAX_STEPS},
     planner::{Flow, Member, Planner, member},
     safety::Healing,
-    verifying::MAX_SILENT,
 };
 
-/// The most steps that are open at once, which keeps the journal far below the size that etcd takes.
-pub(crate) const MAX_STEPS: usize = 250;
 /// The most serving pods that are being taken at once. Each costs a pass a reading or two.
 const MAX_DRAINS: usize = 50;
 
@@ -161,7 +158,7 @@ impl<'a> Planner<'a> {
     pub fn new_step(&mut self, member: Member<'_>, motives: Vec<Motive>, standing: Standing) -> Step {
         let why: Vec<String> = motives.iter().map(describe).collect();
         let verb = if purpose(&motives) == Purpose::Replace { "Replacing" } else { "Removing" };
-        self.note("StepStarted", format!("{verb} pod {}: {}", member.pod.name, why.join(", and ")));
+        self.event("StepStarted", format!("{verb} pod {}: {}", member.pod.name, why.join(", and ")));
         self.wait(Reason::Starting { pod: member.name() });
         Step {
             set: member.set.name.clone(),
@@ -202,5 +199,15 @@ pub fn describe(motive: &Motive) -> String {
         Cause::Requested => "it is annotated for replacement".into(),
         Cause::PendingRestart => "it has settings that need a restart".into(),
         Cause::ScaleDown => "it is above the wanted count".into(),
+    }
+}
+
+/// A waiver is for a pod that cannot answer. It doesn't overrule a gate that says no.
+pub(crate) fn gate_objection(member: Member<'_>, answer: &Answer) -> Option<Reason> {
+    match answer {
+        Answer::Failed(_) if member.pod.waived => None,
+        Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),
+        Answer::Refused(why) => Some(Reason::Refused { pod: member.name(), why: why.clone() }),
+        _ => answer.objection().map(|why| Reason::GateClosed { pod: member.name(), why }),
     }
 }

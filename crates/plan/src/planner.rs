@@ -114,7 +114,7 @@ impl<'a> Planner<'a> {
     }
 
     fn run(mut self) -> Flow<Outcome> {
-        self.note_cautions();
+        self.warn_of_cautions();
         // Clients that are held must not wait for the questions below.
         for mut step in self.journal.steps.clone() {
             self.end_holds(&mut step)?;
@@ -140,9 +140,9 @@ impl<'a> Planner<'a> {
                 None => drop(self.journal.steps.remove(position)),
                 Some(next) => {
                     // A new Draining or Undoing phase must be stored before it is acted on. The others only observe.
-                    let go_on = next.phase != step.phase && matches!(next.phase, Phase::Removed | Phase::Soaking);
+                    let continues = next.phase != step.phase && matches!(next.phase, Phase::Removed | Phase::Soaking);
                     self.journal.steps[position] = next;
-                    position += usize::from(!go_on);
+                    position += usize::from(!continues);
                 }
             }
         }
@@ -249,14 +249,14 @@ impl<'a> Planner<'a> {
         Reason::Overdue { deadline: Duration(self.policy.deadline), reason: Box::new(reason) }
     }
 
-    pub fn note(&mut self, reason: &'static str, message: String) {
+    pub fn event(&mut self, reason: &'static str, message: String) {
         self.events.push(Event { reason, message, warning: false });
     }
 
     /// With no driver, a pod goes as its step starts, and Kubernetes' own Events tell the rest.
-    pub fn note_if_driven(&mut self, reason: &'static str, message: String) {
+    pub fn event_if_driven(&mut self, reason: &'static str, message: String) {
         if self.policy.driven {
-            self.note(reason, message);
+            self.event(reason, message);
         }
     }
 

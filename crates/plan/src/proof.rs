@@ -5,8 +5,8 @@ use trueup_api::{Cause, Duration, Phase, Soak, Step};
 
 use crate::{
     Action, Answer, Pod, Reason, Set,
+    limits::MAX_SILENT,
     planner::{Flow, Member, Planner, member, members},
-    verifying::MAX_SILENT,
 };
 
 impl<'a> Planner<'a> {
@@ -24,7 +24,7 @@ impl<'a> Planner<'a> {
                 self.journal.proven.remove(&set.name);
             }
             if self.seen.obstacle.is_none() {
-                self.note_trouble(set, revision);
+                self.record_trouble(set, revision);
             }
         }
         self.find_lost_canaries();
@@ -97,7 +97,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A revision is cleared by its proof. Once no pod is outdated there is nothing to protect.
-    fn note_trouble(&mut self, set: &Set, revision: &str) {
+    fn record_trouble(&mut self, set: &Set, revision: &str) {
         let is_new = trouble_of_revision(set).is_some() && members(set).any(Member::is_outdated);
         if set.updated() < set.replicas && (is_new || (self.was_troubled(set) && !self.is_proven(set))) {
             self.journal.troubled.insert(set.name.clone(), revision.into());

@@ -2,9 +2,17 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use trueup_api::{Amount, Cause, Duration, Explanation, names::WAIVE_DRAIN};
 
-use crate::Trouble;
+/// What is wrong with a pod that is not Ready.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trouble {
+    pub reason: String,
+    pub message: String,
+    /// When it counts as a failure. Absent while it may be a single crash.
+    pub fatal_at: Option<Timestamp>,
+}
 
 const REVISION_FAILED: &str = "the pod that tried the newest template was scaled away before it had proved it; \
     fix the template, or run `trueup retry` to try it on one more pod";

@@ -6,7 +6,7 @@ use trueup_api::{Cause, Phase, Standing, Step, Undo};
 use crate::{
     Drains, Ending, Reason, Set,
     causes::has,
-    opening::MAX_STEPS,
+    limits::MAX_STEPS,
     planner::{Flow, Member, Planner, member},
 };
 
@@ -140,7 +140,7 @@ impl<'a> Planner<'a> {
             self.wait_since(step.since, reason);
             return Ok(Some(step));
         }
-        self.note_if_driven("StepCompleted", format!("Pod {} {state}", step.pod));
+        self.event_if_driven("StepCompleted", format!("Pod {} {state}", step.pod));
         Ok(None)
     }
 

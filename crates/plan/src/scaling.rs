@@ -4,7 +4,7 @@ use trueup_api::{Cause, Phase};
 
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
-    draining::gate_objection,
+    opening::gate_objection,
     planner::{Flow, Member, Planner, member, members},
 };
 
@@ -18,7 +18,7 @@ impl Planner<'_> {
         self.policy.surge && self.policy.replicas.contains_key(&set.name)
     }
 
-    /// Notes each set that has a surge pod, until that has gone or somebody else has changed the count.
+    /// Records each set that has a surge pod, until that has gone or somebody else has changed the count.
     pub fn mark_surges(&mut self) {
         let has_surged = |set: &Set| {
             let replicas = self.wanted_replicas(set).filter(|replicas| set.replicas == replicas + 1)?;
@@ -46,7 +46,7 @@ impl Planner<'_> {
     }
 
     pub fn scale(&mut self) -> Flow<()> {
-        self.note_scaling();
+        self.event_for_scaling();
         if self.seen.deleting || self.seen.obstacle.is_some() {
             return Ok(());
         }
@@ -108,10 +108,10 @@ impl Planner<'_> {
         self.change(Action::Scale { set: set.name.clone(), replicas, resource_version: set.resource_version.clone() })
     }
 
-    fn note_scaling(&mut self) {
+    fn event_for_scaling(&mut self) {
         for (action, answer) in &self.seen.answers {
             if let (Action::Scale { set, replicas, .. }, Answer::Yes) = (action, answer) {
-                self.note("Scaled", format!("Scaled StatefulSet {set} to {replicas}"));
+                self.event("Scaled", format!("Scaled StatefulSet {set} to {replicas}"));
             }
         }
     }

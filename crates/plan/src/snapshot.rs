@@ -8,7 +8,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Journal, Trial};
 
-use crate::{Action, Answer, Reason};
+use crate::{Action, Answer, Reason, Trouble};
 
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
@@ -212,15 +212,6 @@ impl Pod {
     pub fn is_broken(&self) -> bool {
         !self.is_ready() && (self.never_ready || self.trouble.as_ref().is_some_and(|t| t.fatal_at.is_some()))
     }
-}
-
-/// What is wrong with a pod that is not Ready.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Trouble {
-    pub reason: String,
-    pub message: String,
-    /// When it counts as a failure. Absent while it may be a single crash.
-    pub fatal_at: Option<Timestamp>,
 }
 
 /// A pod's node, and where its replacement could go.

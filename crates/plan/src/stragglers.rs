@@ -34,8 +34,8 @@ impl Planner<'_> {
         self.answer_to(&recall_of(step)).is_some()
     }
 
-    /// Notes the answer to a drain or an undo.
-    pub fn note_doubt(&self, step: &mut Step, answer: &Answer) {
+    /// Records the answer to a drain or an undo.
+    pub fn record_doubt(&self, step: &mut Step, answer: &Answer) {
         if matches!(answer, Answer::Failed(_)) {
             step.unanswered = step.debts.iter().any(|debt| debt.undo.is_owed());
         } else if std::mem::take(&mut step.unanswered) {

@@ -39,7 +39,7 @@ impl<'a> Planner<'a> {
     pub fn undo(&mut self, mut step: Step) -> Flow<Option<Step>> {
         let member = self.member_of(&step);
         let Some(reason) = self.pay_debts(&mut step, Ending::Abandoned)? else {
-            self.note("DrainUndone", format!("Undid the drain of pod {}", step.pod));
+            self.event("DrainUndone", format!("Undid the drain of pod {}", step.pod));
             return Ok(self.after_undo(step));
         };
         // A pod that cannot answer its undo need not be mended first if it may go as it is.
@@ -98,9 +98,9 @@ impl<'a> Planner<'a> {
         while let Some(debt) = step.debts.last().cloned() {
             // The debt names its own driver, which the spec may have dropped.
             let answer = self.ask(Action::Call(Call::Undo { pod: pod.clone(), debt, ending }))?;
-            self.note_doubt(step, answer);
+            self.record_doubt(step, answer);
             if let Answer::NotYet { remaining } = answer {
-                self.note_progress(step, *remaining);
+                self.record_progress(step, *remaining);
                 return Ok(Some(Reason::Recovering { pod: pod.name, remaining: self.remaining(step) }));
             }
             if let Answer::Unrecovered(why) = answer {

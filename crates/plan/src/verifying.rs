@@ -6,12 +6,9 @@ use trueup_api::{Ordinals, Phase, Standing, Step};
 
 use crate::{
     Answer, Call, Drains, Reason, Set,
-    opening::MAX_STEPS,
+    limits::{MAX_SILENT, MAX_STEPS},
     planner::{Flow, Member, Planner, member, members},
 };
-
-/// A pod that doesn't answer costs a timeout, so one pass tries only so many.
-pub(crate) const MAX_SILENT: usize = 3;
 
 impl<'a> Planner<'a> {
     /// A verification holds until its pod is seen out of service. With none on record, as in a rollout made anew, each

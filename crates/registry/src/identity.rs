@@ -6,14 +6,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Observation,
     names::{CREDENTIALS, DEPLOYMENT},
-    observation::{items, secret_key},
+    observation::{Entropy, items, secret_key},
 };
 
 /// The registry pays this on every request, and a random password gains nothing from more.
 const BCRYPT_COST: u32 = 5;
-
-/// Random bytes.
-pub type Entropy = [u8; 64];
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

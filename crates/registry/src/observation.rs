@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use trueup_api::{DockerRegistry, DockerRegistryStatus};
 use trueup_health::Grace;
 
-use crate::{Finding, LastCheck, identity::Entropy, names::Id};
+use crate::{Finding, LastCheck, names::Id};
+
+/// Random bytes.
+pub type Entropy = [u8; 64];
 
 /// What the operator's flags say.
 #[derive(Clone, Debug)]

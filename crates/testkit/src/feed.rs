@@ -10,7 +10,6 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::Sandbox;
 use crate::api::Api;
 use crate::object::{Object, text};
 use crate::patience::PATIENCE;
@@ -29,13 +28,6 @@ pub struct Arrival {
 pub struct Feed {
     arrivals: UnboundedReceiver<Arrival>,
     task: JoinHandle<()>,
-}
-
-impl Sandbox {
-    /// Starts to receive every change to objects of a type.
-    pub async fn feed(&self, kind: &str) -> Feed {
-        Feed::start(self.api.clone(), format!("{}?", self.api.collection(kind).await)).await
-    }
 }
 
 impl Feed {

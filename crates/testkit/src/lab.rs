@@ -5,6 +5,9 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
+/// The name that the operator has in the audit log.
+pub(crate) const OPERATOR_USER: &str = "trueup-operator";
+
 pub(crate) const PORT: u16 = 6443;
 
 /// The running lab's state folder.

@@ -6,11 +6,10 @@ use std::process::{Child, Command, Stdio};
 
 use tokio::sync::OnceCell;
 
+use crate::lab::OPERATOR_USER;
 use crate::patience::poll;
 use crate::{Object, Proxy, Sandbox};
 
-/// The name that the operator has in the audit log.
-pub(crate) const USER: &str = "trueup-operator";
 /// A file in the sandbox's folder.
 const KILLED: &str = "operator.killed";
 
@@ -47,7 +46,7 @@ impl Sandbox {
 
     /// As [`operator`](Self::operator), with more arguments.
     pub async fn operator_with(&self, arguments: &str) -> Operator<'_> {
-        self.start_operator(self.kubeconfig_as(USER, &["system:masters"]), arguments).await
+        self.start_operator(self.kubeconfig_as(OPERATOR_USER, &["system:masters"]), arguments).await
     }
 
     /// As [`operator_with`](Self::operator_with), with no way to the API server but through `proxy`.

@@ -6,9 +6,10 @@ use std::panic::Location;
 
 use serde_json::Value;
 
+use crate::Sandbox;
+use crate::lab::OPERATOR_USER;
 use crate::object::text;
 use crate::patience::poll;
-use crate::{Sandbox, operator};
 
 /// One request to the API server.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Sandbox {
 }
 
 fn read(entry: &Value) -> Option<Request> {
-    let by_operator = entry["impersonatedUser"]["username"] == operator::USER;
+    let by_operator = entry["impersonatedUser"]["username"] == OPERATOR_USER;
     let by_trueup = by_operator || text(&entry["userAgent"]).starts_with("trueup");
     let counted_at = if entry["verb"] == "watch" { "ResponseStarted" } else { "ResponseComplete" };
     let target = &entry["objectRef"];

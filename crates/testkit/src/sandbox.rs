@@ -15,7 +15,7 @@ use crate::api::Api;
 use crate::lab::Lab;
 use crate::object::{Object, items, text};
 use crate::patience::poll;
-use crate::{Command, Recorder};
+use crate::{Command, Feed, Recorder};
 
 /// The kinds that the operator reconciles, as kubectl takes them.
 const OUR_KINDS: &str = "statefulrollouts,postgresclusters.trueup.dev,elasticsearchdatasets,dockerregistries";
@@ -188,6 +188,11 @@ impl Sandbox {
             None => format!("{}?", self.api.collection(selection).await),
         };
         Recorder::start(self.api.clone(), path).await
+    }
+
+    /// Starts to receive every change to objects of a type.
+    pub async fn feed(&self, kind: &str) -> Feed {
+        Feed::start(self.api.clone(), format!("{}?", self.api.collection(kind).await)).await
     }
 
     /// Watches `TYPE/NAME` until it satisfies `wanted`, and returns it as it was then. While absent it is null.

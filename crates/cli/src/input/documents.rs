@@ -2,23 +2,10 @@
 
 use anyhow::{anyhow, ensure};
 use serde::de::Error as _;
-use serde_json::Value;
 
 use super::memory::{self, Counted};
+use super::parsed::{DOCUMENT, Document, TOO_DEEP, too_deep};
 use super::yaml;
-
-/// serde_json's fixed limit, which YAML is held to as well.
-pub const MAX_DEPTH: usize = 127;
-/// How both parsers report it.
-pub const TOO_DEEP: &str = "recursion limit exceeded";
-/// The memory of a document's place in the list of them.
-pub const DOCUMENT: usize = 512;
-
-pub struct Document {
-    pub value: Value,
-    /// Where it starts, counting from 1.
-    pub line: u64,
-}
 
 /// The documents in `text`: a stream of JSON values, or else of YAML documents.
 pub fn parse(text: &str) -> anyhow::Result<Vec<Document>> {
@@ -86,8 +73,4 @@ fn json(text: &str) -> serde_json::Result<Vec<Document>> {
         memory::take(DOCUMENT).map_err(serde_json::Error::custom)?;
         documents.push(Document { value, line });
     }
-}
-
-pub fn too_deep() -> String {
-    format!("nested deeper than the limit of {MAX_DEPTH} levels")
 }

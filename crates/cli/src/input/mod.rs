@@ -5,6 +5,7 @@ mod latest;
 mod memory;
 mod merges;
 mod objects;
+mod parsed;
 mod yaml;
 
 use std::fs::File;
@@ -15,8 +16,8 @@ use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use self::documents::Document;
 pub use self::latest::last_states;
+use self::parsed::Document;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 /// Each may have a long message, in its verdict and again in the output.

@@ -9,9 +9,9 @@ use serde_json::{Map, Value};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{DuplicateKeyPolicy, Error as YamlError, NonFiniteFloatPolicy, Spanned};
 
-use super::documents::{DOCUMENT, Document, MAX_DEPTH, TOO_DEEP, too_deep};
 use super::memory::{self, Counted, Counter};
 use super::merges;
+use super::parsed::{DOCUMENT, Document, MAX_DEPTH, TOO_DEEP, too_deep};
 
 /// How many values and bytes aliases may add to a file, beyond what its size accounts for.
 const ALIAS_VALUES: usize = 100_000;

@@ -140,3 +140,8 @@ impl Palette {
         }
     }
 }
+
+/// Tells what was done. A reader that has gone away is no reason to stop halfway.
+pub fn say(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", advice(line));
+}

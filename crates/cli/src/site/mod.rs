@@ -18,8 +18,8 @@ use self::release::Release;
 use self::removed_jobs::RemovedJobs;
 use self::shipment::Shipment;
 pub use self::shipment::{leave_out, needs_no_name};
+use crate::goal::{Context, Goal};
 use crate::judging::Judging;
-use crate::query::{Context, Goal};
 use crate::report::{ClusterReport, Item, within};
 
 /// The reason of a verdict on an object whose API is down.

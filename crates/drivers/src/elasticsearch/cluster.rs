@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{
     client::{Error, Source},
-    upgrade::Version,
+    version::Version,
 };
 use crate::Member;
 

@@ -14,6 +14,7 @@ mod outsider;
 mod settings;
 mod undo;
 mod upgrade;
+mod version;
 
 use std::net::IpAddr;
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::phrase::Phrase;
 use super::vocabulary::Sense;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
 use crate::{Judgement, freshness, kinds};
 

@@ -11,6 +11,7 @@ use super::conditions::Conditions;
 use super::counters::Counters;
 use super::definition::{Definition, has_no_status};
 use super::kind::Kind;
+use super::overview::Overview;
 use super::parts::Part;
 use super::phrase::{Phrase, Tone};
 use super::states::States;
@@ -21,28 +22,10 @@ use crate::object::{Field, Object};
 use crate::selector::pairs;
 use crate::{Judgement, Verdict, freshness};
 
-/// What the status says as a whole, which colours each piece of it.
-#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
-pub(super) struct Setting {
-    pub has_conditions: bool,
-    /// The whole has neither conditions nor a state, so its parts are all that there is.
-    pub is_silent: bool,
-    pub says_ready: bool,
-    /// The controller has weighed its minor conditions, and found the object well.
-    pub is_summed_up: bool,
-    /// It says Ready or is retrying, so a failure is not final unless it is said outright.
-    pub doubts_failure: bool,
-    pub has_succeeded: bool,
-    pub is_run: bool,
-    /// It is a run that has ended, so that nothing of it need be alive.
-    pub is_over: bool,
-    pub is_scaled_to_zero: bool,
-}
-
 /// A status, taken apart.
 struct Reading<'a> {
     object: Object<'a>,
-    setting: Setting,
+    overview: Overview,
     answers: Answers,
     parts: Vec<Part<'a>>,
     states: States<'a>,
@@ -71,13 +54,13 @@ pub(super) fn judge<'a>(object: Object<'a>, definition: Option<Definition<'a>>) 
 impl<'a> Reading<'a> {
     fn of(object: Object<'a>, definition: Option<Definition<'a>>) -> Self {
         let (kind, whole, answers) = (Kind::named(object.kind()), Part::whole(object), Answers::of(object));
-        let mut parts = Part::all(object, &answers);
+        let mut parts = Part::all(object, |entry| answers.is_leftover(entry));
         let states = States::of(whole, &parts, &kind);
         let conditions = Conditions::of(whole, &kind, states.says_done());
 
         let (entries, says_ready) = (&conditions.entries, conditions.get("ready").is_true());
         let has_outcome = entries.iter().any(|entry| entry.is_outcome() && entry.condition.is_true());
-        let setting = Setting {
+        let overview = Overview {
             has_conditions: !entries.is_empty(),
             is_silent: entries.is_empty() && !states.speak_for_the_whole(),
             says_ready,
@@ -88,20 +71,20 @@ impl<'a> Reading<'a> {
             is_over: kind.is_run && (has_outcome || states.says_succeeded()),
             is_scaled_to_zero: object.spec()["replicas"] == 0,
         };
-        if setting.is_over {
+        if overview.is_over {
             parts.clear();
         }
         let of_parts = parts.iter().map(|part| Conditions::of(*part, &kind, false));
         let conditions_of_parts = of_parts.filter(|conditions| !conditions.entries.is_empty()).collect();
         let declared = definition.filter(|_| !has_no_status(object)).into_iter().flat_map(Definition::fields);
         let counters = Counters::of(whole).against(object, declared);
-        Self { object, setting, answers, parts, states, conditions, conditions_of_parts, counters }
+        Self { object, overview, answers, parts, states, conditions, conditions_of_parts, counters }
     }
 
     /// Each generation that some piece of the status claims to describe.
     fn generations(&self) -> Vec<i64> {
         let mut generations: Vec<_> = staleness::generations(self.object).chain(self.conditions.generation()).collect();
-        if generations.is_empty() && !self.setting.has_conditions {
+        if generations.is_empty() && !self.overview.has_conditions {
             generations.extend(self.parts.iter().copied().filter_map(staleness::generation_of_peer));
         }
         // Under a Ready of its own, a part's generation may be that of a child object whose status is embedded.
@@ -112,26 +95,26 @@ impl<'a> Reading<'a> {
     }
 
     fn weigh(&self) -> Option<Judgement> {
-        let (setting, status, mut testimony) = (&self.setting, self.object.status(), Testimony::default());
+        let (overview, status, mut testimony) = (&self.overview, self.object.status(), Testimony::default());
         for conditions in iter::once(&self.conditions).chain(&self.conditions_of_parts) {
-            polarity::testify(conditions, setting, &mut testimony);
+            polarity::testify(conditions, overview, &mut testimony);
         }
         let detail = ["message", "reason"].into_iter().find_map(|key| status[key].as_str()).unwrap_or_default();
-        self.states.testify(setting, detail, &mut testimony);
+        self.states.testify(overview, detail, &mut testimony);
         for part in iter::once(Part::whole(self.object)).chain(self.parts.iter().copied()) {
             complaints::testify(part, &mut testimony);
             staleness::testify(part, self.object.spec(), &mut testimony);
         }
-        if !setting.is_over {
-            self.counters.testify(!setting.is_run, &mut testimony);
+        if !overview.is_over {
+            self.counters.testify(!overview.is_run, &mut testimony);
             for part in &self.parts {
-                Counters::of(*part).testify(setting.is_silent && part.is_peer() && !setting.is_run, &mut testimony);
+                Counters::of(*part).testify(overview.is_silent && part.is_peer() && !overview.is_run, &mut testimony);
             }
             if let Some(gap) = &self.answers.gap {
                 testimony.hear(Verdict::Progressing, || ("NotReported".into(), gap.clone()));
             }
         }
-        if setting.is_silent {
+        if overview.is_silent {
             last_resorts(status, &mut testimony);
         }
         // A state that we cannot read may mean anything, so only a summary of conditions outweighs it.
@@ -141,7 +124,7 @@ impl<'a> Reading<'a> {
             testimony
                 .hear(Verdict::Unknown, || ("NoRule".into(), format!("{account}; {}", how_to_accept(self.object))));
         }
-        let has_not_ended = setting.is_run && setting.has_conditions;
+        let has_not_ended = overview.is_run && overview.has_conditions;
         testimony.judgement().or_else(|| has_not_ended.then(|| Judgement::progressing("NotEnded", "it has not ended")))
     }
 }

@@ -8,6 +8,7 @@ mod definition;
 mod flags;
 mod generic;
 mod kind;
+mod overview;
 mod parts;
 mod phrase;
 mod polarity;
@@ -20,9 +21,9 @@ mod vocabulary;
 
 use self::definition::{Definition, has_no_status};
 pub(crate) use self::referent::{Referent, is_name};
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
-use crate::{Cause, Judge, Judgement, Related, Verdict, freshness, kinds};
+use crate::{Cause, Judgement, Related, Rules, Verdict, freshness, kinds, rules};
 
 pub(crate) const RELATED: &[Related] = &[
     Related::StatefulSet,
@@ -38,18 +39,31 @@ pub(crate) const RELATED: &[Related] = &[
 /// Kinds that hand their work to an object of another kind and the same name, which then owns the workloads.
 const DELEGATES: [(&str, &str); 1] = [("PerconaPGCluster", "PostgresCluster")];
 
-pub(crate) fn judge<'a>(object: Object<'a>, settings: &Judge, case: Case<'a>) -> Judgement {
+/// The rules that come before the generic one.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleSets<'r> {
+    pub user: &'r Rules,
+    pub skips_bundled: bool,
+}
+
+impl RuleSets<'_> {
+    fn bundled(self, object: Object<'_>) -> Option<&'static Rules> {
+        if self.skips_bundled { None } else { rules::bundled(object) }
+    }
+}
+
+pub(crate) fn judge<'a>(object: Object<'a>, rules: RuleSets<'_>, case: Case<'a>) -> Judgement {
     let workloads = owned_workloads(object, case);
-    let check = |claim, part| check_against(claim, part, settings, case);
+    let check = |claim, part| check_against(claim, part, rules, case);
     // A user's rule says all that Ready takes, so only a bundled one is held to a referent.
     let by_bundle = || {
-        let claim = settings.bundled_rules(object)?.judge(object, workloads.len())?;
+        let claim = rules.bundled(object)?.judge(object, workloads.len())?;
         Some(match Referent::of(object) {
             Some(referent) => referent.check(claim, object, case, check),
             None => claim,
         })
     };
-    let claim = match settings.rules().judge(object, workloads.len()).or_else(by_bundle) {
+    let claim = match rules.user.judge(object, workloads.len()).or_else(by_bundle) {
         Some(claim) => claim,
         None if object.rolls_its_own_sets() => return kinds::judge_as_rollout(object, case),
         None => {
@@ -70,10 +84,10 @@ fn owned_workloads<'a>(owner: Object<'a>, case: Case<'a>) -> Vec<Object<'a>> {
 }
 
 /// Whatever an operator claims, its resource is not Ready while a workload that it owns, or its referent, is not.
-fn check_against<'a>(mut claim: Judgement, workload: Object<'a>, settings: &Judge, case: Case<'a>) -> Judgement {
+fn check_against<'a>(mut claim: Judgement, workload: Object<'a>, rules: RuleSets<'_>, case: Case<'a>) -> Judgement {
     let part = match kinds::built_in(workload.group(), workload.kind()) {
         Some(kind) => (kind.judge)(workload, case),
-        None => judge(workload, settings, case),
+        None => judge(workload, rules, case),
     };
     claim.recheck(part.recheck_at);
     claim.pods.extend(part.pods);

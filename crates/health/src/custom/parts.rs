@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::answers::Answers;
 use super::phrase::Phrase;
 use crate::object::{Field, Object};
 
@@ -29,8 +28,8 @@ impl<'a> Part<'a> {
     }
 
     /// The parts of a status, without those that are about the past, or about something that has left the spec.
-    pub fn all(object: Object<'a>, answers: &Answers) -> Vec<Self> {
-        let outer = Self::whole(object).children().filter(|part| !answers.is_leftover(part.fields));
+    pub fn all(object: Object<'a>, is_leftover: impl Fn(&Value) -> bool) -> Vec<Self> {
+        let outer = Self::whole(object).children().filter(|part| !is_leftover(part.fields));
         outer.flat_map(|part| part.children().chain([part])).collect()
     }
 

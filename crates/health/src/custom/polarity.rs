@@ -1,31 +1,31 @@
 //! What each condition says, by the words of its type and its reason.
 
 use super::conditions::{Conditions, Entry};
-use super::generic::Setting;
+use super::overview::Overview;
 use super::phrase::{Phrase, Tone};
 use super::testimony::Testimony;
 use super::vocabulary::{Sense, among};
 use crate::Verdict;
 use crate::object::Field;
 
-pub(super) fn testify(conditions: &Conditions<'_>, setting: &Setting, testimony: &mut Testimony) {
+pub(super) fn testify(conditions: &Conditions<'_>, overview: &Overview, testimony: &mut Testimony) {
     let is_own = conditions.part.is_whole();
     for entry in conditions.entries.iter().copied().filter(|entry| !is_beside_the_point(*entry)) {
         let condition = entry.condition;
         let said = match () {
-            () if holds(entry) => when_true(entry, setting),
-            () if condition.is_false() => when_not_true(entry, setting),
+            () if holds(entry) => when_true(entry, overview),
+            () if condition.is_false() => when_not_true(entry, overview),
             // A few controllers write a state where True or False belongs.
             () => match Phrase::of(condition.0["status"].text()).tone {
-                Tone::Good if entry.name.tone == Tone::Good => when_true(entry, setting),
+                Tone::Good if entry.name.tone == Tone::Good => when_true(entry, overview),
                 Tone::Bad | Tone::Busy | Tone::Unwell => Some(Verdict::Progressing),
-                _ => when_not_true(entry, setting),
+                _ => when_not_true(entry, overview),
             },
         };
         let verdict = match said {
             // A part that is well proves nothing about a whole that has conditions of its own.
-            Some(Verdict::Ready) if !is_own && setting.has_conditions => continue,
-            Some(Verdict::Failed) if setting.doubts_failure && !(is_own && is_outright(entry)) => Verdict::Progressing,
+            Some(Verdict::Ready) if !is_own && overview.has_conditions => continue,
+            Some(Verdict::Failed) if overview.doubts_failure && !(is_own && is_outright(entry)) => Verdict::Progressing,
             Some(verdict) => verdict,
             None => continue,
         };
@@ -50,7 +50,7 @@ fn is_outright(entry: Entry<'_>) -> bool {
     entry.is_summary() || entry.name.is("failed valid") || entry.name.is_final()
 }
 
-fn when_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
+fn when_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
     let Entry { name, reason, .. } = entry;
     match name.tone {
         Tone::Bad if reason.has(Sense::Retry) && !reason.is_final() && !name.is_final() => Some(Verdict::Progressing),
@@ -59,7 +59,7 @@ fn when_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
             Some(Verdict::Progressing)
         }
         // The rest of the spec is in effect, and may be all that the user needs.
-        Tone::Bad if name.has(Sense::Shortfall) && !setting.is_run => Some(Verdict::Progressing),
+        Tone::Bad if name.has(Sense::Shortfall) && !overview.is_run => Some(Verdict::Progressing),
         Tone::Bad => Some(Verdict::Failed),
         Tone::Paused => Some(Verdict::Held),
         // As in a Deployment, Progressing can stay True to say that the progress was made.
@@ -68,13 +68,13 @@ fn when_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
         }
         Tone::Busy if name.is("reconciling") && reason.is_one_term() && reason.is_success() => None,
         Tone::Busy | Tone::Unwell => Some(not_yet(entry)),
-        Tone::Good => when_good(entry, setting),
+        Tone::Good => when_good(entry, overview),
         Tone::Neutral if reason.tone == Tone::Bad => Some(Verdict::Progressing),
         Tone::Milestone | Tone::Unclear | Tone::Neutral => None,
     }
 }
 
-fn when_good(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
+fn when_good(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
     let Entry { condition, name, reason, .. } = entry;
     let falls_short = reason.has(Sense::Shortfall) && matches!(reason.tone, Tone::Busy | Tone::Unwell);
     match () {
@@ -84,27 +84,30 @@ fn when_good(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
         () if entry.is_summary() && (falls_short || matches!(reason.tone, Tone::Bad | Tone::Paused)) => {
             Some(not_yet(entry))
         }
-        () if setting.is_run && name.is("running") && !setting.is_over => Some(Verdict::Progressing),
+        () if overview.is_run && name.is("running") && !overview.is_over => Some(Verdict::Progressing),
         // A run that was let in, or has passed a step, has yet to end.
-        () if setting.is_run && (name.is("accepted admitted") || !entry.is_summary() && !entry.is_outcome()) => None,
+        () if overview.is_run && (name.is("accepted admitted") || !entry.is_summary() && !entry.is_outcome()) => None,
         // What runs may be the reconciliation.
         () if name.is("running") && condition.reason() == "Running" => None,
         // Crossplane's Synced says that the provider was asked. Its Ready follows.
         () if name.is("synced") && condition.reason() == "ReconcileSuccess" => {
-            (!setting.says_ready).then_some(Verdict::Progressing)
+            (!overview.says_ready).then_some(Verdict::Progressing)
         }
         () => Some(Verdict::Ready),
     }
 }
 
-fn when_not_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
+fn when_not_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
     let Entry { condition, name, reason, .. } = entry;
     let is_error = reason.tone == Tone::Bad || condition.0["severity"] == "Error";
     let is_liveness = among("active available healthy ready running", name.last);
     match name.tone {
         // An error that is not denied is one that may yet pass.
         Tone::Bad
-            if name.is("error") && !condition.is_false() && !condition.reason().is_empty() && !setting.is_summed_up =>
+            if name.is("error")
+                && !condition.is_false()
+                && !condition.reason().is_empty()
+                && !overview.is_summed_up =>
         {
             Some(Verdict::Progressing)
         }
@@ -112,20 +115,22 @@ fn when_not_true(entry: Entry<'_>, setting: &Setting) -> Option<Verdict> {
         Tone::Bad | Tone::Unwell | Tone::Paused => None,
         Tone::Busy if name.is("progressing") && reason.tone == Tone::Bad => Some(Verdict::Failed),
         Tone::Busy if reason.tone == Tone::Paused => Some(Verdict::Held),
-        Tone::Busy if name.is("progressing") && condition.0["status"] == "Unknown" && !setting.is_summed_up => {
+        Tone::Busy if name.is("progressing") && condition.0["status"] == "Unknown" && !overview.is_summed_up => {
             Some(Verdict::Progressing)
         }
         Tone::Busy | Tone::Unclear | Tone::Neutral => (is_error && condition.is_false()).then(|| not_yet(entry)),
-        _ if !entry.is_summary() && !is_error && (reason.is_excuse() || setting.is_summed_up && is_minor(entry)) => {
+        _ if !entry.is_summary() && !is_error && (reason.is_excuse() || overview.is_summed_up && is_minor(entry)) => {
             None
         }
         // Nothing is left to be alive, and nothing should be.
-        _ if !is_error && (is_liveness && setting.is_over || name.is("available") && setting.is_scaled_to_zero) => None,
-        _ if !is_error && name.is("running started") && (setting.has_succeeded || reason.is_success()) => None,
+        _ if !is_error && (is_liveness && overview.is_over || name.is("available") && overview.is_scaled_to_zero) => {
+            None
+        }
+        _ if !is_error && name.is("running started") && (overview.has_succeeded || reason.is_success()) => None,
         // Ready=False is not final, whatever failed: controllers retry. A refusal of the spec is, and so is a lost run.
         _ if condition.is_false()
             && !matches!(reason.tone, Tone::Busy | Tone::Paused)
-            && is_refusal(entry, setting) =>
+            && is_refusal(entry, overview) =>
         {
             Some(Verdict::Failed)
         }
@@ -140,8 +145,8 @@ fn is_minor(Entry { condition, name, reason, .. }: Entry<'_>) -> bool {
     !is_essential && !tells_why && condition.0["severity"] != "Warning"
 }
 
-fn is_refusal(entry: Entry<'_>, setting: &Setting) -> bool {
-    let is_lost_run = setting.is_run && entry.is_outcome() && entry.reason.tone == Tone::Bad;
+fn is_refusal(entry: Entry<'_>, overview: &Overview) -> bool {
+    let is_lost_run = overview.is_run && entry.is_outcome() && entry.reason.tone == Tone::Bad;
     (is_lost_run || entry.name.is("accepted admitted succeeded valid")) && !entry.reason.has(Sense::Retry)
 }
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::Related;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
 
 /// What Flagger adds to the name of its copy of a workload, a ConfigMap or a Secret, and to the labels that select it.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::promotion;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
 use crate::{Judgement, Related, Verdict};
 

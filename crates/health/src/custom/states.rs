@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::flags;
-use super::generic::Setting;
 use super::kind::Kind;
+use super::overview::Overview;
 use super::parts::Part;
 use super::phrase::{Phrase, Tone, words};
 use super::testimony::Testimony;
@@ -76,23 +76,23 @@ impl<'a> States<'a> {
             .then(|| format!("{}, a word with no known meaning", first.account()))
     }
 
-    pub fn testify(&self, setting: &Setting, detail: &str, testimony: &mut Testimony) {
-        let leading = if setting.says_ready { Rank::Whole } else { self.leading_rank() };
+    pub fn testify(&self, overview: &Overview, detail: &str, testimony: &mut Testimony) {
+        let leading = if overview.says_ready { Rank::Whole } else { self.leading_rank() };
         let in_doubt: HashSet<_> =
             self.0.iter().filter(|state| state.tone != Tone::Good).filter_map(State::peers).collect();
         let peers_lead =
-            |state: &State<'_>| setting.is_silent && state.peers().is_some_and(|key| !in_doubt.contains(&key));
+            |state: &State<'_>| overview.is_silent && state.peers().is_some_and(|key| !in_doubt.contains(&key));
         let is_health = |state: &State<'_>| state.part.is_whole() && state.key.starts_with("health");
         let is_healthy = self.0.iter().any(|state| is_health(state) && state.tone == Tone::Good);
         for state in &self.0 {
             // Where there are conditions, a flag such as `active` is a detail.
-            let is_detail = state.is_flag && state.rank != Rank::Whole && setting.has_conditions;
+            let is_detail = state.is_flag && state.rank != Rank::Whole && overview.has_conditions;
             let verdict = match () {
-                () if is_health(state) && state.tone == Tone::Good && !setting.is_run => Some(Verdict::Ready),
-                () if is_detail && state.tone != Tone::Good => state.when_minor(setting),
-                () if state.rank == leading => state.when_leading(setting, is_healthy),
+                () if is_health(state) && state.tone == Tone::Good && !overview.is_run => Some(Verdict::Ready),
+                () if is_detail && state.tone != Tone::Good => state.when_minor(overview),
+                () if state.rank == leading => state.when_leading(overview, is_healthy),
                 () if peers_lead(state) => Some(Verdict::Ready),
-                () => state.when_minor(setting),
+                () => state.when_minor(overview),
             };
             if let Some(verdict) = verdict {
                 let separator = if detail.is_empty() { "" } else { "; " };
@@ -154,7 +154,7 @@ impl<'a> State<'a> {
         (self.part.outer.is_none() && !self.part.is_whole() && self.key == "phase").then(std::ptr::null)
     }
 
-    fn when_leading(&self, setting: &Setting, is_healthy: bool) -> Option<Verdict> {
+    fn when_leading(&self, overview: &Overview, is_healthy: bool) -> Option<Verdict> {
         match self.tone {
             Tone::Good => Some(Verdict::Ready),
             Tone::Bad => Some(Verdict::Failed),
@@ -163,7 +163,7 @@ impl<'a> State<'a> {
             Tone::Busy | Tone::Unwell => {
                 (self.rank == Rank::Whole || !self.phrase.is_excuse()).then_some(Verdict::Progressing)
             }
-            Tone::Neutral => (self.word.ends_with("ing") && !setting.says_ready).then_some(Verdict::Progressing),
+            Tone::Neutral => (self.word.ends_with("ing") && !overview.says_ready).then_some(Verdict::Progressing),
             Tone::Milestone if self.rank != Rank::Whole => None,
             // For an object that stands for something outside the cluster, "Created" is as far as it goes.
             Tone::Milestone
@@ -173,23 +173,23 @@ impl<'a> State<'a> {
             }
             // What is initialized may run as it will ever run, and only its health can tell.
             Tone::Milestone if self.phrase.is("initialized started") && is_healthy => None,
-            Tone::Milestone => (!setting.says_ready).then_some(Verdict::Progressing),
+            Tone::Milestone => (!overview.says_ready).then_some(Verdict::Progressing),
         }
     }
 
     /// What does not speak for the whole can only object.
-    fn when_minor(&self, setting: &Setting) -> Option<Verdict> {
+    fn when_minor(&self, overview: &Overview) -> Option<Verdict> {
         let is_absence = if self.is_flag {
             self.phrase.tone != self.tone && !self.phrase.has(Sense::Essential)
         } else {
             self.phrase.is_mere_absence() || self.phrase.is_excuse()
         };
         match self.tone {
-            Tone::Bad if self.phrase.is_final() && !setting.doubts_failure => Some(Verdict::Failed),
-            Tone::Bad if setting.is_over && self.rank == Rank::Aspect && self.key == "result" => Some(Verdict::Failed),
+            Tone::Bad if self.phrase.is_final() && !overview.doubts_failure => Some(Verdict::Failed),
+            Tone::Bad if overview.is_over && self.rank == Rank::Aspect && self.key == "result" => Some(Verdict::Failed),
             Tone::Paused if self.phrase.has(Sense::Consent) => Some(Verdict::Held),
             // Beside Ready, a list of nameless states is a log of those that it went through.
-            Tone::Busy if setting.says_ready && self.part.is_nameless_entry() => None,
+            Tone::Busy if overview.says_ready && self.part.is_nameless_entry() => None,
             Tone::Bad | Tone::Busy | Tone::Unwell if !is_absence => Some(Verdict::Progressing),
             _ => None,
         }

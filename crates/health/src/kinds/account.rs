@@ -5,16 +5,20 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::secrets;
+use crate::case::Case;
 use crate::condition::Condition;
-use crate::judge::Case;
+use crate::freshness::{self, is_blind};
 use crate::object::{Field, Object};
-use crate::{Judgement, Related, freshness};
+use crate::{Judgement, Related};
 
 const PAUSED_ANNOTATION: &str = "trueup.dev/paused";
 const RETRY_ANNOTATION: &str = "trueup.dev/retry";
 /// The conditions that are False when a Ready resource has something to tell.
 const WARNINGS: &[&str] =
     &["PodsPlaced", "DrainsUndone", "CommitsReplicated", "FailoverEnabled", "TemplatesCurrent", "DriverReachable"];
+/// The reasons with which the operator leaves the sets alone, and tells nothing of their progress.
+const LEFT_ALONE: &[&str] =
+    &["StatefulSetMissing", "StatefulSetTooLarge", "NotOnDelete", "Contested", "Autoscaled", "Deleting"];
 
 /// A rollout's status, read once for all of its sets.
 #[derive(Debug)]
@@ -22,6 +26,8 @@ pub(crate) struct Account {
     pub word: Judgement,
     /// How many of its sets are at hand.
     pub sets: usize,
+    /// Whether the status has the present count of updated pods.
+    pub counts_pods: bool,
     /// Whether the status is current enough for its records of the sets to count.
     has_records: bool,
     /// Positions in `status.statefulSets`, by set.
@@ -41,6 +47,7 @@ impl Account {
                 None => secrets::qualify(word(rollout, ready, stalled), rollout, case),
             },
             sets: sets.len(),
+            counts_pods: false,
             has_records: is_current && !is_blind(stalled),
             records: positions(records(rollout), "name"),
             steps: positions(steps(rollout), "pod"),
@@ -54,6 +61,10 @@ impl Account {
         }
         if let Some(change) = change {
             account.word = status_stale(rollout, &change);
+        } else {
+            account.counts_pods = account.has_records
+                && !LEFT_ALONE.contains(&ready.reason())
+                && records(rollout).iter().all(|record| record["updateRevision"].is_string());
         }
         account
     }
@@ -108,11 +119,6 @@ fn word(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Ju
     } else {
         Judgement::progressing(ready.reason_or("Reconciling"), ready.message_or("the rollout is under way"))
     }
-}
-
-/// With a spec that it cannot use, or a request that fails, the operator cannot record what it has seen.
-pub(super) fn is_blind(stalled: Condition<'_>) -> bool {
-    matches!(stalled.reason(), "InvalidSpec" | "RequestFailed")
 }
 
 pub(super) fn status_stale(resource: Object<'_>, change: &str) -> Judgement {

@@ -1,8 +1,8 @@
 use serde_json::Value;
 
 use super::Kind;
+use crate::case::Case;
 use crate::condition::Condition;
-use crate::judge::Case;
 use crate::object::{Field, Object, after};
 use crate::{Cause, Judgement, Related, freshness};
 

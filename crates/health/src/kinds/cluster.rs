@@ -1,7 +1,7 @@
 //! The kinds that make up the cluster itself, each judged by a phase or a condition or two.
 
 use super::Kind;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object, after};
 use crate::{Judgement, Verdict, freshness};
 

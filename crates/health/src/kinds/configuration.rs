@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::readers::{Reader, Readers};
 use super::{Kind, exists};
 use crate::Judgement;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
 
 pub(super) const KINDS: &[Kind] = &[Kind::new(&[""], "ConfigMap", judge), Kind::new(&[""], "Secret", judge)];
@@ -30,7 +30,7 @@ fn judge<'a>(object: Object<'a>, case: Case<'a>) -> Judgement {
     if written.is_empty() {
         return exists();
     }
-    let readers = case.evidence.memos().readers.get_or_init(|| Readers::among(case.index()));
+    let readers = case.evidence.memos().get(None, |_| true, || Readers::among(case.index()));
     let is_behind = |reader: &&Reader| written.get(&reader.key.as_deref()).is_some_and(|time| reader.started < *time);
     let (frozen, mounted): (Vec<_>, Vec<_>) = readers.of(object).iter().filter(is_behind).partition(|it| it.is_frozen);
     let (behind, so) = if frozen.is_empty() {

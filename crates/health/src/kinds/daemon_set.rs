@@ -1,6 +1,6 @@
 use super::Kind;
+use crate::case::Case;
 use crate::fleet::Fleet;
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
 use crate::tally::Tally;

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 
 use super::Kind;
-use super::stateful_set::unstated_replicas;
+use super::set_pods::unstated_replicas;
+use crate::case::Case;
 use crate::condition::Condition;
 use crate::fleet::Fleet;
-use crate::judge::Case;
 use crate::object::{Field, Object, after};
 use crate::refusal::{self, Refusal, blocked_by};
 use crate::tally::Tally;

@@ -1,16 +1,18 @@
 use super::Kind;
+use crate::case::Case;
 use crate::fleet::{Fleet, Member};
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
-use crate::{Judgement, Related, crash, freshness};
+use crate::trouble::latest_crash;
+use crate::{Judgement, Related, freshness};
 
 pub(super) const KINDS: &[Kind] = &[
     Kind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
     Kind::new(&["batch"], "CronJob", judge_cron_job),
 ];
 
-const NO_LOG: &str = "under restartPolicy OnFailure its pod is deleted, and the exit code and the log with it: \
+/// The last clause of a failed Job's message if its log is lost. `trueup wait --logs` has the log, and cuts this off.
+pub const NO_LOG: &str = "under restartPolicy OnFailure its pod is deleted, and the exit code and the log with it: \
     to see them, run it again with `trueup wait --logs`, or with restartPolicy Never";
 
 fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
@@ -35,7 +37,7 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     for member in &mut fleet.members {
         if !has_crashed(member) && (failure.is_some() || member.health.trouble.is_none()) {
             // The pod goes as soon as the Job fails, so every sight of it has to tell how it crashed.
-            member.health.trouble = crash::latest(member.pod).or(member.health.trouble.take());
+            member.health.trouble = latest_crash(member.pod).or(member.health.trouble.take());
         }
         member.accountable &= failure.is_none() && !is_left_to_backoff_limit(member);
     }

@@ -1,50 +1,51 @@
 //! The kinds whose rules are code: Kubernetes' own, and StatefulRollout.
 //!
-//! To add one, write a file with its `KINDS` and name the file below.
+//! To add one, write a module with its `KINDS`, and list those in `ALL`.
 
 mod account;
+mod autoscaler;
+mod cluster;
+mod configuration;
+mod daemon_set;
+mod deployment;
+mod job;
+mod network;
 mod plain;
+mod pod;
 mod readers;
 mod registry;
 mod secrets;
+mod set_pods;
+mod stateful_rollout;
 mod stateful_set;
+mod storage;
 
-pub(crate) use account::Account;
-pub(crate) use claimed_set::Outlook;
 pub(crate) use cluster::deletion_obstacles;
 pub(crate) use configuration::has_dated_data;
+pub use job::NO_LOG;
 pub(crate) use network::needs_pods_found;
 pub(crate) use plain::exists;
-pub(crate) use readers::Readers;
-pub(crate) use registry::{is_one as is_registry, refine as refine_registry};
+pub(crate) use registry::refine as refine_registry;
 pub(crate) use secrets::recorded as recorded_secrets;
 pub(crate) use stateful_rollout::judge as judge_as_rollout;
 
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::Object;
 use crate::{Judgement, Related};
 
-/// Declares each module, and lists its `KINDS`.
-macro_rules! kinds {
-    ($(mod $module:ident;)+) => {
-        $(mod $module;)+
-        const ALL: &[&[Kind]] = &[$($module::KINDS),+];
-    };
-}
-
-kinds! {
-    mod autoscaler;
-    mod claimed_set;
-    mod cluster;
-    mod configuration;
-    mod daemon_set;
-    mod deployment;
-    mod job;
-    mod network;
-    mod pod;
-    mod stateful_rollout;
-    mod storage;
-}
+const ALL: &[&[Kind]] = &[
+    autoscaler::KINDS,
+    cluster::KINDS,
+    configuration::KINDS,
+    daemon_set::KINDS,
+    deployment::KINDS,
+    job::KINDS,
+    network::KINDS,
+    pod::KINDS,
+    stateful_rollout::KINDS,
+    stateful_set::KINDS,
+    storage::KINDS,
+];
 
 type Rule = for<'a> fn(Object<'a>, Case<'a>) -> Judgement;
 
@@ -71,6 +72,10 @@ pub(crate) fn built_in(group: &str, name: &str) -> Option<&'static Kind> {
     const PLAIN: Kind = Kind::new(&[], "", |_, _| exists());
     let listed = ALL.iter().copied().flatten().find(|kind| kind.name == name && kind.groups.contains(&group));
     listed.or_else(|| plain::is_plain_data(group, name).then_some(&PLAIN))
+}
+
+pub(crate) fn is_registry(object: Object<'_>) -> bool {
+    object.kind() == "DockerRegistry" && object.group() == "operator.kyma-project.io"
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 use serde_json::Value;
 
 use super::Kind;
+use crate::case::Case;
 use crate::index::{Among, Index};
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::selector::{Selector, pairs};
 use crate::{Cause, Judgement, Related, Verdict};

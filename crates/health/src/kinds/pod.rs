@@ -1,7 +1,7 @@
 use super::Kind;
+use crate::case::Case;
 use crate::container::Container;
 use crate::diagnosis::{self, Diagnosis};
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::pod_health::containers;
 use crate::{Judgement, Related, freshness, proof, quantity};

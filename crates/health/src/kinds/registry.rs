@@ -1,21 +1,17 @@
 //! What a DockerRegistry adds to the verdict on a custom resource. It has no rule here, as Kyma's operator may run it.
 
-use super::account::{is_blind, status_stale};
+use super::account::status_stale;
 use super::secrets;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::Object;
 use crate::{Cause, Judgement, freshness};
 
 /// The Deployment that tries a new configuration out of the Services.
 const TRIAL: &str = "dockerregistry-trial";
 
-pub(crate) fn is_one(object: Object<'_>) -> bool {
-    object.kind() == "DockerRegistry" && object.group() == "operator.kyma-project.io"
-}
-
 pub(crate) fn refine(mut judgement: Judgement, registry: Object<'_>, case: Case<'_>) -> Judgement {
     drop_healthy_trial(&mut judgement.causes);
-    let has_news = judgement.reason != freshness::NOT_OBSERVED && !is_blind(registry.condition("Stalled"));
+    let has_news = judgement.reason != freshness::NOT_OBSERVED && !freshness::is_blind(registry.condition("Stalled"));
     let Some(edit) = secrets::unseen_edit(registry, case).filter(|_| has_news) else {
         return secrets::qualify(judgement, registry, case);
     };

@@ -3,8 +3,9 @@
 
 use serde_json::Value;
 
-use super::account::is_blind;
-use crate::judge::Case;
+use super::is_registry;
+use crate::case::Case;
+use crate::freshness::is_blind;
 use crate::object::{Field, Object};
 use crate::{Judgement, Related, Verdict};
 
@@ -14,7 +15,7 @@ pub(crate) fn recorded(resource: Object<'_>) -> impl Iterator<Item = &str> {
 }
 
 fn records(resource: Object<'_>) -> &[Value] {
-    let is_ours = resource.group() == "trueup.dev" || super::registry::is_one(resource);
+    let is_ours = resource.group() == "trueup.dev" || is_registry(resource);
     if is_ours { resource.status()["secrets"].items() } else { &[] }
 }
 
@@ -39,7 +40,7 @@ pub(super) fn unseen_edit(resource: Object<'_>, case: Case<'_>) -> Option<String
 pub(super) fn qualify(mut judgement: Judgement, resource: Object<'_>, case: Case<'_>) -> Judgement {
     if records(resource).is_empty() {
         // These two kinds always have Secrets, so the status is that of an earlier operator.
-        let has_secrets = resource.kind() == Related::PostgresCluster.kind() || super::registry::is_one(resource);
+        let has_secrets = resource.kind() == Related::PostgresCluster.kind() || is_registry(resource);
         judgement.freshness_unproven |= has_secrets && judgement.verdict == Verdict::Ready;
     } else if matches!(judgement.verdict, Verdict::Ready | Verdict::Failed)
         && !is_blind(resource.condition("Stalled"))

@@ -5,8 +5,8 @@
 
 use super::Kind;
 use super::account::Account;
-use super::stateful_set::{self, Replacer};
-use crate::judge::Case;
+use super::set_pods::{self, Replacer};
+use crate::case::Case;
 use crate::object::{Field, Object};
 use crate::trouble::is_of_probe;
 use crate::{Cause, Judgement, Related, Trouble, Verdict, freshness};
@@ -16,9 +16,6 @@ pub(super) const KINDS: &[Kind] = &[Kind::new(&["trueup.dev"], "StatefulRollout"
     Related::Event,
     Related::StatefulSet,
 ])];
-
-/// The operator's messages open with "N of M" and this.
-pub(super) const COUNT: &str = " pods updated; ";
 
 pub(crate) fn judge<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
     let sets = case.index().sets_claimed_by(rollout);
@@ -58,7 +55,7 @@ pub(crate) fn judge<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
         _ => word,
     };
     // The count of a rollout's only set is the rollout's own.
-    let is_counted = parts.len() == 1 && judgement.message.contains(COUNT);
+    let is_counted = parts.len() == 1 && account.counts_pods;
     for (set, part) in parts {
         judgement.recheck(part.recheck_at);
         let is_said = || (is_counted && part.reason == "Updating") || judgement.message.contains(&part.message);
@@ -81,7 +78,7 @@ pub(super) fn judge_part<'a>(set: Object<'a>, rollout: Object<'a>, account: &Acc
         Replacer::Nobody => Replacer::Rollout { partition: rollout.spec()["partition"].count() },
         other => other,
     };
-    let mut judgement = stateful_set::judge(set, replacer, case);
+    let mut judgement = set_pods::judge(set, replacer, case);
     for pod in judgement.pods.iter_mut().filter(|pod| pod.detail.is_none()) {
         let Some(step) = account.step_of(rollout, &pod.name) else { continue };
         let live = case.index().named(Related::Pod, set.namespace(), step["pod"].text());

@@ -1,195 +1,131 @@
-//! A StatefulSet on its own. What a StatefulRollout adds is in `claimed_set`.
+//! A StatefulSet, with the rollout that claims it, if there is one.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use jiff::Timestamp;
 
-use crate::fleet::{Fleet, Member};
-use crate::judge::Case;
-use crate::object::{Field, Object};
-use crate::refusal::{Refusal, blocked_by};
-use crate::tally::Tally;
-use crate::{Judgement, PodProgress, PodState, Verdict, freshness};
+use super::Kind;
+use super::account::Account;
+use super::set_pods::{self, Replacer};
+use super::stateful_rollout::{self, has_unapplied_spec, judge_part};
+use crate::case::Case;
+use crate::object::Object;
+use crate::{Cause, Grace, Judgement, Related, Trouble, Verdict, freshness};
 
-/// No more absent pods than this are listed one by one, whatever `replicas` asks for.
-const MAX_LISTED_ABSENT: usize = 1000;
+pub(super) const KINDS: &[Kind] = &[Kind::new(&["apps"], "StatefulSet", judge).reading(&[
+    Related::Pod,
+    Related::Event,
+    Related::StatefulRollout,
+    Related::ElasticsearchDataSet,
+    Related::PostgresCluster,
+    Related::StatefulSet,
+])];
 
-/// Who replaces outdated pods.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Replacer {
-    Controller,
-    Rollout { partition: i64 },
-    Nobody,
+fn judge<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
+    let mut rollouts = case.index().rollouts_claiming(set).into_iter().filter(|rollout| !rollout.is_terminating());
+    let Some(rollout) = rollouts.next() else { return set_pods::judge(set, Replacer::of(set), case) };
+    let read = || Account::of(rollout, &case.index().sets_claimed_by(rollout), case);
+    let account = case.evidence.memos().get(Some(rollout), |_| true, read);
+    let mut own = judge_part(set, rollout, &account, case);
+    if own.reason == freshness::NOT_OBSERVED {
+        return own;
+    }
+    if let Some((reason, why)) = unmanageable(set, rollout, rollouts.next()) {
+        // The reason comes first, as a long message is cut at its end.
+        let message = format!("{why}; {}", own.message);
+        return Judgement { message, ..own.overruled(Verdict::Failed, reason) };
+    }
+    if own.verdict == Verdict::Failed && has_unapplied_spec(rollout) {
+        own.verdict = Verdict::Progressing;
+    }
+    if !matches!(own.verdict, Verdict::Ready | Verdict::Progressing) {
+        return own;
+    }
+
+    let mut word = account.word_on(rollout, set);
+    if word.verdict == Verdict::Failed && Trouble::is_reason(&word.reason) && !own.pods.is_empty() {
+        // By the caller's grace no pod of this set has failed, though one of another set may have.
+        let is_at_hand = case.index().named(Related::StatefulSet, set.namespace(), set.name()).is_some();
+        let has_others = account.sets > usize::from(is_at_hand);
+        word = if has_others { Outlook::on(rollout, case) } else { Judgement::progressing(word.reason, word.message) };
+    }
+    if word.verdict == Verdict::Ready { own } else { following(own, &word, rollout) }
 }
 
-impl Replacer {
-    /// The replacer of a set that no rollout claims. New strategies keep appearing, and only one is manual.
-    pub fn of(set: Object<'_>) -> Self {
-        if set.spec()["updateStrategy"]["type"] == "OnDelete" { Self::Nobody } else { Self::Controller }
+/// Why no rollout can manage the set, where the specs alone show it. That holds whether or not an operator runs.
+fn unmanageable(
+    set: Object<'_>,
+    rollout: Object<'_>,
+    other_claimant: Option<Object<'_>>,
+) -> Option<(&'static str, String)> {
+    let (kind, name) = (rollout.kind(), rollout.name());
+    if let Some(other_claimant) = other_claimant.map(Object::name) {
+        let why = format!(
+            "{kind} {name} and StatefulRollout {other_claimant} both claim it, so neither rolls it: keep one claim, \
+             as with `trueup release sro/{other_claimant}`"
+        );
+        return Some(("Contested", why));
     }
-}
-
-pub(super) fn judge<'a>(set: Object<'a>, replacer: Replacer, case: Case<'a>) -> Judgement {
-    let partition = match replacer {
-        Replacer::Controller => set.spec()["updateStrategy"]["rollingUpdate"]["partition"].count(),
-        Replacer::Rollout { partition } => partition,
-        Replacer::Nobody => 0,
-    };
-    let start = set.spec()["ordinals"]["start"].count();
-    let wanted = start..start + set.spec()["replicas"].count();
-    let mut tally = counters(set, partition);
-    let mut fleet = fleet(set, &wanted, case);
-    if partition > 0 {
-        // A partition leaves these alone however broken they are, so their trouble will not go away with them.
-        let kept = start..wanted.end.min(start + partition);
-        for member in fleet.members.iter_mut().filter(|member| slot(member.pod, &kept).is_some()) {
-            member.accountable |= member.state == PodState::Troubled && member.pod.status()["phase"] != "Failed";
-        }
-    }
-    let serves = fleet.serves(tally.ready);
-    if let Some(judgement) = freshness::unobserved(set).or_else(|| unstated_replicas(set)) {
-        return judgement.serving(serves);
-    }
-
-    let slots: BTreeMap<i64, &Member<'_>> =
-        fleet.members.iter().filter_map(|member| Some((slot(member.pod, &wanted)?, member))).collect();
-    if fleet.is_at_hand() {
-        tally = tally.and(count(&fleet, &slots, &wanted, partition));
-    }
-    let mut judgement = tally.judgement();
-    if judgement.reason == "PartitionComplete" {
-        judgement = judgement.noting(format!("partition {partition} is complete, and keeps the rest as they are"));
-    } else if judgement.verdict == Verdict::Ready && !fleet.is_at_hand() && awaits_promotion(set, replacer) {
-        judgement = judgement.overruled(Verdict::Progressing, "Updating").noting("the revision is not yet current");
-    } else if replacer == Replacer::Nobody && tally.outdated > 0 && tally.is_at_rest() {
-        judgement = judgement.overruled(Verdict::Held, "OnDelete").noting(way_out_of_on_delete(set));
-    }
-    if tally.existing < tally.wanted {
-        // A rollout has a deadline of its own.
-        let decisive = !matches!(replacer, Replacer::Rollout { .. }) && !awaits_lower_ordinal(set, &slots, &wanted);
-        let refusal = Refusal::of(set, &fleet, case).map(|refusal| refusal.fatal_if(decisive));
-        judgement = blocked_by(judgement, refusal, case);
-    }
-    judgement = fleet.explain(judgement).serving(serves);
-    if fleet.members.iter().any(|member| needs_deleting(set, member, replacer, start + partition)) {
-        judgement = judgement.noting("Kubernetes does not replace an old pod that is down here: delete it");
-    }
-    if fleet.is_at_hand() {
-        judgement = with_absent(judgement, set, wanted.filter(|ordinal| !slots.contains_key(ordinal)));
-    }
-    judgement
-}
-
-fn way_out_of_on_delete(set: Object<'_>) -> String {
-    match set.owners().first() {
-        Some(owner) => format!(
-            "under OnDelete the old pods stay until you, or the operator of {} {}, delete them",
-            owner["kind"].text(),
-            owner["name"].text()
-        ),
-        None => format!(
-            "under OnDelete nothing replaces the old pods: delete them, or run `trueup adopt sts/{}`",
+    // An owner puts the strategy back by itself.
+    (Replacer::of(set) != Replacer::Nobody && !rollout.rolls_its_own_sets()).then(|| {
+        let why = format!(
+            "{kind} {name} cannot manage it, as its strategy is not OnDelete: run `trueup adopt sts/{}`, \
+             or `trueup release sro/{name}` to leave it to Kubernetes",
             set.name()
-        ),
+        );
+        ("NotOnDelete", why)
+    })
+}
+
+/// A set's own judgement, held back by a rollout that is not Ready.
+fn following(own: Judgement, word: &Judgement, rollout: Object<'_>) -> Judgement {
+    let keeps_reason = word.verdict == Verdict::Progressing && Trouble::is_reason(&own.reason);
+    let mut judgement = if keeps_reason { own } else { own.overruled(word.verdict, &word.reason) };
+    judgement.recheck(word.recheck_at);
+    judgement.freshness_unproven |= word.freshness_unproven;
+    let news = without_count(&word.message);
+    if is_already_told(&judgement, word) {
+        return judgement;
+    }
+    judgement.causes.push(Cause::new(rollout, &word.reason, news));
+    judgement.noting(format!("{} {}: {news}", rollout.kind(), rollout.name()))
+}
+
+/// The verdict on a rollout as a whole, kept for its other sets until time could change it.
+#[derive(Debug)]
+struct Outlook {
+    judgement: Judgement,
+    grace: Grace,
+    since: Timestamp,
+}
+
+impl Outlook {
+    fn on<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
+        let holds = |earlier: &Self| {
+            earlier.grace == *case.grace
+                && earlier.since <= case.now
+                && earlier.judgement.recheck_at.is_none_or(|at| case.now < at)
+        };
+        let judge = || {
+            let judgement =
+                Judgement { pods: Vec::new(), causes: Vec::new(), ..stateful_rollout::judge(rollout, case) };
+            Self { judgement, grace: case.grace.clone(), since: case.now }
+        };
+        case.evidence.memos().get(Some(rollout), holds, judge).judgement.clone()
     }
 }
 
-/// Only a file can lack the count, since the API server defaults it.
-pub(super) fn unstated_replicas(workload: Object<'_>) -> Option<Judgement> {
-    let stated = workload.spec()["replicas"].integer().is_some_and(|replicas| replicas >= 0);
-    (!stated).then(|| Judgement::unknown("ReplicasNotStated", "spec.replicas does not say how many pods are wanted"))
+/// Drops the count that the operator's message opens with, as a set's message has its own. This only trims what is
+/// shown: a message in other words is passed on whole.
+fn without_count(message: &str) -> &str {
+    let is_count = |text: &str| text.split(" of ").all(|number| number.parse::<u32>().is_ok());
+    message.split_once(" pods updated; ").filter(|(count, _)| is_count(count)).map_or(message, |(_, rest)| rest)
 }
 
-fn counters(set: Object<'_>, partition: i64) -> Tally {
-    let status = set.status();
-    let (wanted, existing, ready) =
-        (set.spec()["replicas"].count(), status["replicas"].count(), status["readyReplicas"].count());
-    // Early versions of Kubernetes stop counting updated pods once the revision is current, and count no available ones.
-    let is_current = status["updateRevision"].is_string() && status["currentRevision"] == status["updateRevision"];
-    let updated = match &status["updatedReplicas"] {
-        absent if absent.is_null() && is_current => status["currentReplicas"].count(),
-        updated => updated.count(),
-    };
-    let available = match &status["availableReplicas"] {
-        absent if absent.is_null() && set.spec()["minReadySeconds"].count() == 0 => ready,
-        available => available.count(),
-    };
-    let existing = existing.max(ready);
-    let (outdated, surplus) = (wanted - partition - updated, existing - wanted);
-    Tally { wanted, existing, updated, outdated, ready, available, surplus, terminating: 0 }
-}
-
-fn fleet<'a>(set: Object<'a>, wanted: &Range<i64>, case: Case<'a>) -> Fleet<'a> {
-    let revision = set.status()["updateRevision"].text();
-    let mut fleet =
-        Fleet::of(set, case, |pod| revision.is_empty() || pod.label("controller-revision-hash") == revision);
-    fleet.members.sort_by_cached_key(|member| ordinal(member.pod.name()));
-    for member in &mut fleet.members {
-        member.accountable &= slot(member.pod, wanted).is_some();
-    }
-    fleet
-}
-
-fn count(fleet: &Fleet<'_>, slots: &BTreeMap<i64, &Member<'_>>, wanted: &Range<i64>, partition: i64) -> Tally {
-    let count = |from: i64, test: fn(&Member<'_>) -> bool| -> i64 {
-        slots.range(from..).map(|(_, member)| i64::from(test(member))).sum()
-    };
-    let is_updated = |member: &Member<'_>| member.updated && !member.health.terminating;
-    // The partition counts from the first ordinal, not from zero.
-    let first_to_update = wanted.start + partition;
-    Tally {
-        wanted: wanted.end - wanted.start,
-        existing: count(0, |member| !member.health.terminating),
-        updated: count(0, is_updated),
-        outdated: wanted.end - first_to_update - count(first_to_update, is_updated),
-        ready: count(0, |member| matches!(member.state, PodState::Available | PodState::Warming)),
-        available: count(0, |member| member.state == PodState::Available),
-        surplus: fleet.count(|member| slot(member.pod, wanted).is_none() && !member.health.terminating),
-        terminating: fleet.count(|member| member.health.terminating),
-    }
-}
-
-/// With no `rollingUpdate` block the controller creates pods from the current revision, so it is not done until it
-/// has promoted the new one. Elsewhere the name proves nothing: under OnDelete it can stay old for ever.
-fn awaits_promotion(set: Object<'_>, replacer: Replacer) -> bool {
-    replacer == Replacer::Controller
-        && set.spec()["updateStrategy"]["rollingUpdate"].is_null()
-        && set.status()["currentRevision"] != set.status()["updateRevision"]
-}
-
-/// Under OrderedReady the controller does not try to create a pod before those below it are available.
-fn awaits_lower_ordinal(set: Object<'_>, slots: &BTreeMap<i64, &Member<'_>>, wanted: &Range<i64>) -> bool {
-    let mut before_gap = wanted.clone().map_while(|ordinal| slots.get(&ordinal));
-    set.spec()["podManagementPolicy"] != "Parallel" && before_gap.any(|member| member.state != PodState::Available)
-}
-
-/// Under OrderedReady the controller waits for a broken pod to recover before it acts on the template that fixes it.
-fn needs_deleting(set: Object<'_>, member: &Member<'_>, replacer: Replacer, first_to_update: i64) -> bool {
-    let is_stuck = match replacer {
-        Replacer::Controller => set.spec()["podManagementPolicy"] != "Parallel",
-        Replacer::Rollout { .. } => false,
-        Replacer::Nobody => true,
-    };
-    is_stuck
-        && !member.updated
-        && member.state == PodState::Troubled
-        && ordinal(member.pod.name()) >= Some(first_to_update)
-}
-
-fn with_absent(mut judgement: Judgement, set: Object<'_>, ordinals: impl Iterator<Item = i64>) -> Judgement {
-    let names: Vec<_> = ordinals.take(MAX_LISTED_ABSENT).map(|ordinal| format!("{}-{ordinal}", set.name())).collect();
-    if let [name] = names.as_slice() {
-        judgement = judgement.noting(format!("pod {name} does not exist"));
-    }
-    judgement.pods.extend(names.into_iter().map(PodProgress::missing));
-    judgement.pods.sort_by_cached_key(|pod| ordinal(&pod.name));
-    judgement
-}
-
-fn ordinal(pod_name: &str) -> Option<i64> {
-    pod_name.rsplit_once('-')?.1.parse().ok()
-}
-
-/// The pod's ordinal, if it is a wanted one.
-fn slot(pod: Object<'_>, wanted: &Range<i64>) -> Option<i64> {
-    ordinal(pod.name()).filter(|ordinal| wanted.contains(ordinal))
+/// Whether the operator only reports the state of a pod that the set's own message tells of.
+fn is_already_told(own: &Judgement, word: &Judgement) -> bool {
+    // A wait that has stalled is news, whichever pod it is about.
+    let is_waiting = word.verdict == Verdict::Progressing && matches!(&*word.reason, "WaitingForPod" | "Degraded");
+    // The status has no field for the pod, so its name is looked for anywhere in the message.
+    let names = |judgement: &Judgement, pod: &str| judgement.message.split([' ', ':', ';']).any(|name| name == pod);
+    (is_waiting || Trouble::is_reason(&word.reason))
+        && own.pods.iter().any(|pod| names(word, &pod.name) && names(own, &pod.name))
 }

@@ -1,6 +1,6 @@
 use super::Kind;
 use super::network::with_latest_warning;
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::{Field, Object};
 use crate::quantity::bytes;
 use crate::{Judgement, Related, freshness};

@@ -32,7 +32,7 @@ pub use self::sent::Sent;
 pub use self::watches::WatchEnd;
 use self::watches::Watches;
 use crate::patience::poll;
-use crate::{ApiServer, Sandbox, lab, operator};
+use crate::{ApiServer, Sandbox, lab};
 
 /// A way to the API server for one operator. See [`Sandbox::operator_behind`].
 pub struct Proxy {
@@ -157,7 +157,7 @@ async fn connect(sandbox: &Sandbox, port: u16) -> Client {
     let kubeconfig = serde_json::from_value(kubeconfig).expect("a kubeconfig of ours");
     let options = KubeConfigOptions { context: Some("upstream".into()), ..KubeConfigOptions::default() };
     let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await.expect("the lab's kubeconfig");
-    config.auth_info.impersonate = Some(operator::USER.into());
+    config.auth_info.impersonate = Some(lab::OPERATOR_USER.into());
     config.auth_info.impersonate_groups = Some(vec!["system:masters".into()]);
     (config.proxy_url, config.default_retry, config.disable_compression) = (None, false, true);
     Client::try_from(config).expect("a client for the lab")

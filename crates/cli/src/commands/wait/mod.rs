@@ -7,10 +7,10 @@ mod crashes;
 mod deletion;
 mod follow;
 mod old_trouble;
-mod patience;
 mod picture;
 mod progress;
 mod revisions;
+mod settling;
 mod watched;
 
 use std::future::pending;
@@ -25,13 +25,16 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use trueup_health::{Comparison, Verdict};
 
-use self::patience::{Decision, Patience};
-use self::progress::{Progress, title};
+use self::picture::title;
+use self::progress::Progress;
+use self::settling::{Decision, Settling};
 use self::watched::Watched;
+use super::status;
+use crate::goal::Goal;
 use crate::output::Format;
-use crate::query::{Goal, Query};
+use crate::query::Query;
 use crate::report::{ClusterReport, Exit, Item, Report, is_accepted};
-use crate::{output, status, text};
+use crate::{output, text};
 
 /// How long the watches get to catch up after a read has contradicted them.
 const CATCH_UP: Duration = Duration::from_secs(1);
@@ -86,8 +89,8 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let begin = |context| Watched::begin(context, &goal, &judging, args, progress.printer(), deadline);
     let mut watched = join_all(contexts.iter().map(begin)).await;
     progress.aside(|| goal.check(judging.judge.rules(), watched.iter().filter_map(Watched::catalog)));
-    let patience = Patience::new(args.settle, query.allow_held);
-    let (mut report, decision) = until_over(&mut watched, patience, &mut progress, deadline).await;
+    let settling = Settling::new(args.settle, query.allow_held);
+    let (mut report, decision) = until_over(&mut watched, settling, &mut progress, deadline).await;
     join_all(watched.iter_mut().zip(&mut report.clusters).map(|(one, report)| one.finish(report))).await;
     progress.finish();
 
@@ -103,18 +106,18 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
 /// Returns the last report, from a fresh read. Any decision but `Over` means that time ran out.
 async fn until_over(
     watched: &mut [Watched<'_>],
-    mut patience: Patience,
+    mut settling: Settling,
     progress: &mut Progress,
     deadline: Instant,
 ) -> (Report, Decision) {
     let mut report = Report { clusters: join_all(watched.iter_mut().map(|one| one.first(deadline))).await };
-    if patience.decide(&report, Instant::now(), Timestamp::now()) != Decision::Over {
+    if settling.decide(&report, Instant::now(), Timestamp::now()) != Decision::Over {
         // Before anything is shown, since whoever sees a failure may roll back at once.
         let _ = timeout_at(deadline, join_all(watched.iter_mut().map(Watched::read_history))).await;
     }
     let mut consider = |report: &Report| {
-        let decision = patience.decide(report, Instant::now(), Timestamp::now());
-        let more_to_show = progress.show(report, matches!(decision, Decision::Settling(_)));
+        let decision = settling.decide(report, Instant::now(), Timestamp::now());
+        let more_to_show = progress.show(report, matches!(decision, Decision::OverAt(_)));
         (decision, more_to_show)
     };
     let mut pause = Duration::ZERO;
@@ -147,7 +150,7 @@ async fn watch_until_over(
             let (decision, more_to_show) = consider(&report);
             let settled = match decision {
                 Decision::Over => return,
-                Decision::Settling(moment) => Some(moment),
+                Decision::OverAt(moment) => Some(moment),
                 Decision::Waiting => None,
             };
             let recheck = report.items().filter_map(|item| item.judgement.recheck_at).min();

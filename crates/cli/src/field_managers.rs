@@ -8,8 +8,7 @@ use kube::{
 use serde_json::{Value, json};
 use trueup_api::names::MANAGER;
 
-use super::target::Namespace;
-use crate::output::remark;
+use crate::{output::remark, target::Namespace};
 
 const KUBECTL: &str = "kubectl-client-side-apply";
 /// These are commands that somebody typed, with no manifest to apply again.
@@ -18,7 +17,7 @@ const ATTEMPTS: usize = 5;
 
 /// Prints the edit that a chart or manifest needs, if it has a say in the strategy of `set` and wants another type.
 pub fn advise(set: &StatefulSet, wanted: &Value) {
-    let Some(manager) = opponent(&json!(set), &wanted["type"]) else { return };
+    let Some(manager) = conflicting_manager(&json!(set), &wanted["type"]) else { return };
     let risk = if wanted["type"] == "OnDelete" { "may be refused" } else { "leaves nothing to update its pods" };
     remark(&format!(
         "warning: {manager} manages the updateStrategy of {}, and an apply that sets it back {risk}.",
@@ -43,15 +42,15 @@ pub fn advise_on_helm(set: &StatefulSet) {
     }
 }
 
-fn opponent(set: &Value, wanted_type: &Value) -> Option<String> {
-    let opposes = |strategy: &Value| !strategy.is_null() && strategy["type"] != *wanted_type;
+fn conflicting_manager(set: &Value, wanted_type: &Value) -> Option<String> {
+    let conflicts = |strategy: &Value| !strategy.is_null() && strategy["type"] != *wanted_type;
     // kubectl is credited with the defaults too, but its own record tells what the manifest says.
     let applied = set["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"].as_str();
     let applied = applied.and_then(|text| serde_json::from_str::<Value>(text).ok());
-    if applied.is_some_and(|manifest| opposes(&manifest["spec"]["updateStrategy"])) {
+    if applied.is_some_and(|manifest| conflicts(&manifest["spec"]["updateStrategy"])) {
         return Some(KUBECTL.into());
     }
-    let entries = set["metadata"]["managedFields"].as_array().filter(|_| opposes(&set["spec"]["updateStrategy"]))?;
+    let entries = set["metadata"]["managedFields"].as_array().filter(|_| conflicts(&set["spec"]["updateStrategy"]))?;
     let owners = entries.iter().filter(|entry| !entry["fieldsV1"]["f:spec"]["f:updateStrategy"].is_null());
     let mut managers = owners.filter_map(|entry| entry["manager"].as_str());
     managers.find(|manager| ![MANAGER, KUBECTL].contains(manager) && !BY_HAND.contains(manager)).map(String::from)
@@ -86,13 +85,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_manager_that_will_come_back_is_an_opponent() {
-        let opponent_of = |manager: &str| {
+    fn only_a_manager_that_will_come_back_conflicts() {
+        let conflict_with = |manager: &str| {
             let entry = json!({"manager": manager, "fieldsV1": {"f:spec": {"f:updateStrategy": {}}}});
             let spec = json!({"updateStrategy": {"type": "RollingUpdate"}});
-            opponent(&json!({"metadata": {"managedFields": [entry]}, "spec": spec}), &json!("OnDelete"))
+            conflicting_manager(&json!({"metadata": {"managedFields": [entry]}, "spec": spec}), &json!("OnDelete"))
         };
-        assert_eq!(opponent_of("helm").as_deref(), Some("helm"));
-        assert_eq!(["kubectl-patch", "kubectl-edit", MANAGER].map(opponent_of), [None, None, None]);
+        assert_eq!(conflict_with("helm").as_deref(), Some("helm"));
+        assert_eq!(["kubectl-patch", "kubectl-edit", MANAGER].map(conflict_with), [None, None, None]);
     }
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use trueup_cluster::{Catalog, Mirror, ReadError, Reference, Snapshot};
+use trueup_cluster::{Catalog, ReadError, Reference, Snapshot, WatchedSnapshot};
 
 use super::Args;
 use super::crashes::Crashes;
@@ -17,8 +17,8 @@ use super::follow::Follower;
 use super::old_trouble::OldTrouble;
 use super::progress::Printer;
 use super::revisions::Revisions;
+use crate::goal::{Context, Goal};
 use crate::judging::Judging;
-use crate::query::{Context, Goal};
 use crate::report::ClusterReport;
 use crate::site::Site;
 
@@ -32,7 +32,7 @@ pub struct Watched<'w> {
 }
 
 struct Live<'w> {
-    mirror: Mirror,
+    mirror: WatchedSnapshot,
     /// The manifests that the mirror was made for.
     mirrored: Option<Vec<Reference>>,
     release: ReleaseWatch,
@@ -70,7 +70,7 @@ impl<'w> Watched<'w> {
             snapshot.view()?;
             let follower = args.follow.then(|| Follower::new(site.cluster.clone(), snapshot.catalog(), printer));
             Ok(Live {
-                mirror: Mirror::new(site.cluster.clone(), site.selection.clone(), snapshot),
+                mirror: WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot),
                 mirrored: site.selection.manifests.clone(),
                 release: ReleaseWatch::default(),
                 observer: Observer {
@@ -163,7 +163,7 @@ impl Live<'_> {
             // The revision may have brought CRDs.
             let snapshot =
                 Snapshot::read(&site.cluster, Catalog::discover(&site.cluster).await?, &site.selection).await?;
-            self.mirror = Mirror::new(site.cluster.clone(), site.selection.clone(), snapshot);
+            self.mirror = WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot);
             self.mirrored.clone_from(&site.selection.manifests);
         }
         self.release.is_stale = false;

@@ -1,11 +1,12 @@
 //! A wait at a glance, for a terminal: what blocks comes first, and all of it fits the screen.
 
-use trueup_health::{PodState, Verdict};
+use trueup_health::{PodProgress, PodState, Verdict};
 
-use super::progress::{SETTLING, describe, title};
-use crate::output::Palette;
+use crate::output::{Palette, object_name};
 use crate::report::{ClusterReport, Item, Report};
 use crate::text::{Screen, advice, printable, wrapped};
+
+pub const SETTLING: &str = "waiting to see that this lasts";
 
 /// What the spinner and the clock take of the first line.
 const CLOCK: usize = 8;
@@ -69,6 +70,23 @@ fn fit(lines: Vec<(Rank, String)>, mut room: usize, columns: usize) -> Vec<Strin
     let mut shown: Vec<_> = lines.into_iter().take_while(has_room).collect();
     shown.sort_by_key(|(position, _)| *position);
     shown.into_iter().map(|(_, (_, line))| line).collect()
+}
+
+pub fn describe(pod: &PodProgress) -> String {
+    let revision = match pod.state {
+        PodState::Missing => "",
+        _ if pod.updated => ", updated",
+        _ => ", outdated",
+    };
+    let detail = pod.detail.as_ref().map(|detail| format!(" ({})", printable(detail)));
+    format!("{}{}{revision}", pod.state, detail.unwrap_or_default())
+}
+
+/// `prod db/statefulset/pg`, with the context only if there are several.
+pub fn title(report: &Report, item: &Item) -> String {
+    let context = item.context.iter().filter(|_| report.clusters.len() > 1).map(|context| format!("{context} "));
+    let namespace = item.namespace.iter().map(|namespace| format!("{namespace}/"));
+    printable(&context.chain(namespace).collect::<String>()) + &object_name(&item.kind, &item.name)
 }
 
 #[cfg(test)]

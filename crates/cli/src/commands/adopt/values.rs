@@ -1,19 +1,15 @@
 //! Parsers for the flags that become a rollout's fields. They accept what the CRD does, and say so more plainly.
 
+use regex::Regex;
 use serde_json::Value;
+use trueup_api::Duration;
 
 type Parsed<T> = Result<T, &'static str>;
 
 /// The text is kept as it is, since a chart that says `90s` would conflict with `1m30s`.
 pub fn duration(text: &str) -> Parsed<String> {
-    let mut rest = text;
-    for (unit, most_digits) in [("h", 5), ("m", 6), ("s", 7), ("ms", 7)] {
-        let tail = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        let after = tail.strip_prefix(unit).filter(|after| !after.starts_with(char::is_alphabetic));
-        rest = after.filter(|_| (1..=most_digits).contains(&(rest.len() - tail.len()))).unwrap_or(rest);
-    }
-    let is_valid = rest.is_empty() && !text.is_empty();
-    is_valid.then(|| text.into()).ok_or("must be a duration in whole units, such as 500ms, 10s or 1h30m")
+    let is_valid = !text.is_empty() && Regex::new(Duration::PATTERN).is_ok_and(|pattern| pattern.is_match(text));
+    is_valid.then(|| text.into()).ok_or(Duration::EXPECTED)
 }
 
 pub fn budget(text: &str) -> Parsed<Value> {

@@ -9,7 +9,7 @@ use kube::{
     core::{DeserializeGuard, Selector},
 };
 use trueup_api::{ElasticsearchDataSet, StatefulRollout, postgres::PostgresCluster};
-use trueup_cluster::{Kube, Login, wait_out_throttling};
+use trueup_cluster::Kube;
 
 use crate::connection::Connection;
 
@@ -78,12 +78,9 @@ impl Target {
     }
 
     pub async fn connect(&self) -> anyhow::Result<Namespace> {
-        let mut config = self.connection.config().await?;
-        let login = Login::new(&mut config).await?;
-        let (name, mut kube) = (config.default_namespace.clone(), Kube::new(config)?);
-        // Unlike the operator, a command has no next pass.
-        kube.client = wait_out_throttling(login.sign(kube.client));
-        Ok(Namespace { kube, name })
+        let config = self.connection.config().await?;
+        let name = config.default_namespace.clone();
+        Ok(Namespace { kube: Kube::connect(config).await?.waiting_out_throttling(), name })
     }
 }
 

@@ -14,19 +14,20 @@ const LONGEST_SILENCE: SignedDuration = SignedDuration::from_secs(330);
 pub struct OldTrouble {
     until: Timestamp,
     /// When each object's trouble had last been seen at the first look, by UID. No clocks need agree on that.
-    sightings: Option<HashMap<String, Timestamp>>,
+    first_seen: Option<HashMap<String, Timestamp>>,
 }
 
 impl OldTrouble {
     pub fn new(now: Timestamp) -> Self {
-        Self { until: now + LONGEST_SILENCE, sightings: None }
+        Self { until: now + LONGEST_SILENCE, first_seen: None }
     }
 
     pub fn review(&mut self, items: &mut [Item], now: Timestamp) {
-        let sighting = |item: &Item| Some((item.instance.uid.clone(), item.judgement.trouble_seen_at()?));
-        let sightings = self.sightings.get_or_insert_with(|| items.iter().filter_map(sighting).collect());
+        let last_seen = |item: &Item| Some((item.instance.uid.clone(), item.judgement.trouble_seen_at()?));
+        let first_seen = self.first_seen.get_or_insert_with(|| items.iter().filter_map(last_seen).collect());
         for item in items.iter_mut().filter(|item| item.verdict() == Verdict::Failed && now < self.until) {
-            if sighting(item).is_some_and(|(uid, seen_at)| sightings.get(&uid).is_some_and(|first| seen_at <= *first)) {
+            if last_seen(item).is_some_and(|(uid, seen_at)| first_seen.get(&uid).is_some_and(|first| seen_at <= *first))
+            {
                 let judgement = &mut item.judgement;
                 judgement.verdict = Verdict::Progressing;
                 judgement.message.push_str("; that was before the wait began, and fails it if it is seen again");

@@ -10,11 +10,10 @@ use serde_json::Value;
 use trueup_api::{StatefulRollout, Trial, names::TRIAL};
 use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
 
-use super::target::Namespace;
-use crate::output::remark;
+use crate::{output::remark, target::Namespace};
 
 /// There may be no operator yet.
-const OPERATOR_PATIENCE: Duration = Duration::from_secs(5);
+const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What can be seen through the API server: Secrets and their keys, Services, and a port that is closed.
 pub async fn before_adopting(namespace: &Namespace, manifest: &Value) -> anyhow::Result<()> {
@@ -57,7 +56,7 @@ pub async fn after_adopting(namespace: &Namespace, name: &str) -> anyhow::Result
     let has_status = |rollout: Option<&StatefulRollout>| {
         rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get("Ready")).is_some()
     };
-    let seen = tokio::time::timeout(OPERATOR_PATIENCE, await_condition(namespace.rollouts(), name, has_status)).await;
+    let seen = tokio::time::timeout(OPERATOR_TIMEOUT, await_condition(namespace.rollouts(), name, has_status)).await;
     let Ok(Ok(Some(StatefulRollout { status: Some(status), .. }))) = seen else {
         remark(&format!("no operator has tried the driver yet; `trueup plan sts/{name}` will show what it finds"));
         return Ok(());

@@ -16,23 +16,23 @@ const DEFAULT_SETTLE: Duration = Duration::from_secs(5);
 pub enum Decision {
     /// Something failed, or everything that can be judged is accepted.
     Over,
-    /// It will be over at this moment, if nothing changes.
-    Settling(Instant),
+    /// The wait will be over at this moment, if nothing changes.
+    OverAt(Instant),
     Waiting,
 }
 
 /// One verdict on one generation of one object. When any part changes, settling starts again.
-type Spell = (Option<String>, String, Option<i64>, Verdict);
+type VerdictKey = (Option<String>, String, Option<i64>, Verdict);
 
-pub struct Patience {
+pub struct Settling {
     settle: Option<Duration>,
     allow_held: bool,
-    since: HashMap<Spell, Instant>,
+    since: HashMap<VerdictKey, Instant>,
     /// The clusters that have answered at least once, and whether each has been out of reach since.
     had_outage: HashMap<Option<String>, bool>,
 }
 
-impl Patience {
+impl Settling {
     pub fn new(settle: Option<Duration>, allow_held: bool) -> Self {
         Self { settle, allow_held, since: HashMap::new(), had_outage: HashMap::new() }
     }
@@ -41,8 +41,8 @@ impl Patience {
     ///
     /// `clock` is `now` as a date, to be compared with the cluster's.
     pub fn decide(&mut self, report: &Report, now: Instant, clock: Timestamp) -> Decision {
-        let spells = report.items().map(spell).map(|spell| (self.since.get(&spell).copied().unwrap_or(now), spell));
-        self.since = spells.map(|(since, spell)| (spell, since)).collect();
+        let keys = report.items().map(verdict_key).map(|key| (self.since.get(&key).copied().unwrap_or(now), key));
+        self.since = keys.map(|(since, key)| (key, since)).collect();
         let awaited: Vec<_> = report.clusters.iter().filter(|cluster| self.is_worth_waiting_for(cluster)).collect();
 
         let failed = report.items().filter(|item| item.verdict() == Verdict::Failed);
@@ -53,7 +53,7 @@ impl Patience {
         });
         match over_at {
             Some(moment) if moment <= now => Decision::Over,
-            Some(moment) => Decision::Settling(moment),
+            Some(moment) => Decision::OverAt(moment),
             None => Decision::Waiting,
         }
     }
@@ -90,23 +90,23 @@ impl Patience {
     }
 
     fn since(&self, item: &Item, now: Instant) -> Instant {
-        self.since.get(&spell(item)).copied().unwrap_or(now)
+        self.since.get(&verdict_key(item)).copied().unwrap_or(now)
     }
 }
 
-fn spell(item: &Item) -> Spell {
+fn verdict_key(item: &Item) -> VerdictKey {
     (item.context.clone(), item.instance.uid.clone(), item.instance.generation, item.verdict())
 }
 
 #[cfg(test)]
 mod tests {
-    use Decision::{Over, Settling, Waiting};
+    use Decision::{Over, OverAt, Waiting};
     use Verdict::{Failed, Held, Missing, Progressing, Ready, Terminating, Unknown};
     use trueup_cluster::ReadError;
 
     use super::*;
 
-    impl Patience {
+    impl Settling {
         fn look(&mut self, report: &Report, now: Instant) -> Decision {
             self.decide(report, now, Timestamp::UNIX_EPOCH)
         }
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn only_ready_and_failed_end_a_wait() {
-        let decide = |report, allow_held| Patience::new(None, allow_held).look(&report, Instant::now());
+        let decide = |report, allow_held| Settling::new(None, allow_held).look(&report, Instant::now());
         for verdict in [Held, Progressing, Terminating, Missing, Unknown] {
             assert_eq!(decide(report([item("a", Ready), item("b", verdict)]), false), Waiting, "{verdict}");
         }
@@ -159,45 +159,45 @@ mod tests {
 
     #[test]
     fn a_lapse_starts_the_settling_again() {
-        let (at, mut patience) = (clock(), Patience::new(Some(Duration::from_secs(10)), false));
-        assert_eq!(patience.look(&report([item("a", Ready)]), at(0)), Settling(at(10)));
-        assert_eq!(patience.look(&report([item("a", Progressing)]), at(8)), Waiting);
-        assert_eq!(patience.look(&report([item("a", Ready)]), at(9)), Settling(at(19)));
-        assert_eq!(patience.look(&clusters([Err(down())]), at(12)), Waiting);
-        assert_eq!(patience.look(&report([item("a", Ready)]), at(20)), Settling(at(30)));
-        assert_eq!(patience.look(&report([item("a", Ready)]), at(30)), Over);
+        let (at, mut settling) = (clock(), Settling::new(Some(Duration::from_secs(10)), false));
+        assert_eq!(settling.look(&report([item("a", Ready)]), at(0)), OverAt(at(10)));
+        assert_eq!(settling.look(&report([item("a", Progressing)]), at(8)), Waiting);
+        assert_eq!(settling.look(&report([item("a", Ready)]), at(9)), OverAt(at(19)));
+        assert_eq!(settling.look(&clusters([Err(down())]), at(12)), Waiting);
+        assert_eq!(settling.look(&report([item("a", Ready)]), at(20)), OverAt(at(30)));
+        assert_eq!(settling.look(&report([item("a", Ready)]), at(30)), Over);
     }
 
     #[test]
     fn a_status_with_no_generation_settles_by_default_and_again_after_each_edit() {
-        let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.look(&report([unproven(Ready, 1)]), at(0)), Settling(at(5)));
-        assert_eq!(patience.look(&report([unproven(Ready, 2)]), at(4)), Settling(at(9)));
-        assert_eq!(patience.look(&report([unproven(Ready, 2)]), at(9)), Over);
-        assert_eq!(Patience::new(Some(Duration::ZERO), false).look(&report([unproven(Ready, 1)]), at(0)), Over);
+        let (at, mut settling) = (clock(), Settling::new(None, false));
+        assert_eq!(settling.look(&report([unproven(Ready, 1)]), at(0)), OverAt(at(5)));
+        assert_eq!(settling.look(&report([unproven(Ready, 2)]), at(4)), OverAt(at(9)));
+        assert_eq!(settling.look(&report([unproven(Ready, 2)]), at(9)), Over);
+        assert_eq!(Settling::new(Some(Duration::ZERO), false).look(&report([unproven(Ready, 1)]), at(0)), Over);
     }
 
     #[test]
     fn settling_does_not_slow_a_failure_that_is_known_to_be_current() {
-        let (at, mut patience) = (clock(), Patience::new(Some(Duration::from_mins(1)), false));
-        assert_eq!(patience.look(&report([unproven(Failed, 1)]), at(0)), Settling(at(5)));
-        assert_eq!(patience.look(&report([item("a", Failed)]), at(1)), Over);
+        let (at, mut settling) = (clock(), Settling::new(Some(Duration::from_mins(1)), false));
+        assert_eq!(settling.look(&report([unproven(Failed, 1)]), at(0)), OverAt(at(5)));
+        assert_eq!(settling.look(&report([item("a", Failed)]), at(1)), Over);
     }
 
     #[test]
     fn a_cluster_that_never_answered_is_given_up_but_the_others_are_awaited() {
-        let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.look(&clusters([Err(down()), Ok(vec![item("a", Progressing)])]), at(0)), Waiting);
-        assert_eq!(patience.look(&clusters([Err(down()), Ok(vec![item("a", Ready)])]), at(1)), Over);
+        let (at, mut settling) = (clock(), Settling::new(None, false));
+        assert_eq!(settling.look(&clusters([Err(down()), Ok(vec![item("a", Progressing)])]), at(0)), Waiting);
+        assert_eq!(settling.look(&clusters([Err(down()), Ok(vec![item("a", Ready)])]), at(1)), Over);
     }
 
     #[test]
     fn a_refusal_is_final_unless_it_follows_an_outage() {
         let forbidden = || clusters([Err(ReadError::Forbidden("no".into()))]);
-        let (at, mut patience) = (clock(), Patience::new(None, false));
-        assert_eq!(patience.look(&report([item("a", Progressing)]), at(0)), Waiting);
-        assert_eq!(patience.look(&forbidden(), at(1)), Over);
-        assert_eq!(patience.look(&clusters([Err(down())]), at(2)), Waiting);
-        assert_eq!(patience.look(&forbidden(), at(3)), Waiting);
+        let (at, mut settling) = (clock(), Settling::new(None, false));
+        assert_eq!(settling.look(&report([item("a", Progressing)]), at(0)), Waiting);
+        assert_eq!(settling.look(&forbidden(), at(1)), Over);
+        assert_eq!(settling.look(&clusters([Err(down())]), at(2)), Waiting);
+        assert_eq!(settling.look(&forbidden(), at(3)), Waiting);
     }
 }

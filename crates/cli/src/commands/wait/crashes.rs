@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use trueup_cluster::Cluster;
-use trueup_health::{Cause, Verdict};
+use trueup_health::{Cause, NO_LOG, Verdict};
 
 use crate::logs;
 use crate::report::{ClusterReport, Item, Log};
@@ -47,7 +47,7 @@ impl Crashes {
             let Some(crash) = self.latest.remove(&item.instance.uid) else { continue };
             if logs::crashes(item).next().is_none() && item.verdict() == Verdict::Failed {
                 // A Job's message ends in advice on how to see what is about to be shown.
-                let advice = item.judgement.message.find("; under restartPolicy").filter(|_| self.with_logs);
+                let advice = item.judgement.message.find(&format!("; {NO_LOG}")).filter(|_| self.with_logs);
                 item.judgement.message.truncate(advice.unwrap_or(usize::MAX));
                 item.judgement.causes.splice(0..0, crash.causes);
                 item.logs = crash.logs;

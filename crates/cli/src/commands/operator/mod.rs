@@ -1,73 +1,26 @@
-//! `trueup operator` and `trueup crds`.
+//! `trueup operator`.
+
+mod es_operator_flags;
+mod listen;
+mod log_format;
+mod registry_flags;
 
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use futures::{Stream, StreamExt, stream};
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
-use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use trueup_api::{
-    admission::{self, Policy},
-    dataset_crd, metric_set_crd,
-    postgres::postgres_crd,
-    registry_crd, rollout_crd,
-};
-use trueup_cluster::{Kube, with_user_agent};
+use trueup_cluster::Kube;
 use trueup_operator::{Settings, finish_holds, serve};
 
-use super::{es_operator::EsOperatorFlags, listen::listen, logs::LogFormat, registry::RegistryFlags};
-use crate::{connection::Connection, grace::GraceFlags, report::Exit};
-
-#[derive(Args)]
-pub struct Controllers {
-    /// Which controllers, separated by commas
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "rollout")]
-    controllers: Vec<Controller>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Controller {
-    /// StatefulRollout
-    Rollout,
-    /// PostgresCluster
-    Postgres,
-    /// ElasticsearchDataSet and ElasticsearchMetricSet, in place of Zalando's es-operator
-    Elasticsearch,
-    /// DockerRegistry, in place of Kyma's docker-registry operator
-    Registry,
-    /// Every controller
-    All,
-}
-
-impl Controllers {
-    fn include(&self, controller: Controller) -> bool {
-        self.controllers.contains(&controller) || self.controllers.contains(&Controller::All)
-    }
-
-    pub fn print_crds(&self) -> anyhow::Result<()> {
-        let mut objects: Vec<Value> = Vec::new();
-        let mut add = |crd: Crd, policy: fn(&Crd) -> Policy, others: &[Value]| {
-            objects.push(json!(crd));
-            objects.extend(others.iter().cloned().chain(policy(&crd)));
-        };
-        if self.include(Controller::Rollout) {
-            add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::adopted_set_policy());
-        }
-        if self.include(Controller::Postgres) {
-            add(postgres_crd(), admission::postgres_policy, &[]);
-        }
-        if self.include(Controller::Elasticsearch) {
-            add(dataset_crd(), admission::dataset_policy, &[json!(metric_set_crd())]);
-        }
-        if self.include(Controller::Registry) {
-            add(registry_crd(), admission::registry_policy, &[]);
-        }
-        let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
-        super::print(&documents?.join("---\n"))
-    }
-}
+use self::{es_operator_flags::EsOperatorFlags, listen::listen, log_format::LogFormat, registry_flags::RegistryFlags};
+use crate::{
+    connection::Connection,
+    controllers::{Controller, Controllers},
+    grace::GraceFlags,
+    report::Exit,
+};
 
 #[derive(Args)]
 #[command(mut_arg("namespace", |arg| arg.help("Watch only this namespace [default: all]")))]
@@ -137,7 +90,7 @@ impl Operator {
         tracing::info!("trueup {} starting, for {scope} of {}", env!("CARGO_PKG_VERSION"), config.cluster_url);
 
         let listener = self.listener().await?;
-        let kube = Kube::new(config)?;
+        let kube = Kube::connect(config).await?;
         let settings = Settings {
             namespace: self.connection.namespace,
             election: self.leader_elect.then_some(home),
@@ -176,7 +129,7 @@ impl Operator {
 
     async fn config(&self) -> anyhow::Result<kube::Config> {
         let Some(url) = self.elasticsearch.apiserver.clone() else { return self.connection.config().await };
-        let mut config = with_user_agent(kube::Config::new(url));
+        let mut config = kube::Config::new(url);
         if let Some(namespace) = &self.connection.namespace {
             config.default_namespace.clone_from(namespace);
         }

@@ -12,12 +12,12 @@ use trueup_operator::{DryRun, dry_run_data_set, dry_run_postgres, dry_run_rollou
 use trueup_plan::Reason;
 use trueup_reconcile::State;
 
-use super::{
-    print,
-    rivals::other_operator,
+use crate::{
+    other_operator::other_operator,
+    output,
     target::{Named, Namespace, Owner, Target},
+    text::advice,
 };
-use crate::text::advice;
 
 #[derive(Args)]
 pub struct Plan {
@@ -78,7 +78,7 @@ impl Plan {
                 let set = namespace.set(name).await?;
                 let claimant = namespace.claimant(&set).await?;
                 let mut document =
-                    of_rollout(&namespace, claimant.unwrap_or_else(|| imagined(&namespace, name))).await?;
+                    of_rollout(&namespace, claimant.unwrap_or_else(|| as_if_adopted(&namespace, name))).await?;
                 document.warnings.extend(other_operator(&set).map(|sign| Explanation {
                     reason: "OtherOperator".into(),
                     message: format!("another operator seems to roll this set, as {sign}"),
@@ -88,16 +88,18 @@ impl Plan {
             Named::Owner(owner, name) => Box::pin(of_owner(namespace, owner, &name)).await?,
         };
         match self.output {
-            Format::Table => print(&lines(&document).iter().map(|line| advice(line) + "\n").collect::<String>())?,
-            Format::Json => print(&crate::output::json(&document)?)?,
-            Format::Yaml => print(&crate::output::yaml(&document)?)?,
+            Format::Table => {
+                output::text(&lines(&document).iter().map(|line| advice(line) + "\n").collect::<String>())?
+            }
+            Format::Json => output::text(&crate::output::json(&document)?)?,
+            Format::Yaml => output::text(&crate::output::yaml(&document)?)?,
         }
         Ok(())
     }
 }
 
 /// The rollout that `adopt` would make for this set.
-fn imagined(namespace: &Namespace, set: &str) -> StatefulRollout {
+fn as_if_adopted(namespace: &Namespace, set: &str) -> StatefulRollout {
     let spec = StatefulRolloutSpec { stateful_sets: vec![set.into()], ..StatefulRolloutSpec::default() };
     let mut rollout = StatefulRollout::new(set, spec);
     rollout.metadata.namespace = Some(namespace.name.clone());

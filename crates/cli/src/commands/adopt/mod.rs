@@ -1,5 +1,9 @@
 //! `trueup adopt`: hand a StatefulSet's updates to the operator, restarting nothing.
 
+mod driver_check;
+mod driver_flags;
+mod values;
+
 use anyhow::{Context, bail, ensure};
 use clap::Args;
 use k8s_openapi::api::apps::v1::StatefulSet;
@@ -13,18 +17,15 @@ use trueup_api::{
     names::{EARLIER_STRATEGY, MANAGER},
 };
 use trueup_operator::protect_replicas;
-use trueup_reconcile::Name;
+use trueup_reconcile::{Name, json::drop_nulls};
 
-use super::{
-    driver_check,
-    driver_flags::DriverFlags,
-    managers,
-    rivals::other_operator,
-    say,
+use self::driver_flags::DriverFlags;
+use crate::{
+    field_managers,
+    other_operator::other_operator,
+    output::{self, remark, say},
     target::{Named, Namespace, Owner, Target},
-    values,
 };
-use crate::output::remark;
 
 #[derive(Args)]
 #[command(mut_arg("resource", |arg| arg.value_name("sts/NAME").help("The StatefulSet")))]
@@ -56,10 +57,11 @@ impl Adopt {
     pub async fn run(self) -> anyhow::Result<()> {
         let Named::Set(name) = self.target.named()? else { bail!("only a StatefulSet can be adopted: name sts/NAME") };
         // Only what was asked for. The CRD supplies the defaults.
-        let spec = without_nulls(json!({
+        let mut spec = json!({
             "statefulSets": [name], "maxUnavailable": self.max_unavailable, "soak": self.soak,
             "driver": self.driver.spec()?,
-        }));
+        });
+        drop_nulls(&mut spec);
         let namespace = self.target.connect().await?;
         let set = namespace.set(name).await?;
         if let Some((kind, owner)) = Owner::of(&set) {
@@ -104,25 +106,20 @@ impl Adopt {
         }
         match claimant {
             Some(claimant) => remark(&format!("statefulrollout/{} already claims it", claimant.name_any())),
-            None if self.dry_run => super::print(&serde_saphyr::to_string(&manifest)?)?,
+            None if self.dry_run => output::text(&serde_saphyr::to_string(&manifest)?)?,
             None => {
                 let created = create(&namespace, name, &manifest, false).await;
                 created.with_context(|| format!("half done; adopt again, or run `trueup release sts/{name}`"))?;
                 say(&format!("statefulrollout/{name} created"));
             }
         }
-        managers::advise(&set, &json!({"type": "OnDelete"}));
-        managers::advise_on_helm(&set);
+        field_managers::advise(&set, &json!({"type": "OnDelete"}));
+        field_managers::advise_on_helm(&set);
         if checks_driver && !self.dry_run {
             driver_check::after_adopting(&namespace, name).await?;
         }
         Ok(())
     }
-}
-
-fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    object
 }
 
 /// Under OnDelete, any pod that is lost comes back with the newest template, whatever the partition was.

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::time::Instant;
-use trueup_health::{PodProgress, PodState, Verdict};
+use trueup_health::{PodState, Verdict};
 
-use super::picture;
-use crate::output::{Format, Palette, object_name};
-use crate::report::{ClusterReport, Item, Report};
+use super::picture::{self, SETTLING, describe, title};
+use crate::output::{Format, Palette};
+use crate::report::{ClusterReport, Report};
 use crate::text::{Screen, advice, printable};
 
-pub const SETTLING: &str = "waiting to see that this lasts";
 /// Counters change several times for each pod. In a log, only a new verdict is worth a line sooner than this.
 const BETWEEN_SUMMARIES: Duration = Duration::from_secs(3);
 /// For a terminal that doesn't tell its size.
@@ -111,13 +110,6 @@ impl Printer {
     }
 }
 
-/// `prod db/statefulset/pg`, with the context only if there are several.
-pub fn title(report: &Report, item: &Item) -> String {
-    let context = item.context.iter().filter(|_| report.clusters.len() > 1).map(|context| format!("{context} "));
-    let namespace = item.namespace.iter().map(|namespace| format!("{namespace}/"));
-    printable(&context.chain(namespace).collect::<String>()) + &object_name(&item.kind, &item.name)
-}
-
 impl Said {
     /// The lines for what has changed since the last call, and when to call again for those that were held back.
     fn update(&mut self, report: &Report, settling: bool, now: Instant) -> (Vec<String>, Option<Instant>) {
@@ -160,21 +152,12 @@ impl Said {
     }
 }
 
-pub fn describe(pod: &PodProgress) -> String {
-    let revision = match pod.state {
-        PodState::Missing => "",
-        _ if pod.updated => ", updated",
-        _ => ", outdated",
-    };
-    let detail = pod.detail.as_ref().map(|detail| format!(" ({})", printable(detail)));
-    format!("{}{}{revision}", pod.state, detail.unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
     use Verdict::{Progressing, Ready};
 
     use super::*;
+    use crate::report::Item;
 
     #[test]
     fn a_log_gets_a_new_verdict_at_once_and_the_latest_counts_after_a_pause() {

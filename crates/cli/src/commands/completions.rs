@@ -8,7 +8,8 @@ use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 use clap_complete::Shell;
 
-use crate::{output, subcommand_first};
+use crate::invocation::subcommand_first;
+use crate::output;
 
 /// The last line of an answer to kubectl says whether the shell may fall back on file names.
 const OR_FILES: &str = ":0";

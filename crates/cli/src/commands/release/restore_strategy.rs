@@ -15,53 +15,54 @@ use trueup_api::{
     names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
 };
 
-use super::{
-    managers, say,
+use crate::{
+    field_managers,
+    output::{remark, say},
     target::{Namespace, Owner},
 };
-use crate::output::remark;
 
-const CONTROLLER_PATIENCE: Duration = Duration::from_secs(10);
+const CONTROLLER_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_NAMED_PODS: usize = 5;
 
-pub struct Handover {
+pub struct StrategyRestore {
     set: StatefulSet,
     /// The strategy that the set is left with.
     strategy: Value,
-    /// Who else claims the set. It is then left alone.
-    heir: Option<Heir>,
+    /// Who else claims the set, which is then left alone.
+    other_claimant: Option<OtherClaimant>,
     /// The pods that Kubernetes would replace at once. Unknown while its controller has not seen the set's spec.
     old_pods: Option<Vec<String>>,
     /// The count that the rollout asked for.
     wanted_replicas: Option<u32>,
 }
 
-struct Heir {
+struct OtherClaimant {
     name: String,
     is_leaving: bool,
 }
 
-impl Handover {
+impl StrategyRestore {
     pub async fn prepare(
         namespace: &Namespace,
         sets: &[String],
         rollout: Option<&StatefulRollout>,
     ) -> anyhow::Result<Vec<Self>> {
-        let mut handovers = Vec::new();
+        let mut restores = Vec::new();
         for name in sets {
             let set = Box::pin(observed_set(namespace, name)).await?;
-            let heir = heir(namespace, &set, rollout).await?;
+            let other_claimant = other_claimant(namespace, &set, rollout).await?;
             let partition = rollout.map_or(0, |rollout| rollout.spec.partition);
-            let strategy = if heir.is_some() { strategy_of(&set) } else { restored_strategy(&set, partition) };
+            let strategy =
+                if other_claimant.is_some() { strategy_of(&set) } else { restored_strategy(&set, partition) };
             let wanted_replicas = rollout.and_then(|rollout| rollout.spec.replicas);
-            let mut handover = Self { set, strategy, heir, old_pods: Some(Vec::new()), wanted_replicas };
-            if handover.lets_kubernetes_roll() {
-                let pods = pods_of(namespace, &handover.set).await?;
-                handover.old_pods = old_pods(&handover.set, &pods, &handover.strategy);
+            let mut restore = Self { set, strategy, other_claimant, old_pods: Some(Vec::new()), wanted_replicas };
+            if restore.lets_kubernetes_roll() {
+                let pods = pods_of(namespace, &restore.set).await?;
+                restore.old_pods = old_pods(&restore.set, &pods, &restore.strategy);
             }
-            handovers.push(handover);
+            restores.push(restore);
         }
-        Ok(handovers)
+        Ok(restores)
     }
 
     pub fn lets_kubernetes_roll(&self) -> bool {
@@ -80,14 +81,14 @@ impl Handover {
         Some(format!("Kubernetes {will} replace {pods} with no drain"))
     }
 
-    pub async fn rehearse(&self, namespace: &Namespace) -> anyhow::Result<()> {
-        if self.heir.is_none() { self.patch(namespace, true).await } else { Ok(()) }
+    pub async fn dry_run(&self, namespace: &Namespace) -> anyhow::Result<()> {
+        if self.other_claimant.is_none() { self.patch(namespace, true).await } else { Ok(()) }
     }
 
     pub async fn perform(&self, namespace: &Namespace) -> anyhow::Result<()> {
-        if self.heir.is_none() {
+        if self.other_claimant.is_none() {
             self.patch(namespace, false).await?;
-            managers::disown(namespace, &self.set.name_any()).await?;
+            field_managers::disown(namespace, &self.set.name_any()).await?;
         }
         Ok(())
     }
@@ -106,9 +107,9 @@ impl Handover {
     pub fn report(&self, dry_run: bool) {
         let (name, kind) = (self.set.name_any(), self.strategy["type"].as_str().unwrap_or_default());
         let (is, stays, will) = if dry_run { ("would be", "would stay", "would") } else { ("is", "stays", "will") };
-        if let Some(heir) = &self.heir {
-            say(&format!("statefulset/{name} {stays} {kind}, as {} still claims it", heir.name));
-            if heir.is_leaving {
+        if let Some(claimant) = &self.other_claimant {
+            say(&format!("statefulset/{name} {stays} {kind}, as {} still claims it", claimant.name));
+            if claimant.is_leaving {
                 remark(&format!(
                     "warning: that is being deleted too; once it is gone, run `trueup release sts/{name}`"
                 ));
@@ -126,32 +127,36 @@ impl Handover {
         if let Some(wanted) = self.wanted_replicas.filter(|wanted| *wanted != replicas) {
             remark(&format!("warning: it {is} left with {replicas} replicas, and the rollout asked for {wanted}"));
         }
-        managers::advise(&self.set, &self.strategy);
+        field_managers::advise(&self.set, &self.strategy);
     }
 }
 
-/// Which pods are old shows only once the controller has seen the spec, so it gets a moment for that.
+/// Which pods are old shows only once the controller has seen the spec, so the controller gets a moment for that.
 async fn observed_set(namespace: &Namespace, name: &str) -> anyhow::Result<StatefulSet> {
     let set = namespace.set(name).await?;
     if revision_of(&set).is_some() {
         return Ok(set);
     }
     let is_observed = |set: Option<&StatefulSet>| set.is_none_or(|set| revision_of(set).is_some());
-    let _ = tokio::time::timeout(CONTROLLER_PATIENCE, await_condition(namespace.sets(), name, is_observed)).await;
+    let _ = tokio::time::timeout(CONTROLLER_TIMEOUT, await_condition(namespace.sets(), name, is_observed)).await;
     namespace.set(name).await
 }
 
-async fn heir(namespace: &Namespace, set: &StatefulSet, own: Option<&StatefulRollout>) -> anyhow::Result<Option<Heir>> {
+async fn other_claimant(
+    namespace: &Namespace,
+    set: &StatefulSet,
+    own: Option<&StatefulRollout>,
+) -> anyhow::Result<Option<OtherClaimant>> {
     if let Some((owner, name)) = Owner::of(set) {
-        return Ok(Some(Heir { name: format!("{}/{name}", owner.kind().to_lowercase()), is_leaving: false }));
+        return Ok(Some(OtherClaimant { name: format!("{}/{name}", owner.kind().to_lowercase()), is_leaving: false }));
     }
     let others =
         namespace.claimants(set).await?.into_iter().filter(|other| own.is_none_or(|own| own.uid() != other.uid()));
-    let heirs = others.map(|other| Heir {
+    let claimants = others.map(|other| OtherClaimant {
         name: format!("statefulrollout/{}", other.name_any()),
         is_leaving: other.metadata.deletion_timestamp.is_some(),
     });
-    Ok(heirs.min_by_key(|heir| heir.is_leaving))
+    Ok(claimants.min_by_key(|claimant| claimant.is_leaving))
 }
 
 async fn pods_of(namespace: &Namespace, set: &StatefulSet) -> anyhow::Result<Vec<ObjectMeta>> {

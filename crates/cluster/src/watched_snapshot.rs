@@ -22,8 +22,8 @@ enum News {
 /// Watches a selection and its evidence, starting and stopping watches as the selected objects come and go.
 ///
 /// Watches of different kinds lag each other, so the snapshot can show a mix that never existed. It is good for
-/// showing progress and for knowing when to look; [`Mirror::confirm`] is good for deciding.
-pub struct Mirror {
+/// showing progress and for knowing when to look; [`WatchedSnapshot::confirm`] is good for deciding.
+pub struct WatchedSnapshot {
     cluster: Arc<Cluster>,
     selection: Selection,
     snapshot: Snapshot,
@@ -36,8 +36,8 @@ pub struct Mirror {
     receiver: UnboundedReceiver<News>,
 }
 
-impl Mirror {
-    /// Begins with a snapshot just read. No watch starts before the first call of [`Mirror::changed`].
+impl WatchedSnapshot {
+    /// Begins with a snapshot just read. No watch starts before the first call of [`WatchedSnapshot::changed`].
     pub fn new(cluster: Arc<Cluster>, selection: Selection, snapshot: Snapshot) -> Self {
         let (sender, receiver) = unbounded_channel();
         let listed = snapshot.listings.iter().filter_map(|(source, listing)| Some((source, listing.as_ref().ok()?)));

@@ -1,5 +1,7 @@
 //! `trueup release`: give StatefulSets back to Kubernetes.
 
+mod restore_strategy;
+
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
@@ -11,14 +13,13 @@ use kube::{
 };
 use trueup_api::{StatefulRollout, names::PAUSED};
 
-use super::{
-    handover::Handover,
-    say,
+use self::restore_strategy::StrategyRestore;
+use crate::{
+    output::{remark, say},
     target::{Named, Namespace, Owner, Target},
 };
-use crate::output::remark;
 
-const UNDO_PATIENCE: Duration = Duration::from_mins(1);
+const UNDO_TIMEOUT: Duration = Duration::from_mins(1);
 
 #[derive(Args)]
 #[command(mut_arg("resource", |arg| arg.help("statefulrollout/NAME (or sro/NAME), or statefulset/NAME (or sts/NAME)")))]
@@ -42,19 +43,19 @@ impl Release {
         let (rollout, sets) = find(&namespace, named).await?;
         let rollout = rollout.as_ref();
 
-        let mut handovers = Handover::prepare(&namespace, &sets, rollout).await?;
+        let mut restores = StrategyRestore::prepare(&namespace, &sets, rollout).await?;
         if let Some(rollout) = rollout {
-            self.check_pause(rollout, &handovers)?;
+            self.check_pause(rollout, &restores)?;
         }
         let way_out = if rollout.is_some() {
             "let the rollout finish or roll it back"
         } else {
             "adopt the set to roll them safely"
         };
-        self.check_pods(&handovers, way_out)?;
+        self.check_pods(&restores, way_out)?;
         // Tried first, since an OnDelete set with no rollout never updates.
-        for handover in &handovers {
-            handover.rehearse(&namespace).await?;
+        for restore in &restores {
+            restore.dry_run(&namespace).await?;
         }
 
         // The rollout goes first, so that Kubernetes takes no pod while another is still drained.
@@ -62,34 +63,31 @@ impl Release {
             self.delete(&namespace, rollout, &sets).await?;
             if !self.dry_run {
                 // An undo takes time, in which a template or a claim may change.
-                handovers = Handover::prepare(&namespace, &sets, Some(rollout)).await?;
-                self.check_pods(
-                    &handovers,
-                    "the rollout is gone and its sets are still OnDelete, so adopt them again",
-                )?;
+                restores = StrategyRestore::prepare(&namespace, &sets, Some(rollout)).await?;
+                self.check_pods(&restores, "the rollout is gone and its sets are still OnDelete, so adopt them again")?;
             }
         }
-        for handover in &handovers {
+        for restore in &restores {
             if !self.dry_run {
-                handover.perform(&namespace).await?;
+                restore.perform(&namespace).await?;
             }
-            handover.report(self.dry_run);
+            restore.report(self.dry_run);
         }
         Ok(())
     }
 
-    fn check_pause(&self, rollout: &StatefulRollout, handovers: &[Handover]) -> anyhow::Result<()> {
+    fn check_pause(&self, rollout: &StatefulRollout, restores: &[StrategyRestore]) -> anyhow::Result<()> {
         let is_paused = rollout.spec.paused || rollout.annotations().get(PAUSED).is_some_and(|value| value == "true");
         ensure!(
-            self.force || !is_paused || !handovers.iter().any(Handover::lets_kubernetes_roll),
+            self.force || !is_paused || !restores.iter().any(StrategyRestore::lets_kubernetes_roll),
             "StatefulRollout {} is paused, and Kubernetes would not keep to that; resume it first, or pass --force",
             rollout.name_any()
         );
         Ok(())
     }
 
-    fn check_pods(&self, handovers: &[Handover], way_out: &str) -> anyhow::Result<()> {
-        let dangers: Vec<String> = handovers.iter().filter_map(|handover| handover.danger("would")).collect();
+    fn check_pods(&self, restores: &[StrategyRestore], way_out: &str) -> anyhow::Result<()> {
+        let dangers: Vec<String> = restores.iter().filter_map(|restore| restore.danger("would")).collect();
         ensure!(self.force || dangers.is_empty(), "{}; {way_out}, or release with --force", dangers.join("; "));
         Ok(())
     }
@@ -102,7 +100,7 @@ impl Release {
         if reply.is_left() && !self.dry_run {
             remark(&format!("waiting for the operator to undo the drain of statefulrollout/{name}"));
             // However the watch ends, the reading after it decides.
-            let _ = tokio::time::timeout(UNDO_PATIENCE, await_condition(api.clone(), &name, is_deleted(&uid))).await;
+            let _ = tokio::time::timeout(UNDO_TIMEOUT, await_condition(api.clone(), &name, is_deleted(&uid))).await;
             let left = namespace.kube.send(format!("read StatefulRollout {name}"), api.get_opt(&name)).await?;
             if let Some(left) = left.filter(|left| left.uid() == rollout.uid()) {
                 bail!(not_gone(&left, sets, self.force));

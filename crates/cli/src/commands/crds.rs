@@ -1,0 +1,37 @@
+//! `trueup crds`.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
+use serde_json::{Value, json};
+use trueup_api::{
+    admission::{self, Policy},
+    dataset_crd, metric_set_crd,
+    postgres::postgres_crd,
+    registry_crd, rollout_crd,
+};
+
+use crate::{
+    controllers::{Controller, Controllers},
+    output,
+};
+
+pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
+    let mut objects: Vec<Value> = Vec::new();
+    let mut add = |crd: Crd, policy: fn(&Crd) -> Policy, others: &[Value]| {
+        objects.push(json!(crd));
+        objects.extend(others.iter().cloned().chain(policy(&crd)));
+    };
+    if controllers.include(Controller::Rollout) {
+        add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::adopted_set_policy());
+    }
+    if controllers.include(Controller::Postgres) {
+        add(postgres_crd(), admission::postgres_policy, &[]);
+    }
+    if controllers.include(Controller::Elasticsearch) {
+        add(dataset_crd(), admission::dataset_policy, &[json!(metric_set_crd())]);
+    }
+    if controllers.include(Controller::Registry) {
+        add(registry_crd(), admission::registry_policy, &[]);
+    }
+    let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
+    output::text(&documents?.join("---\n"))
+}

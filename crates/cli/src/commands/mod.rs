@@ -1,0 +1,78 @@
+//! The subcommands, a module each. What several of them need is outside this directory.
+
+mod adopt;
+mod audit;
+pub mod completions;
+mod crds;
+mod operator;
+mod pause_resume;
+mod plan;
+mod release;
+mod retry;
+mod status;
+mod wait;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+
+use crate::{controllers::Controllers, query::Query, target::Target};
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  Ready
+  1  Failed
+  2  Could not judge: bad usage, unreadable input, or a cluster out of reach
+  3  Anything else, a timeout included";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say whether objects are Ready, and if not, why
+    #[command(after_help = EXIT_STATUS)]
+    Status(Query),
+    /// Watch until objects are Ready, or fail fast with the cause
+    #[command(after_help = EXIT_STATUS)]
+    Wait(wait::Args),
+    /// Find lies in anybody's status history, saved or live
+    Audit(audit::Args),
+    /// Show which pods would go, in what order, why, and what blocks
+    Plan(plan::Plan),
+    /// Set a StatefulSet to OnDelete and create its StatefulRollout; no pod restarts
+    Adopt(Box<adopt::Adopt>),
+    /// Remove no more pods, and undo a drain that is under way
+    Pause(Target),
+    /// End a pause; exits 3 if spec.paused still holds the rollout
+    Resume(Target),
+    /// Forget the attempts made so far and start the deadlines again, or try a registry's failed change again
+    #[command(mut_arg("resource", |arg| arg.help(retry::TARGETS)))]
+    Retry(Target),
+    /// Undo `adopt`: delete the StatefulRollout and restore the update strategy
+    Release(release::Release),
+    /// Print the CustomResourceDefinitions and their admission policies
+    Crds(Controllers),
+    /// Run the operator
+    Operator(Box<operator::Operator>),
+    /// Print the script that makes a shell complete trueup's commands and flags
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// `describe` gives the whole command line, which `completions` needs.
+    pub async fn run(self, describe: fn() -> clap::Command) -> anyhow::Result<ExitCode> {
+        let done = |()| ExitCode::SUCCESS;
+        match self {
+            Self::Status(query) => status::run(&query, None).await,
+            Self::Wait(args) => wait::run(&args).await,
+            Self::Audit(args) => audit::run(args).await,
+            Self::Plan(args) => Box::pin(args.run()).await.map(done),
+            Self::Adopt(args) => Box::pin(args.run()).await.map(done),
+            Self::Pause(target) => pause_resume::pause(target).await.map(done),
+            Self::Resume(target) => pause_resume::resume(target).await,
+            Self::Retry(target) => retry::run(target).await,
+            Self::Release(args) => Box::pin(args.run()).await.map(done),
+            Self::Crds(controllers) => crds::run(&controllers).map(done),
+            Self::Operator(args) => args.run().await,
+            Self::Completions(args) => completions::print_script(&args, describe()),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+use jiff::Timestamp;
+
+use crate::index::Index;
+use crate::{Evidence, Grace};
+
+/// Everything that a verdict may depend on, beside the object.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub evidence: &'a Evidence<'a>,
+    pub grace: &'a Grace,
+    pub now: Timestamp,
+}
+
+impl<'a> Case<'a> {
+    pub fn index(self) -> &'a Index<'a> {
+        self.evidence.index()
+    }
+}
