@@ -3,9 +3,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 use trueup_health::{Judge, Verdict};
 
-use crate::history::{History, Identity};
-use crate::state::{State, is_rollout, items, text};
-use crate::{Finding, Report, checks};
+use crate::history::{History, ObjectIdentity};
+use crate::state::{ObjectState, is_rollout, items, text};
+use crate::{AuditReport, Finding, checks};
 
 /// Longer than any real chain of owners, and the end of a forged one that is a circle.
 const MAX_OWNERS: usize = 8;
@@ -18,9 +18,9 @@ const MAX_OWNERS: usize = 8;
 pub struct Audit {
     judge: Judge,
     histories: Vec<History>,
-    positions: HashMap<Identity, usize>,
+    positions: HashMap<ObjectIdentity, usize>,
     /// The objects to report on, with all that they own.
-    subjects: HashSet<Identity>,
+    subjects: HashSet<ObjectIdentity>,
     arrivals: usize,
 }
 
@@ -36,28 +36,28 @@ impl Audit {
     /// objects share one, the order is that of these calls.
     pub fn observe(&mut self, object: &Value, deleted: bool) {
         self.observe_neighbour(object, deleted);
-        self.subjects.insert(Identity::of(object));
+        self.subjects.insert(ObjectIdentity::of(object));
         if is_rollout(object) {
-            self.subjects.extend(items(&object["status"]["statefulSets"]).iter().map(|set| Identity {
+            self.subjects.extend(items(&object["status"]["statefulSets"]).iter().map(|set| ObjectIdentity {
                 group: "apps".into(),
                 kind: "StatefulSet".into(),
-                ..Identity::of_owner(set, text(&object["metadata"]["namespace"]))
+                ..ObjectIdentity::of_owner(set, text(&object["metadata"]["namespace"]))
             }));
         }
     }
 
     /// As [`observe`](Self::observe), for an object that counts only if an observed one owns or rolls it.
     pub fn observe_neighbour(&mut self, object: &Value, deleted: bool) {
-        let position = *self.positions.entry(Identity::of(object)).or_insert_with_key(|identity| {
+        let position = *self.positions.entry(ObjectIdentity::of(object)).or_insert_with_key(|identity| {
             self.histories.push(History::new(identity.clone(), object));
             self.histories.len() - 1
         });
-        self.histories[position].push(object, State::read(object, deleted, &self.judge), self.arrivals);
+        self.histories[position].push(object, ObjectState::read(object, deleted, &self.judge), self.arrivals);
         self.arrivals += 1;
     }
 
     /// Runs every check.
-    pub fn report(mut self) -> Report {
+    pub fn report(mut self) -> AuditReport {
         let by_version = self.versions_give_order();
         for history in &mut self.histories {
             history.settle(by_version);
@@ -78,7 +78,7 @@ impl Audit {
             audited.iter().filter(|history| history.states().all(|state| state.verdict == Verdict::Unknown));
         let unreadable: BTreeSet<_> = unreadable.map(|history| history.identity.kind.clone()).collect();
         let states = audited.iter().map(|history| history.entries.len()).sum();
-        Report { findings, objects: audited.len(), states, unreadable: unreadable.into_iter().collect() }
+        AuditReport { findings, objects: audited.len(), states, unreadable: unreadable.into_iter().collect() }
     }
 
     /// One etcd never gives two objects the same version. Events are often kept in another, and no check compares them.
@@ -111,7 +111,7 @@ impl Audit {
         let owner_of = |history: &History| {
             let owner = history.owner.as_ref()?;
             // A reference doesn't say whether the owner is in the same namespace or in none.
-            let cluster_wide = || self.positions.get(&Identity { namespace: String::new(), ..owner.clone() });
+            let cluster_wide = || self.positions.get(&ObjectIdentity { namespace: String::new(), ..owner.clone() });
             self.positions.get(owner).or_else(cluster_wide).map(|position| &self.histories[*position])
         };
         std::iter::successors(owner_of(history), move |owner| owner_of(owner)).take(MAX_OWNERS)

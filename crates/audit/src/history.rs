@@ -2,15 +2,15 @@
 
 use serde_json::Value;
 
-use crate::state::{State, items, text};
-use crate::{Code, Finding, Moment};
+use crate::state::{ObjectState, items, text};
+use crate::{Code, Finding, TimelineEntry};
 
 /// A timeline is evidence, not a copy of the trace.
 const TIMELINE_LIMIT: usize = 7;
 
 /// What tells one object from another. A namesake made later has another UID.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Identity {
+pub(crate) struct ObjectIdentity {
     pub group: String,
     pub kind: String,
     pub namespace: String,
@@ -18,7 +18,7 @@ pub(crate) struct Identity {
     pub uid: String,
 }
 
-impl Identity {
+impl ObjectIdentity {
     pub fn of(object: &Value) -> Self {
         Self::new(object, &object["metadata"], text(&object["metadata"]["namespace"]))
     }
@@ -55,41 +55,41 @@ impl Identity {
 
 #[derive(Clone, Debug)]
 pub(crate) struct History {
-    pub identity: Identity,
+    pub identity: ObjectIdentity,
     pub api_version: String,
     /// Its first owner that is a controller, or else its first owner.
-    pub owner: Option<Identity>,
+    pub owner: Option<ObjectIdentity>,
     /// For a pod, the revision of the template that it was made from.
     pub revision: String,
     /// For a member of Patroni's, the last change of settings that it needed a restart for.
     pub restart_for: String,
     /// Never empty.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<HistoryEntry>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct HistoryEntry {
     /// Its place among the entries of all histories: first of arrival, then, once settled, of occurrence.
     pub order: (u64, usize),
-    pub state: State,
+    pub state: ObjectState,
 }
 
 impl History {
-    pub fn new(identity: Identity, object: &Value) -> Self {
+    pub fn new(identity: ObjectIdentity, object: &Value) -> Self {
         let (api_version, revision) = (text(&object["apiVersion"]).into(), revision(object));
         Self { identity, api_version, owner: None, revision, restart_for: String::new(), entries: Vec::new() }
     }
 
-    pub fn push(&mut self, object: &Value, state: State, arrival: usize) {
+    pub fn push(&mut self, object: &Value, state: ObjectState, arrival: usize) {
         let owners = items(&object["metadata"]["ownerReferences"]);
         if let Some(owner) = owners.iter().find(|owner| owner["controller"] == true).or(owners.first()) {
-            self.owner = Some(Identity::of_owner(owner, &self.identity.namespace));
+            self.owner = Some(ObjectIdentity::of_owner(owner, &self.identity.namespace));
         }
         let published: Value = text(&object["metadata"]["annotations"]["status"]).parse().unwrap_or_default();
         if let Some(change) = published.get("pending_restart_reason") {
             self.restart_for = change.to_string();
         }
-        self.entries.push(Entry { order: (0, arrival), state });
+        self.entries.push(HistoryEntry { order: (0, arrival), state });
     }
 
     /// Puts the entries in order of occurrence, drops what overlapping traces repeat, and adds what hindsight shows.
@@ -100,7 +100,7 @@ impl History {
             }
             self.entries.sort_by_key(|entry| entry.order);
         }
-        self.entries.dedup_by(|Entry { state: later, .. }, Entry { state: earlier, .. }| {
+        self.entries.dedup_by(|HistoryEntry { state: later, .. }, HistoryEntry { state: earlier, .. }| {
             let repeated = (later.version, later.content) == (earlier.version, earlier.content);
             earlier.deleted |= repeated && later.deleted;
             repeated
@@ -110,29 +110,29 @@ impl History {
             last.state.deleted |= last.state.content == before.state.content;
         }
         // A move may have to wait before its first step, and only the step tells what it is.
-        for spell in self.entries.split_mut(|entry| entry.state.is_ready()) {
-            if spell.iter().any(|entry| entry.state.moving) {
-                spell[0].state.excused = true;
+        for period in self.entries.split_mut(|entry| entry.state.is_ready()) {
+            if period.iter().any(|entry| entry.state.moving) {
+                period[0].state.excused = true;
             }
         }
         let mut newest = None;
-        for Entry { state, .. } in &mut self.entries {
+        for HistoryEntry { state, .. } in &mut self.entries {
             state.time = state.time.filter(|time| Some(*time) > newest);
             newest = newest.max(state.time);
         }
     }
 
-    pub fn states(&self) -> impl Iterator<Item = &State> {
+    pub fn states(&self) -> impl Iterator<Item = &ObjectState> {
         self.entries.iter().map(|entry| &entry.state)
     }
 
     /// Each state but the first, after the one before it.
-    pub fn changes(&self) -> impl Iterator<Item = (&State, &State)> {
+    pub fn changes(&self) -> impl Iterator<Item = (&ObjectState, &ObjectState)> {
         self.states().zip(self.states().skip(1)).filter(|(_, after)| !after.deleted)
     }
 
-    pub fn moment(&self, state: &State, note: impl Into<String>) -> Moment {
-        Moment {
+    pub fn moment(&self, state: &ObjectState, note: impl Into<String>) -> TimelineEntry {
+        TimelineEntry {
             kind: self.identity.kind.clone(),
             name: self.identity.name.clone(),
             resource_version: state.version,
@@ -143,8 +143,8 @@ impl History {
         }
     }
 
-    pub fn finding(&self, code: Code, message: String, timeline: impl IntoIterator<Item = Moment>) -> Finding {
-        let Identity { kind, namespace, name, .. } = self.identity.clone();
+    pub fn finding(&self, code: Code, message: String, timeline: impl IntoIterator<Item = TimelineEntry>) -> Finding {
+        let ObjectIdentity { kind, namespace, name, .. } = self.identity.clone();
         let namespace = Some(namespace).filter(|namespace| !namespace.is_empty());
         let timeline = timeline.into_iter().take(TIMELINE_LIMIT).collect();
         Finding { code, api_version: self.api_version.clone(), kind, namespace, name, message, timeline }

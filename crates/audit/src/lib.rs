@@ -1,6 +1,6 @@
 //! Finds lies in the status history of Kubernetes resources.
 //!
-//! An [`Audit`] is shown each state of some objects, as a watch delivers them, and makes a [`Report`]. Whether a state
+//! An [`Audit`] is shown each state of some objects, as a watch delivers them, and makes a [`AuditReport`]. Whether a state
 //! "reads as Ready" is up to `trueup-health`.
 //!
 //! This crate is internal to trueup, and has no stable API. It may not depend on a client, a runtime or a clock.
@@ -30,4 +30,4 @@ mod report;
 mod state;
 
 pub use audit::Audit;
-pub use report::{Code, Finding, Moment, Report};
+pub use report::{AuditReport, Code, Finding, TimelineEntry};

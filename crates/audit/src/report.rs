@@ -7,7 +7,7 @@ use trueup_health::Verdict;
 /// The outcome of an audit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct AuditReport {
     /// At most one of each code for an object, ordered by namespace, kind, name and code.
     pub findings: Vec<Finding>,
     /// How many objects were audited.
@@ -22,7 +22,7 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[non_exhaustive]
 pub enum Code {
-    /// Left Ready and returned more than once for one generation and target revision, `Degraded` spells aside.
+    /// Left Ready and returned more than once for one generation and target revision, `Degraded` periods aside.
     ReadyFlaps,
     /// Read as Ready for a new generation, with nothing to show it was old, and then started work.
     StaleReady,
@@ -58,14 +58,14 @@ pub struct Finding {
     /// What happened, and what would end it.
     pub message: String,
     /// The few states that prove it, oldest first.
-    pub timeline: Vec<Moment>,
+    pub timeline: Vec<TimelineEntry>,
 }
 
 /// One state of one object, as evidence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Moment {
+pub struct TimelineEntry {
     /// The kind of the object: the finding's own, or one that it owns.
     pub kind: String,
     /// Its name.

@@ -8,7 +8,7 @@ use crate::fingerprint::{Fingerprint, hash};
 
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "each is an independent fact")]
-pub(crate) struct State {
+pub(crate) struct ObjectState {
     pub version: Option<u64>,
     pub time: Option<Timestamp>,
     pub deleted: bool,
@@ -29,7 +29,7 @@ pub(crate) struct State {
     pub content: u64,
 }
 
-impl State {
+impl ObjectState {
     pub fn read(object: &Value, deleted: bool, judge: &Judge) -> Self {
         let (metadata, status) = (&object["metadata"], &object["status"]);
         let time = newest_time(object);

@@ -8,7 +8,7 @@ use proptest::sample::{Index, select};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
-use trueup_audit::{Audit, Code, Report};
+use trueup_audit::{Audit, AuditReport, Code};
 use trueup_health::Judge;
 
 /// A state, and whether it is its object's last.
@@ -119,7 +119,7 @@ fn places(value: &Value) -> Vec<String> {
     [String::new()].into_iter().chain(fields.chain(items).flat_map(within)).collect()
 }
 
-fn report(trace: &[Event]) -> Report {
+fn report(trace: &[Event]) -> AuditReport {
     let mut audit = Audit::new(Judge::new());
     for (state, deleted) in trace {
         audit.observe(state, *deleted);

@@ -1,7 +1,7 @@
 //! Each finding, beside the honest histories that come closest to it.
 
 use serde_json::{Value, json};
-use trueup_audit::{Audit, Code, Report};
+use trueup_audit::{Audit, AuditReport, Code};
 use trueup_health::Judge;
 
 /// Gives the states resource versions in this order.
@@ -13,7 +13,7 @@ fn numbered(states: impl IntoIterator<Item = Value>) -> Vec<Value> {
     states.into_iter().zip(8..).map(number).collect()
 }
 
-fn report<'a>(states: impl IntoIterator<Item = &'a Value>) -> Report {
+fn report<'a>(states: impl IntoIterator<Item = &'a Value>) -> AuditReport {
     let mut audit = Audit::new(Judge::new());
     for state in states {
         audit.observe(state, false);

@@ -4,10 +4,14 @@ use kube::api::{ApiResource, DynamicObject, Patch, PatchParams};
 use serde_json::json;
 use trueup_api::names::MANAGER;
 
-use crate::target::{Namespace, Target};
+use crate::target::{NamespaceClient, TargetArgs};
 
 /// Returns the resource's `TYPE/NAME`, and the resource as stored.
-pub async fn annotate(target: &Target, key: &str, value: Option<String>) -> anyhow::Result<(String, DynamicObject)> {
+pub async fn annotate(
+    target: &TargetArgs,
+    key: &str,
+    value: Option<String>,
+) -> anyhow::Result<(String, DynamicObject)> {
     let named = target.named()?;
     let namespace = target.connect().await?;
     let (resource, name) = namespace.resource_for(named).await?;
@@ -16,7 +20,7 @@ pub async fn annotate(target: &Target, key: &str, value: Option<String>) -> anyh
 }
 
 pub async fn annotate_resource(
-    namespace: &Namespace,
+    namespace: &NamespaceClient,
     resource: &ApiResource,
     name: &str,
     key: &str,

@@ -6,11 +6,11 @@ use clap::{Args, ValueEnum};
 pub struct Controllers {
     /// Which controllers, separated by commas
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "rollout")]
-    controllers: Vec<Controller>,
+    controllers: Vec<ControllerName>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Controller {
+pub enum ControllerName {
     /// StatefulRollout
     Rollout,
     /// PostgresCluster
@@ -24,7 +24,7 @@ pub enum Controller {
 }
 
 impl Controllers {
-    pub fn include(&self, controller: Controller) -> bool {
-        self.controllers.contains(&controller) || self.controllers.contains(&Controller::All)
+    pub fn include(&self, controller: ControllerName) -> bool {
+        self.controllers.contains(&controller) || self.controllers.contains(&ControllerName::All)
     }
 }

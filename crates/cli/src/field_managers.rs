@@ -8,7 +8,7 @@ use kube::{
 use serde_json::{Value, json};
 use trueup_api::names::MANAGER;
 
-use crate::{output::remark, target::Namespace};
+use crate::{output::remark, target::NamespaceClient};
 
 const KUBECTL: &str = "kubectl-client-side-apply";
 /// These are commands that somebody typed, with no manifest to apply again.
@@ -57,7 +57,7 @@ fn conflicting_manager(set: &Value, wanted_type: &Value) -> Option<String> {
 }
 
 /// Gives up every field of the set that trueup has written, so that no later server-side apply conflicts with it.
-pub async fn disown(namespace: &Namespace, name: &str) -> anyhow::Result<()> {
+pub async fn disown(namespace: &NamespaceClient, name: &str) -> anyhow::Result<()> {
     let mut attempt = 1;
     loop {
         let set = namespace.set(name).await?;

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use trueup_cluster::{Catalog, Cluster, ReadError, Reference, Selection};
+use trueup_cluster::{ApiCatalog, ClusterReader, ReadError, Reference, Selection};
 use trueup_health::Rules;
 
 use crate::output::remark;
 use crate::rules;
 
 /// A cluster to be judged.
-pub struct Context {
+pub struct KubeContext {
     /// What reports call it.
     pub name: String,
     pub kubeconfig: Option<PathBuf>,
@@ -19,9 +19,9 @@ pub struct Context {
     pub chosen: Option<String>,
 }
 
-impl Context {
-    pub async fn connect(&self) -> Result<Cluster, ReadError> {
-        Cluster::connect(self.kubeconfig.as_deref(), self.chosen.as_deref()).await
+impl KubeContext {
+    pub async fn connect(&self) -> Result<ClusterReader, ReadError> {
+        ClusterReader::connect(self.kubeconfig.as_deref(), self.chosen.as_deref()).await
     }
 }
 
@@ -43,7 +43,7 @@ impl Goal {
     }
 
     /// Warns of rules and exclusions for kinds that are nowhere to be found, and so are probably misspelt.
-    pub fn check<'a>(&self, rules: &Rules, catalogs: impl Iterator<Item = &'a Catalog> + Clone) {
+    pub fn check<'a>(&self, rules: &Rules, catalogs: impl Iterator<Item = &'a ApiCatalog> + Clone) {
         let manifests = self.files.as_ref().map(|files| files.iter().map(Reference::of).collect());
         let selection = Selection { manifests, ..self.selection.clone() };
         rules::check_against_clusters(rules, catalogs.clone(), &selection);

@@ -1,6 +1,6 @@
 //! `--logs`: the last words of containers that crashed.
 
-use trueup_cluster::Cluster;
+use trueup_cluster::ClusterReader;
 use trueup_health::Cause;
 
 use crate::report::{Item, Log};
@@ -14,7 +14,7 @@ pub fn crashes(item: &Item) -> impl Iterator<Item = &Cause> {
     item.judgement.causes.iter().filter(|cause| cause.container.is_some()).take(PER_ITEM)
 }
 
-pub async fn of(item: &Item, cluster: &Cluster) -> Vec<Log> {
+pub async fn of(item: &Item, cluster: &ClusterReader) -> Vec<Log> {
     let (namespace, mut logs) = (item.namespace.as_deref().unwrap_or_default(), Vec::new());
     for crash in crashes(item) {
         let (pod, container) = (crash.name.clone(), crash.container.clone().unwrap_or_default());

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use trueup_cluster::{ContextError, Contexts, LabelSelector, Reference, Selection};
 use trueup_health::Judge;
 
-use crate::goal::{Context, Goal};
+use crate::goal::{Goal, KubeContext};
 use crate::grace::GraceFlags;
 use crate::judging::Judging;
 use crate::output::Format;
@@ -95,10 +95,10 @@ impl Query {
     }
 
     /// The clusters, each once. A context that doesn't exist is a usage error, not a cluster out of reach.
-    pub fn contexts(&self) -> anyhow::Result<Vec<Context>> {
+    pub fn contexts(&self) -> anyhow::Result<Vec<KubeContext>> {
         let known = Contexts::load(self.kubeconfig.as_deref())?;
         let context =
-            |name: &str, chosen| Context { name: name.to_owned(), kubeconfig: self.kubeconfig.clone(), chosen };
+            |name: &str, chosen| KubeContext { name: name.to_owned(), kubeconfig: self.kubeconfig.clone(), chosen };
         if self.contexts.is_empty() && !self.all_contexts {
             return Ok(vec![context(known.default_name(), None)]);
         }

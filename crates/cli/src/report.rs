@@ -15,7 +15,7 @@ pub const ROLLED_BACK: &str = "RolledBack";
 
 /// The verdicts of one call.
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct VerdictReport {
     /// One per cluster. Files judged with `--local` count as one cluster with no context.
     pub clusters: Vec<ClusterReport>,
 }
@@ -83,7 +83,7 @@ impl From<Exit> for ExitCode {
     }
 }
 
-impl Report {
+impl VerdictReport {
     pub fn verdict(&self) -> Verdict {
         Verdict::worst(self.clusters.iter().map(ClusterReport::verdict))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use serde_json::Value;
-use trueup_cluster::{Catalog, Selection, group_of};
+use trueup_cluster::{ApiCatalog, Selection, group_of};
 use trueup_health::Rules;
 
 use crate::input;
@@ -17,7 +17,7 @@ const SLIP: usize = 2;
 const MAX_STRAYS: usize = 200;
 
 /// An API group and a kind. A rule for a whole group has an empty kind.
-type Kind<'a> = (&'a str, &'a str);
+type GroupKind<'a> = (&'a str, &'a str);
 
 pub fn load(paths: &[PathBuf]) -> anyhow::Result<Rules> {
     let mut rules = Rules::new();
@@ -58,8 +58,12 @@ fn is_other_object(document: &Value) -> bool {
 
 /// Warns of each rule for a kind that no cluster serves and no manifest brings. A misspelt kind would otherwise be
 /// judged by the generic rule, unnoticed.
-pub fn check_against_clusters<'a>(rules: &Rules, catalogs: impl Iterator<Item = &'a Catalog>, selection: &Selection) {
-    let served = catalogs.flat_map(Catalog::types).map(|served| (served.group(), served.kind.as_str()));
+pub fn check_against_clusters<'a>(
+    rules: &Rules,
+    catalogs: impl Iterator<Item = &'a ApiCatalog>,
+    selection: &Selection,
+) {
+    let served = catalogs.flat_map(ApiCatalog::types).map(|served| (served.group(), served.kind.as_str()));
     let mut known: BTreeSet<_> = served.collect();
     if known.is_empty() {
         return;
@@ -85,7 +89,7 @@ pub fn check_against_objects<'a>(rules: &Rules, objects: impl Iterator<Item = &'
 }
 
 /// The rules that match no known kind, each with the kind that it nearly matches, unless that has a rule of its own.
-fn strays(rules: &Rules, known: &BTreeSet<Kind<'_>>) -> Vec<(String, Option<String>)> {
+fn strays(rules: &Rules, known: &BTreeSet<GroupKind<'_>>) -> Vec<(String, Option<String>)> {
     let covered = rules.kinds();
     let known: BTreeSet<_> = known.iter().flat_map(|&(group, kind)| [(group, kind), (group, "")]).collect();
     let candidates: Vec<_> = known.difference(&covered).map(name).collect();
@@ -94,7 +98,7 @@ fn strays(rules: &Rules, known: &BTreeSet<Kind<'_>>) -> Vec<(String, Option<Stri
         let of_like_length = candidates.iter().filter(|name| name.len().abs_diff(stray.len()) <= SLIP);
         of_like_length.min_by_key(distance).filter(|name| distance(name) <= SLIP).cloned()
     };
-    let is_met_by_wildcard = |(group, kind): &Kind<'_>| {
+    let is_met_by_wildcard = |(group, kind): &GroupKind<'_>| {
         let suffix = group.strip_prefix('*');
         suffix.is_some_and(|suffix| known.iter().any(|known| known.1 == *kind && known.0.ends_with(suffix)))
     };
@@ -102,6 +106,6 @@ fn strays(rules: &Rules, known: &BTreeSet<Kind<'_>>) -> Vec<(String, Option<Stri
     strays.map(name).map(|stray| (stray.clone(), nearest(&stray))).collect()
 }
 
-fn name(&(group, kind): &Kind<'_>) -> String {
+fn name(&(group, kind): &GroupKind<'_>) -> String {
     format!("{kind}.{group}").trim_matches('.').to_owned()
 }

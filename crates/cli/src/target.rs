@@ -14,7 +14,7 @@ use trueup_cluster::Kube;
 use crate::connection::Connection;
 
 #[derive(Args)]
-pub struct Target {
+pub struct TargetArgs {
     /// statefulrollout/NAME (or sro/NAME), statefulset/NAME (or sts/NAME), postgrescluster/NAME (or pg/NAME), or
     /// elasticsearchdataset/NAME (or eds/NAME)
     #[arg(index = 1, value_name = "TYPE/NAME")]
@@ -66,7 +66,7 @@ impl Owner {
     }
 }
 
-impl Target {
+impl TargetArgs {
     pub fn named(&self) -> anyhow::Result<Named<'_>> {
         parse(&self.resource, self.name.as_deref())
     }
@@ -77,10 +77,10 @@ impl Target {
         matches!(kind.as_str(), "dockerregistry" | "dockerregistries").then_some(name)
     }
 
-    pub async fn connect(&self) -> anyhow::Result<Namespace> {
+    pub async fn connect(&self) -> anyhow::Result<NamespaceClient> {
         let config = self.connection.config().await?;
         let name = config.default_namespace.clone();
-        Ok(Namespace { kube: Kube::connect(config).await?.waiting_out_throttling(), name })
+        Ok(NamespaceClient { kube: Kube::connect(config).await?.waiting_out_throttling(), name })
     }
 }
 
@@ -105,12 +105,12 @@ fn parse<'a>(first: &'a str, second: Option<&'a str>) -> anyhow::Result<Named<'a
     }
 }
 
-pub struct Namespace {
+pub struct NamespaceClient {
     pub kube: Kube,
     pub name: String,
 }
 
-impl Namespace {
+impl NamespaceClient {
     pub fn sets(&self) -> Api<StatefulSet> {
         self.kube.api(&self.name)
     }

@@ -55,28 +55,28 @@ pub fn group_of(api_version: &str) -> &str {
 
 /// Every type that can be read, in the server's order of preference: the first match wins, as in kubectl.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Catalog {
-    pub(crate) entries: Vec<Entry>,
+pub struct ApiCatalog {
+    pub(crate) entries: Vec<CatalogEntry>,
     /// The API versions whose server is down, so that their types are not known.
     pub(crate) unavailable: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
+pub(crate) struct CatalogEntry {
     pub resource: ResourceType,
     pub singular: String,
     pub short_names: Vec<String>,
     pub categories: Vec<String>,
 }
 
-impl Catalog {
+impl ApiCatalog {
     /// The well-known types and those of `objects`, for selecting among objects with no cluster to ask.
     pub(crate) fn offline<'a>(objects: impl Iterator<Item = &'a Value>) -> Self {
         let present: BTreeSet<_> =
             objects.filter_map(|object| Some((object["apiVersion"].as_str()?, object["kind"].as_str()?))).collect();
         let known = WELL_KNOWN.map(|(api_version, kind, short_name)| (api_version, kind, Some(short_name)));
         let all = known.into_iter().chain(present.into_iter().map(|(api_version, kind)| (api_version, kind, None)));
-        let entries = all.map(|(api_version, kind, short_name)| Entry {
+        let entries = all.map(|(api_version, kind, short_name)| CatalogEntry {
             resource: ResourceType {
                 api_version: api_version.into(),
                 kind: kind.into(),
@@ -122,7 +122,7 @@ impl Catalog {
     }
 }
 
-impl Entry {
+impl CatalogEntry {
     fn is_called(&self, name: &str) -> bool {
         self.resource.plural == name || self.singular == name || self.resource.kind.eq_ignore_ascii_case(name)
     }

@@ -4,7 +4,7 @@ use http::header::{HeaderValue, USER_AGENT};
 use kube::{Client, Config};
 
 use crate::ReadError;
-use crate::login::Login;
+use crate::login::PluginLogin;
 use crate::timeouts::CONTACT;
 
 /// A client that repeats no request. This runs the credential plugin, if there is one, and sends nothing.
@@ -15,6 +15,6 @@ pub(crate) async fn connect(mut config: Config) -> Result<Client, ReadError> {
     config.connect_timeout = Some(CONTACT);
     // kube sends no User-Agent, and audit logs and field managers go by it.
     config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("trueup/", env!("CARGO_PKG_VERSION")))));
-    let login = Login::new(&mut config).await?;
+    let login = PluginLogin::new(&mut config).await?;
     Ok(login.sign(Client::try_from(config)?))
 }

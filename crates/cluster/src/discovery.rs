@@ -4,14 +4,14 @@ use futures::future::{join_all, try_join};
 use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscoveryList};
 use serde::Deserialize;
 
-use crate::catalog::Entry;
-use crate::cluster::parse;
+use crate::catalog::CatalogEntry;
+use crate::reader::parse;
 use crate::timeouts::CONTACT;
-use crate::{Catalog, Cluster, ReadError, ResourceType};
+use crate::{ApiCatalog, ClusterReader, ReadError, ResourceType};
 
-impl Catalog {
+impl ApiCatalog {
     /// Asks the cluster, in two requests. This is the first contact, so it gives up within seconds.
-    pub async fn discover(cluster: &Cluster) -> Result<Self, ReadError> {
+    pub async fn discover(cluster: &ClusterReader) -> Result<Self, ReadError> {
         let (mut core, groups) = try_join(discover_below(cluster, "/api"), discover_below(cluster, "/apis")).await?;
         core.entries.extend(groups.entries);
         core.unavailable.extend(groups.unavailable);
@@ -19,13 +19,13 @@ impl Catalog {
     }
 }
 
-async fn discover_below(cluster: &Cluster, root: &str) -> Result<Catalog, ReadError> {
+async fn discover_below(cluster: &ClusterReader, root: &str) -> Result<ApiCatalog, ReadError> {
     let body = cluster.get(root, ACCEPT_AGGREGATED_DISCOVERY_V2, CONTACT).await?;
     let aggregated: APIGroupDiscoveryList = parse(&body)?;
     if aggregated.items.is_empty() {
         return discover_one_by_one(cluster, root, parse(&body)?).await;
     }
-    let mut catalog = Catalog::default();
+    let mut catalog = ApiCatalog::default();
     for group in aggregated.items {
         let group_name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
         for version in group.versions {
@@ -35,7 +35,7 @@ async fn discover_below(cluster: &Cluster, root: &str) -> Result<Catalog, ReadEr
             }
             let readable = version.resources.into_iter().filter(|found| is_readable(&found.verbs));
             catalog.entries.extend(readable.filter_map(|found| {
-                Some(Entry {
+                Some(CatalogEntry {
                     resource: ResourceType {
                         api_version: api_version.trim_start_matches('/').to_owned(),
                         kind: found.response_kind?.kind?,
@@ -55,12 +55,16 @@ async fn discover_below(cluster: &Cluster, root: &str) -> Result<Catalog, ReadEr
 /// The reply of a server or proxy without aggregated discovery: `versions` at `/api`, `groups` at `/apis`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Index {
+struct GroupListing {
     versions: Vec<String>,
     groups: Vec<k8s_openapi::apimachinery::pkg::apis::meta::v1::APIGroup>,
 }
 
-async fn discover_one_by_one(cluster: &Cluster, root: &str, index: Index) -> Result<Catalog, ReadError> {
+async fn discover_one_by_one(
+    cluster: &ClusterReader,
+    root: &str,
+    index: GroupListing,
+) -> Result<ApiCatalog, ReadError> {
     use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 
     let grouped = index.groups.into_iter().flat_map(|group| group.versions).map(|version| version.group_version);
@@ -68,13 +72,13 @@ async fn discover_one_by_one(cluster: &Cluster, root: &str, index: Index) -> Res
         let body = cluster.get(&format!("{root}/{api_version}"), "application/json", CONTACT).await;
         body.and_then(|body| parse::<APIResourceList>(&body)).map_err(|_| api_version)
     }));
-    let mut catalog = Catalog::default();
+    let mut catalog = ApiCatalog::default();
     for list in lists.await {
         // One broken API service must not hide the other groups.
         let Ok(list) = list.map_err(|api_version| catalog.unavailable.push(api_version)) else { continue };
         let readable =
             list.resources.into_iter().filter(|found| is_readable(&found.verbs) && !found.name.contains('/'));
-        catalog.entries.extend(readable.map(|found| Entry {
+        catalog.entries.extend(readable.map(|found| CatalogEntry {
             resource: ResourceType {
                 api_version: list.group_version.clone(),
                 kind: found.kind,

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use trueup_reconcile::json::drop_nulls;
 
 use crate::timeouts::{PAGE, within};
-use crate::{Cluster, ReadError, ResourceType, Source};
+use crate::{ClusterReader, ReadError, ResourceType, Source};
 
 /// A field that the server doesn't know is dropped, as it was when the manifest was applied.
 const QUERY: &str = "dryRun=All&fieldValidation=Ignore&fieldManager=trueup";
 
-impl Cluster {
+impl ClusterReader {
     /// The object as it would be after a JSON merge patch. Nothing is stored, but it takes the right to patch.
     pub async fn dry_run_patch(
         &self,

@@ -1,18 +1,18 @@
 //! Finds, reads and watches objects in clusters. It judges nothing: that is `trueup-health`'s job.
 //!
 //! ```text
-//! Contexts -> Cluster -> Catalog --+
-//!                                  +-> Sources -- read --> Snapshot -> subjects and evidence
-//!                      Selection --+          \-- watch --> WatchedSnapshot, a Snapshot kept current
+//! Contexts -> ClusterReader -> ApiCatalog --+
+//!                                           +-> Sources -- read --> ClusterSnapshot -> subjects and evidence
+//!                               Selection --+          \-- watch --> WatchedSnapshot, which is kept current
 //! ```
 //!
 //! To follow plain objects with no evidence, take [`Selection::sources`] and call [`Source::watch`] on each.
+//! To change anything, use [`Kube`].
 //!
 //! This crate is internal to trueup, and has no stable API.
 
 mod catalog;
 mod client;
-mod cluster;
 mod connect;
 mod contexts;
 mod discovery;
@@ -23,6 +23,7 @@ mod login;
 mod logs;
 mod needs;
 mod openapi;
+mod reader;
 mod selection;
 mod snapshot;
 mod source;
@@ -31,14 +32,14 @@ mod timeouts;
 mod watch;
 mod watched_snapshot;
 
-pub use catalog::{Catalog, ResourceType, group_of};
+pub use catalog::{ApiCatalog, ResourceType, group_of};
 pub use client::Kube;
-pub use cluster::Cluster;
 pub use contexts::{ContextError, Contexts};
 pub use error::ReadError;
 pub use labels::LabelSelector;
+pub use reader::ClusterReader;
 pub use selection::{Reference, Selection, Subject};
-pub use snapshot::Snapshot;
+pub use snapshot::ClusterSnapshot;
 pub use source::Source;
-pub use watch::Change;
+pub use watch::SourceChange;
 pub use watched_snapshot::WatchedSnapshot;

@@ -29,7 +29,7 @@ const MARGIN: SignedDuration = SignedDuration::from_secs(30);
 
 /// What a context's credential plugin gave, if it has one.
 #[derive(Default)]
-pub(crate) struct Login {
+pub(crate) struct PluginLogin {
     bearer: Option<Arc<Mutex<Bearer>>>,
     certificate_expires: Option<Timestamp>,
 }
@@ -42,19 +42,19 @@ struct Bearer {
 
 #[derive(Deserialize)]
 struct ExecCredential {
-    status: Credentials,
+    status: PluginCredentials,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Credentials {
+struct PluginCredentials {
     token: Option<String>,
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
     expiration_timestamp: Option<Timestamp>,
 }
 
-impl Login {
+impl PluginLogin {
     /// Takes the plugin out of `config`, and runs it once. A client made from `config` must then be [signed](Self::sign).
     pub async fn new(config: &mut Config) -> Result<Self, ReadError> {
         let user = &mut config.auth_info;
@@ -92,7 +92,7 @@ impl Login {
 }
 
 impl Bearer {
-    fn new(plugin: ExecConfig, credentials: Credentials) -> Result<Self, ReadError> {
+    fn new(plugin: ExecConfig, credentials: PluginCredentials) -> Result<Self, ReadError> {
         let header = credentials.token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
         let mut header = header.ok_or_else(|| problem("gave no usable token"))?;
         header.set_sensitive(true);
@@ -110,7 +110,7 @@ impl Bearer {
 }
 
 /// No error quotes the plugin's arguments, environment or standard output, where the credentials are.
-async fn run(plugin: &ExecConfig) -> Result<Credentials, ReadError> {
+async fn run(plugin: &ExecConfig) -> Result<PluginCredentials, ReadError> {
     let interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && stdin().is_terminal();
     if plugin.interactive_mode == Some(ExecInteractiveMode::Always) && !interactive {
         return Err(problem("needs a terminal, and standard input is none"));

@@ -4,14 +4,14 @@ use futures::AsyncBufRead;
 use serde_json::Value;
 
 use crate::timeouts::{CONTACT, PAGE, within};
-use crate::{Cluster, ReadError, ResourceType, Source};
+use crate::{ClusterReader, ReadError, ResourceType, Source};
 
 /// Bounds the reply when lines are very long.
 const MAX_BYTES: u32 = 64 << 10;
 /// What the kubelet sends in place of a log, with status 200, when it has just removed that run.
 const REMOVED: &str = "unable to retrieve container logs for ";
 
-impl Cluster {
+impl ClusterReader {
     /// The last `lines` that a container wrote before it last exited.
     pub async fn crash_log(
         &self,

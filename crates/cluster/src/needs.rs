@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use trueup_health::{Evidence, Related, Wanted};
 
-use crate::{Catalog, ResourceType, Source};
+use crate::{ApiCatalog, ResourceType, Source};
 
-type Labels<'a> = BTreeSet<(&'a str, &'a str)>;
+type LabelPairs<'a> = BTreeSet<(&'a str, &'a str)>;
 /// The labels to ask for, by kind, namespace and name.
-type Needs<'a> = BTreeMap<(Related, Option<&'a str>, Option<String>), Labels<'a>>;
+type Needs<'a> = BTreeMap<(Related, Option<&'a str>, Option<String>), LabelPairs<'a>>;
 
 /// The sources of the evidence on `subjects`. Kinds that the cluster doesn't serve are left out.
 pub(crate) fn evidence_for<'a>(
     subjects: impl Iterator<Item = &'a Value>,
-    catalog: &Catalog,
+    catalog: &ApiCatalog,
     all_namespaces: bool,
 ) -> Vec<(Related, Source)> {
     let subjects: Vec<_> = subjects.collect();
@@ -37,8 +37,8 @@ pub(crate) fn evidence_for<'a>(
 }
 
 /// What every object of the subjects' kinds needs.
-fn by_kind<'a>(subjects: &[&'a Value], catalog: &Catalog, all_namespaces: bool) -> Needs<'a> {
-    let mut groups: BTreeMap<(&str, &str, Option<&str>), Labels<'_>> = BTreeMap::new();
+fn by_kind<'a>(subjects: &[&'a Value], catalog: &ApiCatalog, all_namespaces: bool) -> Needs<'a> {
+    let mut groups: BTreeMap<(&str, &str, Option<&str>), LabelPairs<'_>> = BTreeMap::new();
     let mut owners: BTreeSet<(&str, &str)> = BTreeSet::new();
     for &subject in subjects {
         let references = subject["metadata"]["ownerReferences"].as_array().into_iter().flatten();
@@ -59,7 +59,7 @@ fn by_kind<'a>(subjects: &[&'a Value], catalog: &Catalog, all_namespaces: bool) 
             let namespace = namespace.filter(|_| related.is_namespaced() && !all_namespaces);
             let definition =
                 catalog.of_kind(api_version, kind).filter(|_| related == Related::CustomResourceDefinition);
-            let labels = if related == Related::Pod { labels.clone() } else { Labels::new() };
+            let labels = if related == Related::Pod { labels.clone() } else { LabelPairs::new() };
             narrow(&mut needs, (related, namespace, definition.map(definition_name)), labels);
         }
     }
@@ -82,7 +82,7 @@ fn add_wanted<'a>(
         for wanted in Wanted::by(subject, &peers) {
             match wanted {
                 Wanted::List(Related::Pod) => narrow(needs, list_of(Related::Pod), pod_labels(subject)),
-                Wanted::List(related) => narrow(needs, list_of(related), Labels::new()),
+                Wanted::List(related) => narrow(needs, list_of(related), LabelPairs::new()),
                 Wanted::Any(related) => _ = unless_listed.insert(list_of(related)),
                 Wanted::Metadata(related, name) => _ = named.insert((related, namespace, name, true)),
                 Wanted::Object(related, name) => _ = named.insert((related, namespace, name, false)),
@@ -97,12 +97,12 @@ fn add_wanted<'a>(
 }
 
 /// Keeps for `key` only the labels that everything filed under it has in common.
-fn narrow<'a, K: Ord>(common: &mut BTreeMap<K, Labels<'a>>, key: K, labels: Labels<'a>) {
+fn narrow<'a, K: Ord>(common: &mut BTreeMap<K, LabelPairs<'a>>, key: K, labels: LabelPairs<'a>) {
     common.entry(key).and_modify(|kept| kept.retain(|label| labels.contains(label))).or_insert(labels);
 }
 
 /// Labels that all the pods of a workload or a Service carry. They spare us the rest of a large namespace.
-fn pod_labels(subject: &Value) -> Labels<'_> {
+fn pod_labels(subject: &Value) -> LabelPairs<'_> {
     let selector = &subject["spec"]["selector"];
     let labels = match subject["apiVersion"].as_str() {
         Some("apps/v1" | "batch/v1") => selector["matchLabels"].as_object(),

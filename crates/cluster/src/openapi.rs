@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::{Cluster, ReadError, ResourceType, Snapshot};
+use crate::{ClusterReader, ClusterSnapshot, ReadError, ResourceType};
 
-impl Snapshot {
+impl ClusterSnapshot {
     /// Whether the user may not read this type's CustomResourceDefinition, as few may who deploy to one namespace.
     pub fn is_denied_definition(&self, resource: &ResourceType) -> bool {
         let name = Some(format!("{}.{}", resource.plural, resource.group()));
@@ -13,7 +13,7 @@ impl Snapshot {
     }
 }
 
-impl Cluster {
+impl ClusterReader {
     /// The parts of a type's definition that tell of its status, in the form of a definition.
     pub async fn published_definition(&self, resource: &ResourceType) -> Result<Value, ReadError> {
         let ResourceType { kind, plural, .. } = resource;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use crate::catalog::group_of;
-use crate::{Catalog, LabelSelector, ReadError, ResourceType, Source};
+use crate::{ApiCatalog, LabelSelector, ReadError, ResourceType, Source};
 
 /// Something to be judged.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +66,7 @@ pub struct Selection {
 
 /// One part of a selection, in one cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Target {
+pub(crate) enum SelectionPart {
     /// Whatever the source holds: one object if it has a name, else any number.
     Objects(Source),
     /// A type that the user didn't name, and may have no right to list.
@@ -75,7 +75,7 @@ pub(crate) enum Target {
     Unserved(Reference),
 }
 
-impl Target {
+impl SelectionPart {
     pub(crate) fn source(&self) -> Option<&Source> {
         match self {
             Self::Objects(source) | Self::Implied(source) => Some(source),
@@ -86,8 +86,8 @@ impl Target {
 
 impl Selection {
     /// The requests that cover the selection, for a caller that wants the objects and no evidence.
-    pub fn sources(&self, catalog: &Catalog, default_namespace: &str) -> Result<Vec<Source>, ReadError> {
-        Ok(self.targets(catalog, default_namespace)?.iter().filter_map(Target::source).cloned().collect())
+    pub fn sources(&self, catalog: &ApiCatalog, default_namespace: &str) -> Result<Vec<Source>, ReadError> {
+        Ok(self.targets(catalog, default_namespace)?.iter().filter_map(SelectionPart::source).cloned().collect())
     }
 
     /// The namespace of whatever names none.
@@ -96,30 +96,34 @@ impl Selection {
     }
 
     /// Whether an object is left out. With no name, whether its whole type is.
-    pub fn excludes(&self, catalog: &Catalog, object: &Reference) -> bool {
+    pub fn excludes(&self, catalog: &ApiCatalog, object: &Reference) -> bool {
         self.excluded.iter().any(|word| covers(word, catalog, object))
     }
 
     /// The exclusions that name no type, of the cluster's or of the manifests'.
-    pub fn stray_exclusions(&self, catalog: &Catalog) -> impl Iterator<Item = &str> {
+    pub fn stray_exclusions(&self, catalog: &ApiCatalog) -> impl Iterator<Item = &str> {
         let types = self.excluded.iter().map(|word| word.split_once('/').map_or(word.as_str(), |(name, _)| name));
         let is_in_files = |word: &str| self.manifests.iter().flatten().any(|object| covers(word, catalog, object));
         types.filter(move |word| catalog.named(word).is_empty() && !is_in_files(word))
     }
 
     /// What is left out is never asked for, since the user may have no right to read it.
-    pub(crate) fn targets(&self, catalog: &Catalog, default_namespace: &str) -> Result<Vec<Target>, ReadError> {
+    pub(crate) fn targets(
+        &self,
+        catalog: &ApiCatalog,
+        default_namespace: &str,
+    ) -> Result<Vec<SelectionPart>, ReadError> {
         let mut targets = self.all_targets(catalog, default_namespace)?;
         targets.retain(|target| match target {
-            Target::Objects(source) | Target::Implied(source) => {
+            SelectionPart::Objects(source) | SelectionPart::Implied(source) => {
                 !self.excludes(catalog, &source.resource.reference(None, source.name.as_deref().unwrap_or_default()))
             }
-            Target::Unserved(reference) => !self.excludes(catalog, reference),
+            SelectionPart::Unserved(reference) => !self.excludes(catalog, reference),
         });
         Ok(targets)
     }
 
-    fn all_targets(&self, catalog: &Catalog, default_namespace: &str) -> Result<Vec<Target>, ReadError> {
+    fn all_targets(&self, catalog: &ApiCatalog, default_namespace: &str) -> Result<Vec<SelectionPart>, ReadError> {
         let namespace = self.namespace(default_namespace)?;
         let whole = |resource| Source {
             labels: self.labels.as_ref().map(ToString::to_string),
@@ -132,8 +136,9 @@ impl Selection {
         if self.words.is_empty() && self.manifests.is_none() {
             let served = WORKLOADS.iter().filter_map(|(api_version, kind)| catalog.of_kind(api_version, kind));
             // Kubernetes' own `view` role covers no custom resource.
-            let target =
-                |resource: &ResourceType| if resource.group() == "apps" { Target::Objects } else { Target::Implied };
+            let target = |resource: &ResourceType| {
+                if resource.group() == "apps" { SelectionPart::Objects } else { SelectionPart::Implied }
+            };
             return Ok(served.map(|resource| target(resource)(whole(resource))).collect());
         }
         // Of two readings of one object the first is kept, and only a manifest's has the managers.
@@ -142,21 +147,21 @@ impl Selection {
             let namespace = checked(manifest.namespace.as_deref().unwrap_or(namespace))?;
             targets.push(match catalog.of_kind(&manifest.api_version, &manifest.kind) {
                 Some(resource) => {
-                    Target::Objects(Source { with_managers: true, ..one(resource, namespace, &manifest.name) })
+                    SelectionPart::Objects(Source { with_managers: true, ..one(resource, namespace, &manifest.name) })
                 }
-                None => Target::Unserved(manifest.clone()),
+                None => SelectionPart::Unserved(manifest.clone()),
             });
         }
         for (resource, name) in self.named_in(catalog)? {
             targets.push(match name {
-                None => Target::Objects(whole(resource)),
+                None => SelectionPart::Objects(whole(resource)),
                 Some(name) if self.labels.is_some() => {
                     return Err(invalid(format!("-l cannot narrow the name {name}")));
                 }
                 Some(name) if self.all_namespaces && resource.namespaced => {
                     return Err(invalid(format!("{name} cannot be found by name across namespaces; use -n")));
                 }
-                Some(name) => Target::Objects(one(resource, namespace, name)),
+                Some(name) => SelectionPart::Objects(one(resource, namespace, name)),
             });
         }
         Ok(targets)
@@ -165,7 +170,7 @@ impl Selection {
     /// Selects among objects from files. With no words it takes all but Events, which are only ever evidence.
     pub fn pick<'a>(&self, objects: &'a [Value]) -> Result<Vec<Subject<'a>>, ReadError> {
         let is_plain = self.words.is_empty() && self.excluded.is_empty();
-        let catalog = if is_plain { Catalog::default() } else { Catalog::offline(objects.iter()) };
+        let catalog = if is_plain { ApiCatalog::default() } else { ApiCatalog::offline(objects.iter()) };
         let in_scope = objects.iter().filter(|object| {
             let namespace = object["metadata"]["namespace"].as_str().filter(|_| !self.all_namespaces);
             namespace.zip(self.namespace.as_deref()).is_none_or(|(own, wanted)| own == wanted)
@@ -190,7 +195,7 @@ impl Selection {
     }
 
     /// Reads the words. After a bare type, a word is a name as in kubectl, unless it is itself a type.
-    fn named_in<'a>(&'a self, catalog: &'a Catalog) -> Result<Vec<(&'a ResourceType, Option<&'a str>)>, ReadError> {
+    fn named_in<'a>(&'a self, catalog: &'a ApiCatalog) -> Result<Vec<(&'a ResourceType, Option<&'a str>)>, ReadError> {
         let mut chosen = Vec::new();
         let mut words = self.words.iter().peekable();
         while let Some(word) = words.next() {
@@ -225,16 +230,16 @@ impl ResourceType {
 }
 
 /// Whether `TYPE` or `TYPE/NAME` means the object, whose kind the cluster need not serve.
-fn covers(word: &str, catalog: &Catalog, object: &Reference) -> bool {
+fn covers(word: &str, catalog: &ApiCatalog, object: &Reference) -> bool {
     let (type_word, name) = word.split_once('/').unwrap_or((word, &object.name));
-    let is_its_type = |catalog: &Catalog| {
+    let is_its_type = |catalog: &ApiCatalog| {
         catalog.named(type_word).iter().any(|it| it.kind == object.kind && it.group() == group_of(&object.api_version))
     };
-    let stand_in = || Catalog::offline([json!({"apiVersion": object.api_version, "kind": object.kind})].iter());
+    let stand_in = || ApiCatalog::offline([json!({"apiVersion": object.api_version, "kind": object.kind})].iter());
     name == object.name && (is_its_type(catalog) || is_its_type(&stand_in()))
 }
 
-fn unknown_type(word: &str, catalog: &Catalog) -> ReadError {
+fn unknown_type(word: &str, catalog: &ApiCatalog) -> ReadError {
     invalid(match catalog.unavailable.join(", ") {
         none if none.is_empty() => format!("there is no resource type \"{word}\"; `kubectl api-resources` lists them"),
         down => format!(

@@ -5,27 +5,27 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use futures::{StreamExt, stream};
 use trueup_health::{Evidence, Related};
 
-use crate::selection::Target;
+use crate::selection::SelectionPart;
 use crate::source::{Listing, key_of};
-use crate::{Catalog, Change, Cluster, ReadError, Reference, Selection, Source, Subject, needs};
+use crate::{ApiCatalog, ClusterReader, ReadError, Reference, Selection, Source, SourceChange, Subject, needs};
 
 /// Past this many names of one type in one namespace, one list replaces a request for each.
 const NAMES_READ_SINGLY: usize = 8;
 const CONCURRENT_READS: usize = 16;
 
 /// What is known of a cluster. What it needs to know follows from that, so it is filled in rounds.
-pub struct Snapshot {
-    pub(crate) catalog: Catalog,
-    targets: Vec<Target>,
+pub struct ClusterSnapshot {
+    pub(crate) catalog: ApiCatalog,
+    targets: Vec<SelectionPart>,
     /// The lists that stand in for many names.
     crowded: BTreeSet<Source>,
     all_namespaces: bool,
     pub(crate) listings: BTreeMap<Source, Result<Listing, ReadError>>,
 }
 
-impl Snapshot {
+impl ClusterSnapshot {
     /// Reads the selected objects, and then their evidence, which is therefore never older than they are.
-    pub async fn read(cluster: &Cluster, catalog: Catalog, selection: &Selection) -> Result<Self, ReadError> {
+    pub async fn read(cluster: &ClusterReader, catalog: ApiCatalog, selection: &Selection) -> Result<Self, ReadError> {
         let mut snapshot = Self::empty(catalog, selection, cluster.default_namespace())?;
         loop {
             let unread: Vec<_> = snapshot.needs().into_iter().filter(|s| !snapshot.listings.contains_key(s)).collect();
@@ -43,9 +43,13 @@ impl Snapshot {
         }
     }
 
-    pub(crate) fn empty(catalog: Catalog, selection: &Selection, default_namespace: &str) -> Result<Self, ReadError> {
+    pub(crate) fn empty(
+        catalog: ApiCatalog,
+        selection: &Selection,
+        default_namespace: &str,
+    ) -> Result<Self, ReadError> {
         let targets = selection.targets(&catalog, default_namespace)?;
-        let crowded = crowded(targets.iter().filter_map(Target::source));
+        let crowded = crowded(targets.iter().filter_map(SelectionPart::source));
         Ok(Self { catalog, targets, crowded, all_namespaces: selection.all_namespaces, listings: BTreeMap::new() })
     }
 
@@ -88,14 +92,14 @@ impl Snapshot {
     }
 
     /// The types that the cluster served when it was last asked.
-    pub fn catalog(&self) -> &Catalog {
+    pub fn catalog(&self) -> &ApiCatalog {
         &self.catalog
     }
 
     /// Every source that a complete snapshot has, as far as can be told from those it has so far.
     pub(crate) fn needs(&self) -> BTreeSet<Source> {
         let mut needs = BTreeSet::new();
-        for source in self.targets.iter().filter_map(Target::source) {
+        for source in self.targets.iter().filter_map(SelectionPart::source) {
             needs.extend(self.list_for(source).cloned());
             needs.insert(self.holder_of(source).clone());
         }
@@ -111,7 +115,7 @@ impl Snapshot {
 
     /// The namespaces that were searched and hold none of the subjects. A slip in the name is a common reason.
     fn namespaces_without(&self, subjects: &[Subject<'_>]) -> BTreeSet<&str> {
-        let sources = self.targets.iter().filter_map(Target::source);
+        let sources = self.targets.iter().filter_map(SelectionPart::source);
         let mut searched: BTreeSet<_> = sources.filter_map(|source| source.namespace.as_deref()).collect();
         for subject in subjects {
             if let Subject::Present(object) = subject {
@@ -122,18 +126,18 @@ impl Snapshot {
     }
 
     pub(crate) fn awaits_kinds(&self) -> bool {
-        self.targets.iter().any(|target| matches!(target, Target::Unserved(_)))
+        self.targets.iter().any(|target| matches!(target, SelectionPart::Unserved(_)))
     }
 
-    pub(crate) fn apply(&mut self, source: Source, change: Change) {
+    pub(crate) fn apply(&mut self, source: Source, change: SourceChange) {
         match (change, self.listings.get_mut(&source)) {
-            (Change::Applied(object), Some(Ok(listing))) => drop(listing.insert(key_of(&object), object)),
-            (Change::Deleted(object), Some(Ok(listing))) => drop(listing.remove(&key_of(&object))),
-            (Change::Applied(_) | Change::Deleted(_), _) => {}
-            (Change::Listed(objects), _) => {
+            (SourceChange::Applied(object), Some(Ok(listing))) => drop(listing.insert(key_of(&object), object)),
+            (SourceChange::Deleted(object), Some(Ok(listing))) => drop(listing.remove(&key_of(&object))),
+            (SourceChange::Applied(_) | SourceChange::Deleted(_), _) => {}
+            (SourceChange::Listed(objects), _) => {
                 self.listings.insert(source, Ok(objects.into_iter().map(|object| (key_of(&object), object)).collect()));
             }
-            (Change::Interrupted(error), _) => drop(self.listings.insert(source, Err(error))),
+            (SourceChange::Interrupted(error), _) => drop(self.listings.insert(source, Err(error))),
         }
     }
 
@@ -150,14 +154,14 @@ impl Snapshot {
         Ok(subjects)
     }
 
-    fn subjects_of(&self, target: &Target) -> Result<Vec<Subject<'_>>, ReadError> {
+    fn subjects_of(&self, target: &SelectionPart) -> Result<Vec<Subject<'_>>, ReadError> {
         let source = match target {
-            Target::Objects(source) | Target::Implied(source) => source,
-            Target::Unserved(reference) => return Ok(vec![Subject::Unserved(reference.clone())]),
+            SelectionPart::Objects(source) | SelectionPart::Implied(source) => source,
+            SelectionPart::Unserved(reference) => return Ok(vec![Subject::Unserved(reference.clone())]),
         };
         let listing = match self.listings.get(self.holder_of(source)) {
             Some(Ok(listing)) => listing,
-            Some(Err(ReadError::Forbidden(_))) if matches!(target, Target::Implied(_)) => return Ok(Vec::new()),
+            Some(Err(ReadError::Forbidden(_))) if matches!(target, SelectionPart::Implied(_)) => return Ok(Vec::new()),
             Some(Err(error)) => return Err(error.clone()),
             None => return Ok(Vec::new()),
         };

@@ -8,16 +8,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::cluster::parse;
+use crate::reader::parse;
 use crate::timeouts::PAGE;
-use crate::{Catalog, Cluster, ReadError, ResourceType};
+use crate::{ApiCatalog, ClusterReader, ReadError, ResourceType};
 
 /// kubectl's page size.
 const PAGE_SIZE: u32 = 500;
 
 /// Objects by namespace and name. Each carries its `apiVersion` and `kind`.
-pub(crate) type Listing = BTreeMap<Key, Value>;
-pub(crate) type Key = (String, String);
+pub(crate) type Listing = BTreeMap<NamespacedName, Value>;
+pub(crate) type NamespacedName = (String, String);
 
 /// The objects of one type that one list or watch covers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,22 +57,22 @@ impl Source {
     }
 
     /// The Namespace of this name, if the cluster serves that kind.
-    pub fn namespace_named(name: &str, catalog: &Catalog) -> Option<Self> {
+    pub fn namespace_named(name: &str, catalog: &ApiCatalog) -> Option<Self> {
         Some(Self { name: Some(name.to_owned()), ..Self::all(catalog.of_kind("v1", "Namespace")?, None) })
     }
 
     /// Whether a read proves that it holds nothing. One that fails proves nothing.
-    pub async fn is_empty(&self, cluster: &Cluster) -> bool {
+    pub async fn is_empty(&self, cluster: &ClusterReader) -> bool {
         self.read(cluster).await.is_ok_and(|listing| listing.is_empty())
     }
 
     /// Its objects, as they are now.
-    pub async fn objects(&self, cluster: &Cluster) -> Result<Vec<Value>, ReadError> {
+    pub async fn objects(&self, cluster: &ClusterReader) -> Result<Vec<Value>, ReadError> {
         Ok(self.read(cluster).await?.into_values().collect())
     }
 
     /// Reads from the server's storage, not its cache. What does not exist, be it the whole type, lists as empty.
-    pub(crate) async fn read(&self, cluster: &Cluster) -> Result<Listing, ReadError> {
+    pub(crate) async fn read(&self, cluster: &ClusterReader) -> Result<Listing, ReadError> {
         // A name is read with `get`, which is all that some users may do.
         let objects = match &self.name {
             Some(name) => self.get(cluster, name).await.map(|object| vec![object]),
@@ -85,14 +85,14 @@ impl Source {
         }
     }
 
-    async fn get(&self, cluster: &Cluster, name: &str) -> Result<Value, ReadError> {
+    async fn get(&self, cluster: &ClusterReader, name: &str) -> Result<Value, ReadError> {
         let (requests, name, params) = (Request::new(self.path()), escaped(name), GetParams::default());
         let request =
             if self.is_metadata { requests.get_metadata(&name, &params) } else { requests.get(&name, &params) };
         self.send(cluster, request).await
     }
 
-    async fn list(&self, cluster: &Cluster) -> Result<Vec<Value>, ReadError> {
+    async fn list(&self, cluster: &ClusterReader) -> Result<Vec<Value>, ReadError> {
         let (requests, mut objects) = (Request::new(self.path()), Vec::new());
         let mut params = ListParams {
             label_selector: self.labels.clone(),
@@ -114,7 +114,7 @@ impl Source {
 
     async fn send<T: DeserializeOwned>(
         &self,
-        cluster: &Cluster,
+        cluster: &ClusterReader,
         request: Result<http::Request<Vec<u8>>, request::Error>,
     ) -> Result<T, ReadError> {
         let request =
@@ -123,7 +123,7 @@ impl Source {
     }
 
     /// Readies an object for a listing: list items arrive without their type, and with much that is never read.
-    pub(crate) fn entry(&self, mut object: Value) -> Option<(Key, Value)> {
+    pub(crate) fn entry(&self, mut object: Value) -> Option<(NamespacedName, Value)> {
         let fields = object.as_object_mut()?;
         fields.insert("apiVersion".into(), self.resource.api_version.as_str().into());
         fields.insert("kind".into(), self.resource.kind.as_str().into());
@@ -158,7 +158,7 @@ fn escaped(name: &str) -> String {
     form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
 }
 
-pub(crate) fn key_of(object: &Value) -> Key {
+pub(crate) fn key_of(object: &Value) -> NamespacedName {
     let field = |name: &str| object["metadata"][name].as_str().unwrap_or_default().to_owned();
     (field("namespace"), field("name"))
 }

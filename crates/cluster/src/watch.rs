@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use crate::timeouts::{PAGE, within};
-use crate::{Cluster, ReadError, Source};
+use crate::{ClusterReader, ReadError, Source};
 
 /// The server ends each watch after this long, so a connection that died silently is noticed soon after.
 const WATCH_SECONDS: u32 = 60;
@@ -26,7 +26,7 @@ const LONGEST_PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(30);
 
 /// News about a source. Objects carry their `apiVersion` and `kind`.
 #[derive(Debug)]
-pub enum Change {
+pub enum SourceChange {
     /// All of its objects, in place of whatever was known. This comes first, and again after every gap.
     Listed(Vec<Value>),
     Applied(Value),
@@ -42,7 +42,7 @@ impl Shape for PartialObjectMeta<DynamicObject> {}
 
 impl Source {
     /// Reports every change, and retries whatever fails. It ends only by being dropped.
-    pub async fn watch(&self, cluster: &Cluster, mut report: impl FnMut(Change)) -> Infallible {
+    pub async fn watch(&self, cluster: &ClusterReader, mut report: impl FnMut(SourceChange)) -> Infallible {
         let mut pause = FIRST_PAUSE;
         loop {
             let began = Instant::now();
@@ -56,9 +56,9 @@ impl Source {
             }
             let longest = if error.may_pass() { LONGEST_PAUSE } else { LONGEST_PAUSE_AFTER_REFUSAL };
             report(match error {
-                ReadError::NotFound(_) => Change::Listed(Vec::new()),
-                ReadError::Unauthorized => Change::Interrupted(cluster.renew(began).await.err().unwrap_or(error)),
-                error => Change::Interrupted(error),
+                ReadError::NotFound(_) => SourceChange::Listed(Vec::new()),
+                ReadError::Unauthorized => SourceChange::Interrupted(cluster.renew(began).await.err().unwrap_or(error)),
+                error => SourceChange::Interrupted(error),
             });
             sleep(pause.min(longest)).await;
             pause = longest.min(pause * 2);
@@ -68,8 +68,8 @@ impl Source {
     /// kube's watcher can retry by itself, but it keeps its credentials and gives no sign of having recovered.
     async fn watch_until_failure<K: Shape + Clone + Debug + Serialize + DeserializeOwned + Send + 'static>(
         &self,
-        cluster: &Cluster,
-        report: &mut impl FnMut(Change),
+        cluster: &ClusterReader,
+        report: &mut impl FnMut(SourceChange),
     ) -> Result<Infallible, ReadError> {
         let mut events = pin!(watcher::watcher(self.api::<K>(cluster.client().await?), self.watcher_config()));
         let value = |object| Some(self.entry(serde_json::to_value::<K>(object).ok()?)?.1);
@@ -79,9 +79,11 @@ impl Source {
             match event.unwrap_or(Err(watcher::Error::NoResourceVersion)) {
                 Ok(Event::Init) => listing = Some(Vec::new()),
                 Ok(Event::InitApply(object)) => listing.get_or_insert_default().extend(value(object)),
-                Ok(Event::InitDone) => report(Change::Listed(listing.take().unwrap_or_default())),
-                Ok(Event::Apply(object)) => value(object).map(Change::Applied).into_iter().for_each(&mut *report),
-                Ok(Event::Delete(object)) => value(object).map(Change::Deleted).into_iter().for_each(&mut *report),
+                Ok(Event::InitDone) => report(SourceChange::Listed(listing.take().unwrap_or_default())),
+                Ok(Event::Apply(object)) => value(object).map(SourceChange::Applied).into_iter().for_each(&mut *report),
+                Ok(Event::Delete(object)) => {
+                    value(object).map(SourceChange::Deleted).into_iter().for_each(&mut *report);
+                }
                 // The watcher resumes a dropped watch where it broke off, and lists again after an expired one.
                 Err(watcher::Error::WatchFailed(_)) => sleep(FIRST_PAUSE).await,
                 Err(watcher::Error::WatchError(status)) if status.code == 410 => sleep(FIRST_PAUSE).await,

@@ -8,15 +8,15 @@ use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::source::{Key, key_of};
-use crate::{Catalog, Change, Cluster, ReadError, Selection, Snapshot, Source};
+use crate::source::{NamespacedName, key_of};
+use crate::{ApiCatalog, ClusterReader, ClusterSnapshot, ReadError, Selection, Source, SourceChange};
 
 /// Discovery cannot be watched, and few users may watch CustomResourceDefinitions.
 const REDISCOVER_EVERY: Duration = Duration::from_secs(2);
 
-enum News {
-    Change(Source, Change),
-    Catalog(Catalog),
+enum WatchMessage {
+    Change(Source, SourceChange),
+    Catalog(ApiCatalog),
 }
 
 /// Watches a selection and its evidence, starting and stopping watches as the selected objects come and go.
@@ -24,21 +24,21 @@ enum News {
 /// Watches of different kinds lag each other, so the snapshot can show a mix that never existed. It is good for
 /// showing progress and for knowing when to look; [`WatchedSnapshot::confirm`] is good for deciding.
 pub struct WatchedSnapshot {
-    cluster: Arc<Cluster>,
+    cluster: Arc<ClusterReader>,
     selection: Selection,
-    snapshot: Snapshot,
+    snapshot: ClusterSnapshot,
     /// Finished Jobs that their TTL will remove or has removed, as they were when they finished.
-    finished_jobs: BTreeMap<(Source, Key), Value>,
+    finished_jobs: BTreeMap<(Source, NamespacedName), Value>,
     tasks: JoinSet<()>,
     watches: BTreeMap<Source, AbortHandle>,
     rediscovery: Option<AbortHandle>,
-    sender: UnboundedSender<News>,
-    receiver: UnboundedReceiver<News>,
+    sender: UnboundedSender<WatchMessage>,
+    receiver: UnboundedReceiver<WatchMessage>,
 }
 
 impl WatchedSnapshot {
     /// Begins with a snapshot just read. No watch starts before the first call of [`WatchedSnapshot::changed`].
-    pub fn new(cluster: Arc<Cluster>, selection: Selection, snapshot: Snapshot) -> Self {
+    pub fn new(cluster: Arc<ClusterReader>, selection: Selection, snapshot: ClusterSnapshot) -> Self {
         let (sender, receiver) = unbounded_channel();
         let listed = snapshot.listings.iter().filter_map(|(source, listing)| Some((source, listing.as_ref().ok()?)));
         let objects = listed.flat_map(|(source, listing)| listing.values().map(move |object| (source, object)));
@@ -47,14 +47,14 @@ impl WatchedSnapshot {
             remember(&mut finished_jobs, source, object);
         }
         let (tasks, watches) = (JoinSet::new(), BTreeMap::new());
-        let mut mirror =
+        let mut this =
             Self { cluster, selection, snapshot, finished_jobs, tasks, watches, rediscovery: None, sender, receiver };
-        restore(&mirror.finished_jobs, &mut mirror.snapshot);
-        mirror
+        restore(&this.finished_jobs, &mut this.snapshot);
+        this
     }
 
     /// The snapshot, unless a watch that has just become necessary is still loading.
-    pub fn snapshot(&self) -> Option<&Snapshot> {
+    pub fn snapshot(&self) -> Option<&ClusterSnapshot> {
         self.snapshot.needs().iter().all(|source| self.snapshot.listings.contains_key(source)).then_some(&self.snapshot)
     }
 
@@ -65,10 +65,12 @@ impl WatchedSnapshot {
         self.receiver.recv_many(&mut batch, usize::MAX).await;
         for news in batch {
             match news {
-                News::Change(source, change) if self.watches.contains_key(&source) => self.apply(source, change),
+                WatchMessage::Change(source, change) if self.watches.contains_key(&source) => {
+                    self.apply(source, change);
+                }
                 // From a watch that has since been stopped.
-                News::Change(..) => {}
-                News::Catalog(catalog) => self.resolve_again(catalog),
+                WatchMessage::Change(..) => {}
+                WatchMessage::Catalog(catalog) => self.resolve_again(catalog),
             }
         }
         restore(&self.finished_jobs, &mut self.snapshot);
@@ -77,20 +79,20 @@ impl WatchedSnapshot {
     /// Reads everything afresh, the selected objects before their evidence.
     ///
     /// A refusal to watch the selected objects stands, since no read can disprove it.
-    pub async fn confirm(&self) -> Result<Snapshot, ReadError> {
+    pub async fn confirm(&self) -> Result<ClusterSnapshot, ReadError> {
         if let Some(refusal) = self.snapshot.view().err().filter(|error| !error.may_pass()) {
             return Err(refusal);
         }
-        let mut snapshot = Snapshot::read(&self.cluster, self.snapshot.catalog.clone(), &self.selection).await?;
+        let mut snapshot = ClusterSnapshot::read(&self.cluster, self.snapshot.catalog.clone(), &self.selection).await?;
         restore(&self.finished_jobs, &mut snapshot);
         Ok(snapshot)
     }
 
-    fn apply(&mut self, source: Source, change: Change) {
+    fn apply(&mut self, source: Source, change: SourceChange) {
         let objects = match &change {
-            Change::Listed(objects) => objects.as_slice(),
-            Change::Applied(object) | Change::Deleted(object) => std::slice::from_ref(object),
-            Change::Interrupted(_) => &[],
+            SourceChange::Listed(objects) => objects.as_slice(),
+            SourceChange::Applied(object) | SourceChange::Deleted(object) => std::slice::from_ref(object),
+            SourceChange::Interrupted(_) => &[],
         };
         for object in objects.iter().filter(|_| self.selection.keeps_finished_jobs) {
             remember(&mut self.finished_jobs, &source, object);
@@ -98,9 +100,9 @@ impl WatchedSnapshot {
         self.snapshot.apply(source, change);
     }
 
-    fn resolve_again(&mut self, catalog: Catalog) {
+    fn resolve_again(&mut self, catalog: ApiCatalog) {
         // A server that is starting up serves only some of its types. The last good reading stands.
-        if let Ok(mut snapshot) = Snapshot::empty(catalog, &self.selection, self.cluster.default_namespace()) {
+        if let Ok(mut snapshot) = ClusterSnapshot::empty(catalog, &self.selection, self.cluster.default_namespace()) {
             snapshot.listings = std::mem::take(&mut self.snapshot.listings);
             self.snapshot = snapshot;
         }
@@ -114,7 +116,9 @@ impl WatchedSnapshot {
             self.watches.entry(source).or_insert_with_key(|source| {
                 let (cluster, source, sender) = (self.cluster.clone(), source.clone(), self.sender.clone());
                 self.tasks.spawn(async move {
-                    source.watch(&cluster, |change| drop(sender.send(News::Change(source.clone(), change)))).await;
+                    source
+                        .watch(&cluster, |change| drop(sender.send(WatchMessage::Change(source.clone(), change))))
+                        .await;
                 })
             });
         }
@@ -128,17 +132,17 @@ impl WatchedSnapshot {
     }
 }
 
-async fn rediscover(cluster: Arc<Cluster>, sender: UnboundedSender<News>) {
+async fn rediscover(cluster: Arc<ClusterReader>, sender: UnboundedSender<WatchMessage>) {
     loop {
         tokio::time::sleep(REDISCOVER_EVERY).await;
-        if let Ok(catalog) = Catalog::discover(&cluster).await {
-            drop(sender.send(News::Catalog(catalog)));
+        if let Ok(catalog) = ApiCatalog::discover(&cluster).await {
+            drop(sender.send(WatchMessage::Catalog(catalog)));
         }
     }
 }
 
 /// A Job with a TTL of zero is deleted the moment it finishes. Its outcome must outlive it.
-fn remember(finished_jobs: &mut BTreeMap<(Source, Key), Value>, source: &Source, object: &Value) {
+fn remember(finished_jobs: &mut BTreeMap<(Source, NamespacedName), Value>, source: &Source, object: &Value) {
     if source.resource.kind != "Job" || source.resource.group() != "batch" {
         return;
     }
@@ -154,7 +158,7 @@ fn remember(finished_jobs: &mut BTreeMap<(Source, Key), Value>, source: &Source,
     }
 }
 
-fn restore(finished_jobs: &BTreeMap<(Source, Key), Value>, snapshot: &mut Snapshot) {
+fn restore(finished_jobs: &BTreeMap<(Source, NamespacedName), Value>, snapshot: &mut ClusterSnapshot) {
     for ((source, key), job) in finished_jobs {
         if let Some(Ok(listing)) = snapshot.listings.get_mut(source)
             && listing.get(key).is_none_or(|live| live["metadata"]["uid"] == job["metadata"]["uid"])

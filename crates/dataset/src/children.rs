@@ -38,7 +38,7 @@ pub struct Children {
 
 /// Looks at the children, and changes nothing.
 pub fn survey(mut io: Io<'_>, data_set: &DynamicObject) -> Flow<Children> {
-    Ok(Live::read(&mut io, data_set)?.assess())
+    Ok(LiveChildren::read(&mut io, data_set)?.assess())
 }
 
 /// Brings the children up to the spec, unless another resource claims the StatefulSet.
@@ -47,7 +47,7 @@ pub fn plan(mut io: Io<'_>, data_set: &DynamicObject, is_contested: impl Fn(&Obj
     let Some(spec) = typed(data_set).ok().filter(|_| data_set.metadata.deletion_timestamp.is_none()) else {
         return Ok(Children::default());
     };
-    let live = Live::read(&mut io, data_set)?;
+    let live = LiveChildren::read(&mut io, data_set)?;
     let mut children = live.assess();
     if children.obstacle.is_some() || live.set.is_some_and(|set| is_contested(&set.metadata)) {
         return Ok(children);
@@ -61,14 +61,14 @@ pub fn plan(mut io: Io<'_>, data_set: &DynamicObject, is_contested: impl Fn(&Obj
 }
 
 /// Whatever has each child's name now.
-struct Live<'a, 'd> {
+struct LiveChildren<'a, 'd> {
     data_set: &'d DynamicObject,
     set: Option<&'a DynamicObject>,
     service: Option<&'a DynamicObject>,
     budget: Option<&'a DynamicObject>,
 }
 
-impl<'a, 'd> Live<'a, 'd> {
+impl<'a, 'd> LiveChildren<'a, 'd> {
     fn read(io: &mut Io<'a>, data_set: &'d DynamicObject) -> Flow<Self> {
         let Name { namespace, name } = &Name::of(&data_set.metadata);
         let kinds = [Read::all::<StatefulSet>, Read::all::<Service>, Read::all::<PodDisruptionBudget>];

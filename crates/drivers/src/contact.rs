@@ -6,7 +6,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::json;
 use trueup_plan::PodRef;
 
-use crate::{Credentials, Endpoint, Namespace, Tls, postgres::Login, tls::client_config, transport::Request};
+use crate::{Credentials, Endpoint, Namespace, Tls, postgres::Login, tls::client_config, transport::HttpRequest};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -17,12 +17,12 @@ pub struct Contact {
     pub port: u16,
     pub tls: Option<Tls>,
     pub credentials: Option<Credentials>,
-    pub probe: Probe,
+    pub probe: ContactProbe,
 }
 
 /// A request that changes nothing.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Probe {
+pub enum ContactProbe {
     /// A GET of the root. Any answer will do.
     Connect,
     /// A GET of this path, which must accept the credentials.
@@ -44,7 +44,7 @@ impl Contact {
         client_config(self.tls.as_ref(), namespace).await?;
         match (&self.credentials, &self.probe) {
             (None, _) => Ok(()),
-            (Some(credentials), Probe::Login(_)) => self.login(credentials, namespace).await.map(drop),
+            (Some(credentials), ContactProbe::Login(_)) => self.login(credentials, namespace).await.map(drop),
             (Some(Credentials { secret_name }), _) => {
                 let secret = namespace.secret(secret_name).await?;
                 let has = |key: &str| secret.contains_key(key);
@@ -63,7 +63,7 @@ impl Contact {
     ) -> Result<Option<(String, Endpoint)>, String> {
         let Some(service) = &self.service else {
             let Some(pod) = pod else { return Ok(None) };
-            // It may have gone since it was read.
+            // The pod may have gone since it was read.
             return Ok(namespace.pod(pod, self.port).await.ok().map(|endpoint| (pod.name.clone(), endpoint)));
         };
         let mut backends = namespace.backends(service, self.port).await?.into_iter();
@@ -74,16 +74,16 @@ impl Contact {
     pub async fn probe(&self, endpoint: Endpoint, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
         let nothing = json!({});
         let (method, path, body) = match (&self.probe, &self.credentials) {
-            (Probe::Login(_), None) => return Ok(()),
-            (Probe::Login(database), Some(credentials)) => {
+            (ContactProbe::Login(_), None) => return Ok(()),
+            (ContactProbe::Login(database), Some(credentials)) => {
                 let client = self.login(credentials, namespace).await?.connect(&endpoint, database).await;
                 return client.map(drop).map_err(|error| error.to_string());
             }
-            (Probe::Connect, _) => (Method::GET, "/", None),
-            (Probe::Get(path), _) => (Method::GET, path.as_str(), None),
-            (Probe::PostNothing(path), _) => (Method::POST, *path, Some(&nothing)),
+            (ContactProbe::Connect, _) => (Method::GET, "/", None),
+            (ContactProbe::Get(path), _) => (Method::GET, path.as_str(), None),
+            (ContactProbe::PostNothing(path), _) => (Method::POST, *path, Some(&nothing)),
         };
-        let request = Request {
+        let request = HttpRequest {
             method,
             endpoint,
             path: path.replace("{pod}", &pod.name).replace("{ordinal}", &pod.ordinal.to_string()),
@@ -99,7 +99,7 @@ impl Contact {
 
     fn judge(&self, status: StatusCode) -> Result<(), String> {
         let advice = match (&self.probe, status, &self.credentials) {
-            (Probe::Connect, ..) => return Ok(()),
+            (ContactProbe::Connect, ..) => return Ok(()),
             (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, None) => "give the driver credentials".into(),
             (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(Credentials { secret_name })) => {
                 format!("check the credentials in Secret {secret_name}")
@@ -123,13 +123,13 @@ mod tests {
 
     #[test]
     fn only_a_refused_login_or_an_unknown_path_is_a_fault() {
-        let judge = |probe: Probe, status: u16| {
+        let judge = |probe: ContactProbe, status: u16| {
             let credentials = Some(Credentials { secret_name: "login".into() });
             Contact { service: None, port: 80, tls: None, credentials, probe }.judge(status.try_into().unwrap()).err()
         };
-        let order = || Probe::PostNothing("/switchover");
+        let order = || ContactProbe::PostNothing("/switchover");
         assert_eq!(judge(order(), 401).unwrap(), "it answered 401; check the credentials in Secret login");
-        assert!(judge(Probe::Get("/verify".into()), 404).unwrap().contains("port"));
-        assert_eq!([judge(order(), 400), judge(order(), 503), judge(Probe::Connect, 401)], [None, None, None]);
+        assert!(judge(ContactProbe::Get("/verify".into()), 404).unwrap().contains("port"));
+        assert_eq!([judge(order(), 400), judge(order(), 503), judge(ContactProbe::Connect, 401)], [None, None, None]);
     }
 }

@@ -11,7 +11,7 @@ use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
 use crate::{Contact, Flag, Namespace};
 
 /// An answer, or why there is none. An error never lets a pod go.
-pub(crate) type Reply = Result<Answer, String>;
+pub(crate) type DriverReply = Result<Answer, String>;
 
 /// Implemented by the type of a driver's settings, whose doc comments are what `kubectl explain` shows.
 ///
@@ -46,12 +46,17 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
     fn remove_heartbeats(_annotations: &mut BTreeMap<String, String>) {}
 
     /// Which pods go before which? [`Answer::Ranks`], or [`Answer::Yes`] for any order.
-    fn rank(&self, _namespace: &impl Namespace) -> impl Future<Output = Reply> + Send {
+    fn rank(&self, _namespace: &impl Namespace) -> impl Future<Output = DriverReply> + Send {
         async { Ok(Answer::Yes) }
     }
 
     /// May this pod go now? Anything but [`Answer::Yes`] is a veto.
-    fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> impl Future<Output = Reply> + Send;
+    fn gate(
+        &self,
+        pod: &PodRef,
+        purpose: Purpose,
+        namespace: &impl Namespace,
+    ) -> impl Future<Output = DriverReply> + Send;
 
     /// Takes the next step towards letting this pod go. Before making a change that is not `recorded`, answer with
     /// [`Self::owe`]: the call is repeated once that is stored.
@@ -61,10 +66,10 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         purpose: Purpose,
         recorded: Vec<Self::Record>,
         namespace: &impl Namespace,
-    ) -> impl Future<Output = Reply> + Send;
+    ) -> impl Future<Output = DriverReply> + Send;
 
     /// Is this pod in service? It is asked of unready pods too, and [`Answer::No`] lets one go as a pod that is down.
-    fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> impl Future<Output = Reply> + Send;
+    fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> impl Future<Output = DriverReply> + Send;
 
     /// Takes back one change, which may never have been made. `current` is the spec's, if that still names this driver.
     fn undo(
@@ -73,7 +78,7 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         pod: &PodRef,
         ending: Ending,
         namespace: &impl Namespace,
-    ) -> impl Future<Output = Reply> + Send;
+    ) -> impl Future<Output = DriverReply> + Send;
 
     fn owe(undo: Undo, record: &Self::Record) -> Answer {
         let record = json!(record).as_object().cloned().unwrap_or_default();

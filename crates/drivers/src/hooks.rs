@@ -14,10 +14,10 @@ use trueup_api::{Amount, Duration, Undo, patterns::SERVICE_NAME};
 use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
 
 use crate::{
-    Contact, Credentials, Endpoint, Flag, LookupError, Namespace, Pick, Probe, Tls, Traits,
-    driver::{Driver, Reply},
+    Contact, ContactProbe, Credentials, Endpoint, Flag, LookupError, Namespace, Pick, Tls, Traits,
+    driver::{Driver, DriverReply},
     flags::Parsed,
-    transport::{Request, Response},
+    transport::{HttpRequest, HttpResponse},
 };
 
 /// An answer is a status code and perhaps a number.
@@ -137,7 +137,11 @@ impl Driver for HttpDriver {
         for (hook, asks) in [(&self.verify, true), (&self.gate, true), (&self.drain, false), (&self.undo, false)] {
             let Some(hook) = hook else { continue };
             let (service, port) = (self.service_of(hook).map(String::from), hook.port.unwrap_or(self.port));
-            let probe = if asks && self.credentials.is_some() { Probe::Get(hook.path.clone()) } else { Probe::Connect };
+            let probe = if asks && self.credentials.is_some() {
+                ContactProbe::Get(hook.path.clone())
+            } else {
+                ContactProbe::Connect
+            };
             if !contacts.iter().any(|known| known.service == service && known.port == port) {
                 let (tls, credentials) = (self.tls.clone(), self.credentials.clone());
                 contacts.push(Contact { service, port, tls, credentials, probe });
@@ -156,7 +160,7 @@ impl Driver for HttpDriver {
         }
     }
 
-    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> Reply {
+    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> DriverReply {
         let Some(hook) = &self.gate else { return Ok(Answer::Yes) };
         let header = Some(purpose_header(purpose));
         let call = HookCall { name: "gate", method: Method::GET, http: self, hook, pod, header };
@@ -166,7 +170,13 @@ impl Driver for HttpDriver {
         call.judge(call.send(namespace).await, |status| status.is_success())
     }
 
-    async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Self>, namespace: &impl Namespace) -> Reply {
+    async fn drain(
+        &self,
+        pod: &PodRef,
+        purpose: Purpose,
+        recorded: Vec<Self>,
+        namespace: &impl Namespace,
+    ) -> DriverReply {
         let Some(hook) = &self.drain else { return Ok(Answer::Yes) };
         let header = Some(purpose_header(purpose));
         let call = HookCall { name: "drain", method: Method::POST, http: self, hook, pod, header };
@@ -178,13 +188,13 @@ impl Driver for HttpDriver {
         if !recorded.contains(&record) {
             let undo = match self.undo_target() {
                 None => Undo::Impossible,
-                Some(Target::Pod) => Undo::WhilePodLives,
-                Some(Target::Service(_)) => Undo::Always,
+                Some(HookTarget::Pod) => Undo::WhilePodLives,
+                Some(HookTarget::Service(_)) => Undo::Always,
             };
             return Ok(Self::owe(undo, &record));
         }
         match call.send(namespace).await {
-            Ok(Response { status: StatusCode::ACCEPTED, body }) => {
+            Ok(HttpResponse { status: StatusCode::ACCEPTED, body }) => {
                 let progress: Value = serde_json::from_slice(&body).unwrap_or_default();
                 Ok(Answer::NotYet { remaining: progress["remaining"].as_f64().and_then(Amount::new) })
             }
@@ -192,7 +202,7 @@ impl Driver for HttpDriver {
         }
     }
 
-    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
+    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {
         let Some(hook) = &self.verify else { return Ok(Answer::Yes) };
         let call = HookCall { name: "verify", method: Method::GET, http: self, hook, pod, header: None };
         if call.is_yet_to_be_added(namespace).await {
@@ -207,7 +217,7 @@ impl Driver for HttpDriver {
         pod: &PodRef,
         ending: Ending,
         namespace: &impl Namespace,
-    ) -> Reply {
+    ) -> DriverReply {
         // The spec may have mended a path or a Secret since. It cannot move the debt to another target.
         let http = current.filter(|current| current.undo_target() == record.undo_target()).unwrap_or(&record);
         let Some(hook) = &http.undo else { return Ok(Answer::Yes) };
@@ -221,7 +231,7 @@ impl Driver for HttpDriver {
 }
 
 #[derive(PartialEq)]
-enum Target<'a> {
+enum HookTarget<'a> {
     Pod,
     Service(&'a str),
 }
@@ -232,8 +242,8 @@ impl HttpDriver {
         hook.service.as_deref().or(self.service.as_deref())
     }
 
-    fn undo_target(&self) -> Option<Target<'_>> {
-        Some(self.service_of(self.undo.as_ref()?).map_or(Target::Pod, Target::Service))
+    fn undo_target(&self) -> Option<HookTarget<'_>> {
+        Some(self.service_of(self.undo.as_ref()?).map_or(HookTarget::Pod, HookTarget::Service))
     }
 }
 
@@ -273,14 +283,14 @@ impl HookCall<'_> {
     }
 
     /// [`LookupError::Gone`] is about the hook's target alone, and never about a Secret.
-    async fn send(&self, namespace: &impl Namespace) -> Result<Response, LookupError> {
+    async fn send(&self, namespace: &impl Namespace) -> Result<HttpResponse, LookupError> {
         let Self { http, hook, pod, .. } = *self;
         let port = hook.port.unwrap_or(http.port);
         let endpoint = match http.service_of(hook) {
             Some(service) => namespace.service(service, port, Pick::Serving).await?,
             None => namespace.pod(pod, port).await?,
         };
-        let request = Request {
+        let request = HttpRequest {
             method: self.method.clone(),
             endpoint,
             // A pod's name needs no escaping.
@@ -298,14 +308,14 @@ impl HookCall<'_> {
         request.send(namespace).await.map_err(LookupError::Unusable)
     }
 
-    fn judge(&self, reply: Result<Response, LookupError>, is_yes: fn(StatusCode) -> bool) -> Reply {
+    fn judge(&self, reply: Result<HttpResponse, LookupError>, is_yes: fn(StatusCode) -> bool) -> DriverReply {
         let Self { name, method, hook, http, .. } = self;
         // A query may hold a key.
         let path = hook.path.split('?').next().unwrap_or_default();
         let request = format!("{method} {path}, port {}", hook.port.unwrap_or(http.port));
         match reply {
             Ok(response) if is_yes(response.status) => Ok(Answer::Yes),
-            Ok(Response { status, .. }) => {
+            Ok(HttpResponse { status, .. }) => {
                 let why = format!("the {name} hook answered {} to {request}", status.as_u16());
                 // A proxy has given up on the hook, which may yet do as it was told.
                 let is_proxys = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);

@@ -20,10 +20,10 @@ mod tls;
 mod transport;
 
 pub use access::{Credentials, Tls};
-pub use contact::{Contact, Probe};
+pub use contact::{Contact, ContactProbe};
 pub use driver::Traits;
 pub use flags::{Flag, FlagValue};
 pub use list::{Drivers, Listed, call, contacts, is_restart_pending, remove_heartbeats, services, traits};
-pub use namespace::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
+pub use namespace::{Backend, Endpoint, LookupError, Mount, Namespace, Pick, RolledPod, SecretData, SetPod};
 
 list::drivers![hooks::HttpDriver, elasticsearch::ElasticsearchDriver, patroni::PatroniDriver];

@@ -10,7 +10,7 @@ use trueup_plan::{Answer, Call};
 
 use crate::{
     Contact, DRIVERS, Flag, Namespace, Traits,
-    driver::{Driver, Reply},
+    driver::{Driver, DriverReply},
 };
 
 /// Builds the list of drivers and the dispatch to them. Their calls are generic, so no table of functions could.
@@ -31,7 +31,7 @@ macro_rules! drivers {
             settings: Option<&serde_json::Value>,
             call: &trueup_plan::Call,
             namespace: &impl Namespace,
-        ) -> driver::Reply {
+        ) -> driver::DriverReply {
             $(if name == <$driver as driver::Driver>::NAME {
                 return Box::pin(list::ask::<$driver>(settings, call, namespace)).await;
             })+
@@ -178,7 +178,7 @@ pub async fn call(spec: Option<&DriverSpec>, call: &Call, namespace: &impl Names
     };
     let settings = named.filter(|(named, _)| *named == name).map(|(_, settings)| settings);
     let mut answer = crate::dispatch(name, settings, call, namespace).await.unwrap_or_else(Answer::Failed);
-    // It may quote the application, and goes into the journal.
+    // An answer may quote the application, and goes into the journal.
     if let Answer::No(text)
     | Answer::Failed(text)
     | Answer::Busy(text)
@@ -192,7 +192,7 @@ pub async fn call(spec: Option<&DriverSpec>, call: &Call, namespace: &impl Names
     answer
 }
 
-pub(crate) async fn ask<D: Driver>(settings: Option<&Value>, call: &Call, namespace: &impl Namespace) -> Reply {
+pub(crate) async fn ask<D: Driver>(settings: Option<&Value>, call: &Call, namespace: &impl Namespace) -> DriverReply {
     let driver = read::<D>(settings.unwrap_or(&Value::Null));
     let record = |debt: &Debt| D::Record::deserialize(&debt.record).ok().filter(|_| debt.driver == D::NAME);
     match call {

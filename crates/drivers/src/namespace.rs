@@ -16,7 +16,7 @@ pub trait Namespace: Sync {
     fn name(&self) -> &str;
 
     /// The pods being rolled, as this pass read them.
-    fn members(&self) -> Vec<Member>;
+    fn members(&self) -> Vec<RolledPod>;
 
     /// The pods of every StatefulSet in the namespace, whoever rolls it.
     fn set_pods(&self) -> impl Future<Output = Result<Vec<SetPod>, LookupError>> + Send {
@@ -71,7 +71,7 @@ pub struct Backend {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Member {
+pub struct RolledPod {
     pub name: String,
     pub uid: String,
     /// Its addresses while it runs, one of each family.
@@ -103,7 +103,7 @@ pub struct Mount {
     pub persistent: bool,
 }
 
-impl Member {
+impl RolledPod {
     /// Whether a file at this path outlives the pod, whichever container it is in.
     pub(crate) fn persists(&self, path: &str) -> bool {
         let above = || self.mounts.iter().filter(|mount| Path::new(path).starts_with(&mount.path));
@@ -140,7 +140,7 @@ mod tests {
     fn the_deepest_mount_decides_whether_a_path_persists() {
         let mounts =
             [("/data/", true), ("/data/tmp", false)].map(|(path, persistent)| Mount { path: path.into(), persistent });
-        let pod = Member { mounts: mounts.into(), ..Member::default() };
+        let pod = RolledPod { mounts: mounts.into(), ..RolledPod::default() };
         assert_eq!(
             ["/data", "/data/nodes/0", "/data/tmp/0", "/database"].map(|path| pod.persists(path)),
             [true, true, false, false]

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{Credentials, Endpoint, Namespace, SecretData, Tls, tls::client_config};
 
-pub(crate) struct Request<'a> {
+pub(crate) struct HttpRequest<'a> {
     pub method: Method,
     pub endpoint: Endpoint,
     pub path: String,
@@ -20,13 +20,13 @@ pub(crate) struct Request<'a> {
     pub credentials: Option<&'a Credentials>,
 }
 
-pub(crate) struct Response {
+pub(crate) struct HttpResponse {
     pub status: StatusCode,
     pub body: Vec<u8>,
 }
 
-impl Request<'_> {
-    pub async fn send(self, namespace: &impl Namespace) -> Result<Response, String> {
+impl HttpRequest<'_> {
+    pub async fn send(self, namespace: &impl Namespace) -> Result<HttpResponse, String> {
         let mut client = Client::builder()
             .no_proxy()
             .redirect(redirect::Policy::none())
@@ -84,7 +84,7 @@ fn authenticate(request: RequestBuilder, secret: &SecretData) -> Option<RequestB
     }
 }
 
-async fn exchange(request: RequestBuilder, max_body: usize) -> reqwest::Result<Response> {
+async fn exchange(request: RequestBuilder, max_body: usize) -> reqwest::Result<HttpResponse> {
     let mut response = request.send().await?;
     let mut body: Vec<u8> = Vec::new();
     while body.len() < max_body
@@ -92,7 +92,7 @@ async fn exchange(request: RequestBuilder, max_body: usize) -> reqwest::Result<R
     {
         body.extend_from_slice(&chunk);
     }
-    Ok(Response { status: response.status(), body })
+    Ok(HttpResponse { status: response.status(), body })
 }
 
 fn describe(error: &reqwest::Error, timeout: Duration) -> String {

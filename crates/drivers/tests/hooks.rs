@@ -13,7 +13,7 @@ use rustls::{
 };
 use serde_json::{Value, json};
 use trueup_api::{Debt, DriverSpec, Undo};
-use trueup_drivers::{Backend, Endpoint, LookupError, Member, Namespace, Pick, SecretData};
+use trueup_drivers::{Backend, Endpoint, LookupError, Namespace, Pick, RolledPod, SecretData};
 use trueup_plan::{Answer, Call, Ending, PodRef, Purpose};
 
 const HOST: &str = "web-0.web.shop.svc";
@@ -31,7 +31,7 @@ impl Namespace for App {
         "shop"
     }
 
-    fn members(&self) -> Vec<Member> {
+    fn members(&self) -> Vec<RolledPod> {
         Vec::new()
     }
 

@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 
-use crate::index::Index;
+use crate::index::EvidenceIndex;
 use crate::{Evidence, Grace};
 
 /// Everything that a verdict may depend on, beside the object.
@@ -12,7 +12,7 @@ pub(crate) struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn index(self) -> &'a Index<'a> {
+    pub fn index(self) -> &'a EvidenceIndex<'a> {
         self.evidence.index()
     }
 }

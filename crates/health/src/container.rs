@@ -147,7 +147,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// A command that never ran leaves no log, and the runtime's account of it can quote the environment.
+    /// A command that never ran leaves no log, and the runtime's account of it can quote the environment. No field
+    /// has the cause, so this goes by the runtime's words.
     fn unrunnable(self) -> Option<&'static str> {
         let (_, problem) = self.0["message"].text().split_once("exec: \"").filter(|_| self.reason() == "StartError")?;
         if problem.contains("no such file") || problem.contains("not found") {

@@ -1,4 +1,7 @@
 //! Containers that exit when they should not.
+//!
+//! Kubernetes counts restarts over a pod's whole life, so the count alone would fail an old pod that crashed once a
+//! month. A crash is told by its exit code: termination messages can hold secrets.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -45,7 +48,7 @@ pub(crate) fn are_successive(container: Container<'_>, timeline: Timeline, grace
     is_young || is_long_down || back_off(container).is_none_or(|back_off| back_off >= needed)
 }
 
-/// The pause that the kubelet is making, or made before the current run.
+/// The pause that the kubelet is making, or made before the current run. Only its message tells the former.
 fn back_off(container: Container<'_>) -> Option<SignedDuration> {
     if let Some(message) = container.waiting()["message"].as_str() {
         return message.strip_prefix("back-off ")?.split(' ').next()?.parse().ok();

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::case::Case;
 use crate::container::{Container, Run, SHORT_RUN};
-use crate::event::Warning;
+use crate::event::WarningEvent;
 use crate::object::{Field, Object, after};
 use crate::pod_health::{containers, has_ended};
 use crate::probe_log::ProbeLog;
@@ -48,7 +48,7 @@ pub(crate) fn examine<'a>(pod: Object<'a>, case: Case<'a>) -> Diagnosis {
             probing.relapse(running, case.grace).or_else(|| probing.failing(running))
         }))
     } else {
-        let first_error = failed_starts(&warnings).filter_map(Warning::first_seen).min();
+        let first_error = failed_starts(&warnings).filter_map(WarningEvent::first_seen).min();
         let examine = |container, timeline| trouble_of(container, timeline, first_error, &probing, case);
         Trouble::of_unready(pod.0, case.grace, examine).or_else(|| setup_failure(pod, &warnings, case))
     };
@@ -75,7 +75,7 @@ fn trouble_of<'a>(
     let last_length = container.previous_run().and_then(Run::length).unwrap_or_default();
     let outlived = container.running_since().map(|start| after(start, last_length + SHORT_RUN));
     if probing.is_live && outlived.is_some_and(|outlived| !probing.clock.is_before(outlived)) {
-        // It has stopped crashing, so something else keeps it unready.
+        // The container has stopped crashing, so something else keeps it unready.
         return probing.failing(container);
     }
     probing.kill(container, &trouble).or_else(|| {
@@ -84,20 +84,21 @@ fn trouble_of<'a>(
     })
 }
 
-/// The kubelet's failed attempts to pull an image or to make a container, without its reminders of a back-off.
-fn failed_starts<'a>(warnings: &[Warning<'a>]) -> impl Iterator<Item = Warning<'a>> {
+/// The kubelet's failed attempts to pull an image or to make a container, without its reminders of a back-off. Those
+/// have the same reason, so only the kubelet's words tell them apart.
+fn failed_starts<'a>(warnings: &[WarningEvent<'a>]) -> impl Iterator<Item = WarningEvent<'a>> {
     warnings
         .iter()
         .copied()
         .filter(|warning| warning.reason() == "Failed" && !warning.message().ends_with("ImagePullBackOff"))
 }
 
-fn setup_failure<'a>(pod: Object<'a>, warnings: &[Warning<'a>], case: Case<'a>) -> Option<Trouble> {
+fn setup_failure<'a>(pod: Object<'a>, warnings: &[WarningEvent<'a>], case: Case<'a>) -> Option<Trouble> {
     let warning = setup_warning(warnings).filter(|_| is_being_set_up(pod))?;
     Some(Trouble::new(warning.reason(), warning.message().to_owned(), setup_fatal_at(pod, warning, case)))
 }
 
-fn setup_warning<'a>(warnings: &[Warning<'a>]) -> Option<Warning<'a>> {
+fn setup_warning<'a>(warnings: &[WarningEvent<'a>]) -> Option<WarningEvent<'a>> {
     let failures = || warnings.iter().copied().filter(|warning| SETUP_FAILURES.contains(&warning.reason()));
     // The kubelet alternates between the true cause and a general timeout.
     failures().find(|warning| lacks_configuration(*warning)).or_else(|| failures().next())
@@ -109,14 +110,15 @@ fn is_being_set_up(pod: Object<'_>) -> bool {
         && containers(pod.0).all(|container| container["state"]["waiting"].is_object())
 }
 
-fn lacks_configuration(warning: Warning<'_>) -> bool {
+/// Every failed mount has the same reason, so only the kubelet's words tell that a Secret or ConfigMap is missing.
+fn lacks_configuration(warning: WarningEvent<'_>) -> bool {
     let message = warning.message();
     (message.contains("secret \"") || message.contains("configmap \"")) && message.ends_with("not found")
         || message.contains("references non-existent")
 }
 
 /// No Event says that a mount has begun to work, so only a complaint made after the grace proves that it still fails.
-fn setup_fatal_at(pod: Object<'_>, warning: Warning<'_>, case: Case<'_>) -> Option<Timestamp> {
+fn setup_fatal_at(pod: Object<'_>, warning: WarningEvent<'_>, case: Case<'_>) -> Option<Timestamp> {
     let deadline = after(Timeline::of(pod.0).trying_since?, case.grace.start_error);
     (lacks_configuration(warning) && warning.last_seen()? >= deadline).then_some(deadline)
 }
@@ -126,6 +128,7 @@ pub(crate) fn cause<'a>(pod: Object<'a>, health: &PodHealth, case: Case<'a>) -> 
     if let Some(trouble) = &health.trouble {
         let detail = match trouble.reason.as_str() {
             "ImagePullBackOff" => pull_error(pod).map(str::to_owned),
+            // Only the scheduler's words, which the message quotes, tell that a claim is the obstacle.
             "Unschedulable" if trouble.message.contains("unbound") => provisioning_error(pod, case),
             _ => None,
         };
@@ -193,7 +196,7 @@ fn provisioning_error<'a>(pod: Object<'a>, case: Case<'a>) -> Option<String> {
     pod.spec()["volumes"].items().iter().find_map(|volume| {
         let claim = volume["persistentVolumeClaim"]["claimName"].as_str()?;
         let events = case.index().linked(Related::Event, pod.namespace(), "PersistentVolumeClaim", claim);
-        let latest = events.into_iter().map(Warning).max_by_key(|warning| warning.last_seen())?;
+        let latest = events.into_iter().map(WarningEvent).max_by_key(|warning| warning.last_seen())?;
         Some(format!("claim {claim}: {}", latest.message()))
     })
 }

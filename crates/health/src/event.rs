@@ -5,9 +5,9 @@ use crate::object::{Field, Object};
 
 /// A warning Event, from either of the two APIs that serve them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Warning<'a>(pub Object<'a>);
+pub(crate) struct WarningEvent<'a>(pub Object<'a>);
 
-impl<'a> Warning<'a> {
+impl<'a> WarningEvent<'a> {
     /// The reference to the object that it is about.
     pub fn subject(self) -> &'a Value {
         self.either("involvedObject", "regarding")

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::Related;
-use crate::index::Index;
+use crate::index::EvidenceIndex;
 use crate::memo::Memos;
 use crate::object::Object;
 
@@ -17,7 +17,7 @@ use crate::object::Object;
 /// means none.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence<'a> {
-    index: Index<'a>,
+    index: EvidenceIndex<'a>,
     coverage: BTreeMap<Related, Scopes>,
     /// By kind, namespace and name.
     absent: BTreeSet<(Related, String, String)>,
@@ -76,7 +76,7 @@ impl<'a> Evidence<'a> {
         self.is_complete(kind, namespace) || self.absent.contains(&(kind, namespace.to_owned(), name.to_owned()))
     }
 
-    pub(crate) fn index(&self) -> &Index<'a> {
+    pub(crate) fn index(&self) -> &EvidenceIndex<'a> {
         &self.index
     }
 

@@ -12,7 +12,7 @@ use crate::{Cause, Judgement, PodHealth, PodProgress, PodState, Related, Trouble
 /// A judgement lists this many causes at most. A thousand pods fail for the same few reasons.
 pub(crate) const MAX_CAUSES: usize = 10;
 
-pub(crate) struct Member<'a> {
+pub(crate) struct FleetPod<'a> {
     pub pod: Object<'a>,
     pub health: PodHealth,
     pub state: PodState,
@@ -23,7 +23,7 @@ pub(crate) struct Member<'a> {
     recheck_at: Option<Timestamp>,
 }
 
-impl Member<'_> {
+impl FleetPod<'_> {
     fn fatal_at(&self) -> Option<Timestamp> {
         self.health.trouble.as_ref().filter(|_| self.accountable)?.fatal_at
     }
@@ -34,7 +34,7 @@ impl Member<'_> {
 }
 
 pub(crate) struct Fleet<'a> {
-    pub members: Vec<Member<'a>>,
+    pub members: Vec<FleetPod<'a>>,
     workload: Object<'a>,
     min_ready: SignedDuration,
     case: Case<'a>,
@@ -56,7 +56,7 @@ impl<'a> Fleet<'a> {
             };
             let updated = is_updated(pod);
             // A controller replaces a pod that has ended, an evicted one for instance.
-            Member { pod, health, state, updated, accountable: updated && !has_ended(pod), recheck_at }
+            FleetPod { pod, health, state, updated, accountable: updated && !has_ended(pod), recheck_at }
         });
         Self { members: members.collect(), workload, min_ready, case }
     }
@@ -72,7 +72,7 @@ impl<'a> Fleet<'a> {
         !self.members.is_empty() || self.case.evidence.is_complete(Related::Pod, self.workload.namespace())
     }
 
-    pub fn count(&self, test: impl Fn(&Member<'a>) -> bool) -> i64 {
+    pub fn count(&self, test: impl Fn(&FleetPod<'a>) -> bool) -> i64 {
         self.members.iter().map(|member| i64::from(test(member))).sum()
     }
 
@@ -115,7 +115,8 @@ impl<'a> Fleet<'a> {
             return judgement;
         }
 
-        let is_suspect = |member: &&Member<'_>| member.state != PodState::Available || member.health.trouble.is_some();
+        let is_suspect =
+            |member: &&FleetPod<'_>| member.state != PodState::Available || member.health.trouble.is_some();
         let mut suspects: Vec<_> = self.members.iter().filter(is_suspect).collect();
         suspects.sort_by_key(|member| {
             let gravity = member.health.trouble.as_ref().map(Trouble::is_mild);
@@ -144,7 +145,7 @@ impl<'a> Fleet<'a> {
         proof::proven_at(witness.pod, witness.health.ready_since?, self.case)
     }
 
-    fn cause(&self, member: &Member<'a>) -> Option<Cause> {
+    fn cause(&self, member: &FleetPod<'a>) -> Option<Cause> {
         if member.health.terminating && member.health.trouble.is_none() {
             let finalizers: Vec<&str> = member.pod.metadata()["finalizers"].items().iter().map(Field::text).collect();
             let state = if has_ended(member.pod) { "it has stopped" } else { "it is still shutting down" };
@@ -155,7 +156,7 @@ impl<'a> Fleet<'a> {
     }
 }
 
-fn progress(member: &Member<'_>, proven_at: Option<Timestamp>) -> PodProgress {
+fn progress(member: &FleetPod<'_>, proven_at: Option<Timestamp>) -> PodProgress {
     PodProgress {
         name: member.pod.name().to_owned(),
         updated: member.updated,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::Related;
 use crate::case::Case;
 use crate::container::Container;
-use crate::event::Warning;
+use crate::event::WarningEvent;
 use crate::object::Object;
 use crate::probe::{Probe, ProbeKind};
 
@@ -21,7 +21,7 @@ const EVENTS_PER_START: i64 = 4;
 const OWN_ACCOUNTS: [&str; 5] = ["HTTP probe", "Get \"", "dial tcp", "service unhealthy", "timeout: "];
 
 pub(crate) struct ProbeLog<'a> {
-    failures: HashMap<(Option<&'a str>, ProbeKind), Failures<'a>>,
+    failures: HashMap<(Option<&'a str>, ProbeKind), ProbeFailures<'a>>,
     /// The kubelet may have used up its allowance, and be dropping Events.
     pub is_throttled: bool,
     /// Every failure is here, so silence means success.
@@ -30,7 +30,7 @@ pub(crate) struct ProbeLog<'a> {
 
 /// The reported failures of one probe of one container, over all its runs.
 #[derive(Clone, Copy)]
-pub(crate) struct Failures<'a> {
+pub(crate) struct ProbeFailures<'a> {
     pub first: Timestamp,
     pub last: Timestamp,
     pub count: i64,
@@ -40,10 +40,10 @@ pub(crate) struct Failures<'a> {
 
 impl<'a> ProbeLog<'a> {
     /// `warnings` are the pod's, the latest first.
-    pub fn of(pod: Object<'a>, containers: &[Container<'a>], warnings: &[Warning<'a>], case: Case<'a>) -> Self {
+    pub fn of(pod: Object<'a>, containers: &[Container<'a>], warnings: &[WarningEvent<'a>], case: Case<'a>) -> Self {
         let mut failures = HashMap::new();
-        for (key, earlier) in warnings.iter().filter_map(|warning| Failures::of(*warning)) {
-            let add = |all: &mut Failures<'a>| {
+        for (key, earlier) in warnings.iter().filter_map(|warning| ProbeFailures::of(*warning)) {
+            let add = |all: &mut ProbeFailures<'a>| {
                 all.first = all.first.min(earlier.first);
                 all.count += earlier.count;
             };
@@ -56,16 +56,17 @@ impl<'a> ProbeLog<'a> {
         Self { failures, is_throttled, is_complete }
     }
 
-    pub fn failures(&self, probe: Probe<'a>) -> Option<Failures<'a>> {
+    pub fn failures(&self, probe: Probe<'a>) -> Option<ProbeFailures<'a>> {
         let may_be_its_own = probe.is_set() || probe.container.spec.is_null();
         let unattributed = || self.failures.get(&(None, probe.kind)).filter(|_| may_be_its_own);
         self.failures.get(&(Some(probe.container.name()), probe.kind)).or_else(unattributed).copied()
     }
 }
 
-impl<'a> Failures<'a> {
-    fn of(warning: Warning<'a>) -> Option<((Option<&'a str>, ProbeKind), Self)> {
+impl<'a> ProbeFailures<'a> {
+    fn of(warning: WarningEvent<'a>) -> Option<((Option<&'a str>, ProbeKind), Self)> {
         let message = Some(warning.message()).filter(|_| warning.reason() == "Unhealthy")?;
+        // All probes share that reason, and only the kubelet's words name the one that failed.
         let (kind, report) =
             ProbeKind::ALL.into_iter().find_map(|kind| Some((kind, message.strip_prefix(kind.title())?)))?;
         // A probe that could not be run at all counts for nothing: it readies no container, and kills none.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::container::{Container, LONG_RUN, REPORTING, Run};
 use crate::object::after;
 use crate::probe::{EVENT_LAG, Probe, ProbeKind};
-use crate::probe_log::{Failures, ProbeLog};
+use crate::probe_log::{ProbeFailures, ProbeLog};
 use crate::{Grace, MAX_PROOF, Trouble};
 
 /// The time, which remembers the nearest future moment that it was compared with: that is when to look again.
@@ -79,14 +79,14 @@ impl<'a> Probing<'a> {
         if !(was_doomed || is_recurring(container, run)) || !self.ended(probe, run) || !self.clock.is_before(outlived) {
             return None;
         }
-        // It can be Ready for all of each run and be restarted with no pause, so it has to fail while it is Ready.
+        // A container can be Ready for all of each run and restart with no pause, so it has to fail while Ready.
         let is_fatal =
             container.restarts() >= i64::from(grace.restarts) && (was_doomed || self.current_failures(probe).is_some());
         Some(self.killed(probe, run, "CrashLoopBackOff", is_fatal.then_some(Timestamp::UNIX_EPOCH)))
     }
 
     /// The probe's failures, if the latest is of this run and still holds.
-    fn current_failures(&self, probe: Probe<'a>) -> Option<Failures<'a>> {
+    fn current_failures(&self, probe: Probe<'a>) -> Option<ProbeFailures<'a>> {
         let start = probe.container.running_since();
         let failures = self.log.failures(probe).filter(|failures| Some(failures.last) >= start)?;
         // The container's status says when either of the others has passed.
@@ -96,7 +96,7 @@ impl<'a> Probing<'a> {
     }
 
     /// When a liveness failure that nothing has followed is known to have been the last.
-    fn survived_at(&self, probe: Probe<'a>, failures: Failures<'a>, start: Timestamp) -> Timestamp {
+    fn survived_at(&self, probe: Probe<'a>, failures: ProbeFailures<'a>, start: Timestamp) -> Timestamp {
         let unreported = if self.log.is_throttled { probe.threshold() - 1 } else { 0 };
         let next_report = after(failures.last, probe.attempts(unreported.max(1)) + EVENT_LAG);
         if failures.count + unreported < probe.threshold() {
@@ -161,7 +161,7 @@ fn is_recurring(container: Container<'_>, run: Run<'_>) -> bool {
 }
 
 /// `Readiness probe failed: connection refused (container app, TCP port 80)`
-fn failed(probe: Probe<'_>, failures: Failures<'_>) -> String {
+fn failed(probe: Probe<'_>, failures: ProbeFailures<'_>) -> String {
     let target = probe.target().map(|target| format!(", {target}")).unwrap_or_default();
     let place = if probe.is_set() { format!(" (container {}{target})", probe.container.name()) } else { String::new() };
     format!("{} failed{}{place}", probe.kind.title(), answer(probe, failures))
@@ -173,6 +173,6 @@ fn its(probe: Probe<'_>) -> String {
     format!("its {}{target}", probe.kind.title().to_lowercase())
 }
 
-fn answer(probe: Probe<'_>, failures: Failures<'_>) -> String {
+fn answer(probe: Probe<'_>, failures: ProbeFailures<'_>) -> String {
     failures.answer(probe).map(|answer| format!(": {answer}")).unwrap_or_default()
 }

@@ -1,4 +1,7 @@
 //! When a Ready pod has run for long enough to have met its probes.
+//!
+//! Kubernetes calls a pod Ready before its liveness probe has ever run, so a revision that the probe will kill looks
+//! done for a while. A gate holds on until one pod of the revision has met its probes.
 
 use jiff::{SignedDuration, Timestamp};
 

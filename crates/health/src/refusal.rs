@@ -1,4 +1,7 @@
 //! Pods that the API server will not let a controller create: over a quota, or denied at admission.
+//!
+//! A StatefulSet, DaemonSet or Job shows a refusal only by Event, and an Event outlives its cause. So one counts only if
+//! it is later than the newest pod, and fails nothing while something else may be what holds the workload back.
 
 use jiff::Timestamp;
 

@@ -174,7 +174,7 @@ fn crashing(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Opti
     }
     let unready_since = timeline.unready_since;
     if unready_since.zip(container.running_since()).is_some_and(|(unready, start)| unready > after(start, LONG_RUN)) {
-        // It has served since it last restarted, so the restarts are history.
+        // The container has served since it last restarted, so the restarts are history.
         return None;
     }
 

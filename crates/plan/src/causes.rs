@@ -6,19 +6,19 @@ use trueup_api::{Cause, Motive, Phase, Standing};
 
 use crate::{
     Drains, Reason,
-    planner::{Member, Planner, members},
+    planner::{Planner, SetMember, members},
 };
 
 /// Something wrong with a pod.
-pub(crate) struct Fault {
+pub(crate) struct PodFault {
     pub motive: Motive,
     /// Why removing the pod would not help, or is not tried again.
     pub futile: Option<Reason>,
 }
 
 /// A pod that should go.
-pub(crate) struct Candidate<'a> {
-    pub member: Member<'a>,
+pub(crate) struct PodToGo<'a> {
+    pub member: SetMember<'a>,
     pub motives: Vec<Motive>,
     /// The driver's rank, and its set's position in the roll. All of one group go before any of the next.
     pub group: (i32, usize),
@@ -34,19 +34,19 @@ pub(crate) fn rank_of(pod: &str, ranks: &BTreeMap<String, i32>) -> i32 {
 
 impl<'a> Planner<'a> {
     /// The reasons for removing this pod now.
-    pub fn motives(&self, member: Member<'_>) -> Vec<Motive> {
+    pub fn motives(&self, member: SetMember<'_>) -> Vec<Motive> {
         self.faults(member).into_iter().filter(|fault| fault.futile.is_none()).map(|fault| fault.motive).collect()
     }
 
-    pub fn faults(&self, member: Member<'_>) -> Vec<Fault> {
+    pub fn faults(&self, member: SetMember<'_>) -> Vec<PodFault> {
         let motives = match self.wanted_replicas(member.set) {
             Some(replicas) if member.index() >= replicas => self.wrong_with_extra(member).into_iter().collect(),
             _ => self.wrong_with(member),
         };
-        motives.into_iter().map(|motive| Fault { futile: self.futility(member, &motive), motive }).collect()
+        motives.into_iter().map(|motive| PodFault { futile: self.futility(member, &motive), motive }).collect()
     }
 
-    fn wrong_with(&self, member: Member<'_>) -> Vec<Motive> {
+    fn wrong_with(&self, member: SetMember<'_>) -> Vec<Motive> {
         let placement = member.pod.placement.as_ref();
         let cordoned = self.policy.guard_evictions && placement.is_some_and(|placement| placement.cordoned);
         let misplaced = self.policy.preferred_nodes.clone().filter(|_| placement.is_some_and(|p| !p.preferred));
@@ -61,7 +61,7 @@ impl<'a> Planner<'a> {
 
     /// Of the pods above the wanted count, only the highest can leave. None is worth updating unless it is out of
     /// service and has to come back: to serve as the surge pod, to free the budget for those above it, or to be drained.
-    fn wrong_with_extra(&self, member: Member<'_>) -> Option<Motive> {
+    fn wrong_with_extra(&self, member: SetMember<'_>) -> Option<Motive> {
         let is_next = member.index() + 1 == member.set.replicas && member.index() >= self.target_replicas(member.set);
         let needs_drain =
             self.policy.drains != Drains::Nothing && !member.pod.waived && !self.is_vacant(member.set, member.ordinal);
@@ -74,7 +74,7 @@ impl<'a> Planner<'a> {
         heal.or_else(|| is_next.then(|| Motive { cause: Cause::ScaleDown, target: String::new() }))
     }
 
-    fn futility(&self, member: Member<'_>, motive: &Motive) -> Option<Reason> {
+    fn futility(&self, member: SetMember<'_>, motive: &Motive) -> Option<Reason> {
         let pod = member.name();
         let placement = member.pod.placement.clone().unwrap_or_default();
         let attempts = self.attempts(&pod, motive);
@@ -101,7 +101,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the pod is out of service through no doing of ours. Draining a pod often makes it unready.
-    pub fn is_down(&self, member: Member<'_>) -> bool {
+    pub fn is_down(&self, member: SetMember<'_>) -> bool {
         let drained_by_us = self.step_of(&member.pod.name).is_some_and(|step| {
             step.standing == Standing::Serving && matches!(step.phase, Phase::Draining | Phase::Undoing)
         });
@@ -109,16 +109,16 @@ impl<'a> Planner<'a> {
     }
 
     /// The pods that should go and have no step yet, the first to go first.
-    pub fn queue(&self, ranks: &BTreeMap<String, i32>) -> Vec<Candidate<'a>> {
-        let mut queue: Vec<Candidate<'a>> = Vec::new();
+    pub fn queue(&self, ranks: &BTreeMap<String, i32>) -> Vec<PodToGo<'a>> {
+        let mut queue: Vec<PodToGo<'a>> = Vec::new();
         for (position, set) in self.seen.sets.iter().enumerate() {
             for member in members(set).filter(|member| self.step_of(&member.pod.name).is_none()) {
                 let group = (rank_of(&member.pod.name, ranks), position);
-                queue.push(Candidate { member, motives: self.motives(member), group });
+                queue.push(PodToGo { member, motives: self.motives(member), group });
             }
         }
         queue.retain(|candidate| !candidate.motives.is_empty());
-        queue.sort_by_cached_key(|Candidate { member, motives, group }| {
+        queue.sort_by_cached_key(|PodToGo { member, motives, group }| {
             let (is_up, is_drained) = (self.may_serve(*member), self.is_left_drained(member.pod));
             let blocker = self.blockers.get(member.set.name.as_str());
             // Fewest attempts first, so that a pod that keeps landing badly doesn't starve the rest.
@@ -126,7 +126,7 @@ impl<'a> Planner<'a> {
             let first = [Cause::ScaleDown, Cause::Requested, Cause::Cordoned, Cause::Outdated]
                 .map(|cause| !has(motives, cause));
             let among_down = (!is_up).then_some((group.1, member.ordinal));
-            // One that is out already would keep the budget from all the others.
+            // A pod that is out already would keep the budget from all the others.
             let urgency = (!self.has_failed_verification(*member), first[0] || blocker.is_some());
             // Kubernetes makes no pod above one that blocks its controller or, under OrderedReady, is unready.
             let is_in_the_way = blocker.is_some_and(|it| it.ordinal == member.ordinal) || !member.pod.is_ready();
@@ -149,7 +149,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn update(member: Member<'_>) -> Option<Motive> {
+fn update(member: SetMember<'_>) -> Option<Motive> {
     let target = member.set.revision.clone().filter(|_| member.is_outdated())?;
     Some(Motive { cause: Cause::Outdated, target })
 }

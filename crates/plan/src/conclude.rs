@@ -9,7 +9,7 @@ use trueup_reconcile::State;
 use crate::{
     Outcome, Reason, Set,
     causes::has,
-    planner::{Member, Planner, Wait, members},
+    planner::{Planner, SetMember, Wait, members},
 };
 
 const POLL: SignedDuration = SignedDuration::from_secs(1);
@@ -60,7 +60,7 @@ impl Planner<'_> {
     }
 
     fn finished(&self) -> Reason {
-        if self.members().any(Member::is_outdated) {
+        if self.members().any(SetMember::is_outdated) {
             Reason::PartitionReached { partition: self.policy.partition }
         } else {
             Reason::Complete
@@ -130,11 +130,11 @@ impl Planner<'_> {
     /// A pod that is not verified, or a trial that is not over.
     fn not_yet_shown(&self, set: &Set) -> Option<Reason> {
         let unverified = members(set).filter(|member| member.pod.is_ready() && self.is_unverified(*member));
-        // One that has answered says more than one that has yet to be asked.
+        // A pod that has answered says more than one that has yet to be asked.
         let unverified = unverified.min_by_key(|member| self.verification(*member).is_none());
         let unverified = unverified.and_then(|member| self.why_unverified(member));
         let canary = self.trials(set).map(|trial| trial.ordinal).find(|ordinal| set.ordinals().contains(ordinal));
-        let is_on_trial = !self.is_proven(set) && members(set).any(Member::is_outdated);
+        let is_on_trial = !self.is_proven(set) && members(set).any(SetMember::is_outdated);
         unverified.or_else(|| Some(self.why_unproven(set, canary.filter(|_| is_on_trial)?)))
     }
 

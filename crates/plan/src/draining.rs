@@ -5,7 +5,7 @@ use trueup_api::{Cause, Phase, Standing, Step, Undo};
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
     opening::{budget_objection, gate_objection, purpose},
-    planner::{Flow, Member, Planner, member, not_in_effect},
+    planner::{Flow, Planner, SetMember, member, not_in_effect},
     safety::Veto,
 };
 
@@ -54,7 +54,7 @@ impl Planner<'_> {
         if is_overdue && !step.debts.is_empty() && can_retreat(&step) {
             return self.retreat(step, &self.overdue(reason));
         }
-        // It can no longer answer, and would never be healed. A drain that has begun gets its whole deadline first.
+        // A broken pod cannot answer, and would never be healed. A drain that has begun gets its whole deadline first.
         let is_stuck = step.standing == Standing::Serving && (step.debts.is_empty() || is_overdue);
         if is_stuck && self.is_broken(member) && self.healing(set).reaches(member) {
             self.wait(Reason::Starting { pod: member.name() });
@@ -65,7 +65,7 @@ impl Planner<'_> {
     }
 
     /// Whether the gate has closed on a serving pod to which nothing has been done yet.
-    fn is_turned_away(&mut self, member: Member<'_>, step: &Step, reason: &Reason) -> Flow<bool> {
+    fn is_turned_away(&mut self, member: SetMember<'_>, step: &Step, reason: &Reason) -> Flow<bool> {
         let is_refusal = matches!(reason, Reason::GateClosed { .. } | Reason::DrainFailed { .. });
         if !is_refusal || step.standing != Standing::Serving || !step.debts.is_empty() {
             return Ok(false);
@@ -74,18 +74,18 @@ impl Planner<'_> {
         Ok(matches!(self.call(gate)?, Answer::No(_)))
     }
 
-    pub fn is_broken(&self, member: Member<'_>) -> bool {
+    pub fn is_broken(&self, member: SetMember<'_>) -> bool {
         member.pod.is_broken() && self.is_known_down(member)
     }
 
     /// A drain that was begun is finished or undone. Its pod never goes halfway through.
-    pub fn has_lost_its_drain(&self, member: Member<'_>, step: &Step) -> bool {
+    pub fn has_lost_its_drain(&self, member: SetMember<'_>, step: &Step) -> bool {
         let has_begun = step.standing == Standing::Serving && !step.debts.is_empty();
         has_begun && self.policy.drains == Drains::Nothing && !member.pod.waived
     }
 
     /// A pod that was let off the checks for being out of service must still be so.
-    pub fn is_back_in_service(&mut self, member: Member<'_>, standing: Standing) -> Flow<bool> {
+    pub fn is_back_in_service(&mut self, member: SetMember<'_>, standing: Standing) -> Flow<bool> {
         Ok(match standing {
             Standing::Serving => false,
             Standing::Down => self.may_serve(member),
@@ -95,7 +95,7 @@ impl Planner<'_> {
     }
 
     /// Works towards the removal, and returns why the pod is still there.
-    fn let_go(&mut self, member: Member<'_>, step: &mut Step) -> Flow<Reason> {
+    fn let_go(&mut self, member: SetMember<'_>, step: &mut Step) -> Flow<Reason> {
         let purpose = purpose(&step.motives);
         if self.needs_drain(member, step)?
             && let Some(reason) = self.ask_to_drain(member, step)?
@@ -134,7 +134,7 @@ impl Planner<'_> {
         self.remove(member, step)
     }
 
-    fn delete_later(&mut self, member: Member<'_>) -> Reason {
+    fn delete_later(&mut self, member: SetMember<'_>) -> Reason {
         let delete = Action::Delete { pod: member.reference(), resource_version: member.pod.resource_version.clone() };
         if let Some(answer) = self.answer_to(&delete) {
             self.polls = true;
@@ -154,7 +154,7 @@ impl Planner<'_> {
     }
 
     /// Only a pod with nothing to hand over, or one that a person has waived, goes undrained.
-    pub fn needs_drain(&mut self, member: Member<'_>, step: &Step) -> Flow<bool> {
+    pub fn needs_drain(&mut self, member: SetMember<'_>, step: &Step) -> Flow<bool> {
         if self.policy.drains == Drains::Nothing || member.pod.waived {
             return Ok(false);
         }
@@ -172,7 +172,7 @@ impl Planner<'_> {
     }
 
     /// A pod that cannot stay up is let off if nobody can say, or a fix could never reach a cluster that is down.
-    fn may_have_joined(&mut self, member: Member<'_>) -> Flow<bool> {
+    fn may_have_joined(&mut self, member: SetMember<'_>) -> Flow<bool> {
         if self.policy.drains != Drains::Members || !member.pod.started {
             return Ok(false);
         }
@@ -183,7 +183,7 @@ impl Planner<'_> {
         })
     }
 
-    fn ask_to_drain(&mut self, member: Member<'_>, step: &mut Step) -> Flow<Option<Reason>> {
+    fn ask_to_drain(&mut self, member: SetMember<'_>, step: &mut Step) -> Flow<Option<Reason>> {
         if self.journal.owes_undo() && !self.seen.has_finalizer {
             return self.change(Action::Finalizer(true)).map(Some);
         }
@@ -216,7 +216,7 @@ impl Planner<'_> {
         })
     }
 
-    fn remove(&mut self, member: Member<'_>, step: &Step) -> Flow<Reason> {
+    fn remove(&mut self, member: SetMember<'_>, step: &Step) -> Flow<Reason> {
         if step.has_cause(Cause::ScaleDown) {
             return self.scale_to(member.set, member.index());
         }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 
 use crate::{
     Action, Reason,
-    planner::{Flow, Member, Planner},
+    planner::{Flow, Planner, SetMember},
 };
 
 impl Planner<'_> {
     /// Lets this pod out of the guard, and returns why that failed.
-    pub fn unguard(&mut self, member: Member<'_>) -> Flow<Option<Reason>> {
+    pub fn unguard(&mut self, member: SetMember<'_>) -> Flow<Option<Reason>> {
         self.leaving.insert(member.name());
         match &self.seen.guard {
             Some(guarded) if guarded.contains(&member.pod.name) => {
@@ -22,7 +22,7 @@ impl Planner<'_> {
 
     pub fn keep_guard(&mut self) -> Flow<()> {
         let wanted = self.wanted_guard();
-        // It goes with its owner.
+        // The guard budget goes with its owner.
         if wanted != self.seen.guard && !self.seen.deleting {
             let reason = self.change(Action::Guard(wanted))?;
             self.wait(reason);

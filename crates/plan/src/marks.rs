@@ -5,7 +5,7 @@ use trueup_api::{Cause, Phase, Trial};
 
 use crate::{
     Action, Mark, Reason, Set,
-    planner::{Flow, Member, Planner, member, members},
+    planner::{Flow, Planner, SetMember, member, members},
 };
 
 impl Planner<'_> {
@@ -33,7 +33,7 @@ impl Planner<'_> {
     }
 
     /// Returns why the pod is not marked yet.
-    pub fn mark_left_drained(&mut self, member: Member<'_>) -> Flow<Option<Reason>> {
+    pub fn mark_left_drained(&mut self, member: SetMember<'_>) -> Flow<Option<Reason>> {
         if member.pod.left_drained {
             return Ok(None);
         }

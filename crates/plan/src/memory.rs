@@ -6,7 +6,7 @@ use trueup_api::{Amount, Attempts, Cause, Motive, Setback, Step};
 
 use crate::{
     Pod, Reason, Remaining,
-    planner::{Member, Planner, members},
+    planner::{Planner, SetMember, members},
 };
 
 const MAX_ATTEMPTS_KEPT: usize = 2000;
@@ -61,7 +61,7 @@ impl Planner<'_> {
 
     /// A marked pod that has no step was drained by one that has been forgotten.
     fn recall_left_drained(&mut self) {
-        for Member { pod, .. } in self.members().filter(|member| member.pod.left_drained && !member.pod.waived) {
+        for SetMember { pod, .. } in self.members().filter(|member| member.pod.left_drained && !member.pod.waived) {
             if self.step_of(&pod.name).is_none() {
                 self.journal.left_drained.insert(pod.name.clone(), pod.uid.clone());
             }
@@ -144,7 +144,7 @@ impl Planner<'_> {
     }
 
     /// Why this pod's drain was given up, unless a person has waived it since.
-    pub fn gave_up(&self, member: Member<'_>) -> Option<Reason> {
+    pub fn gave_up(&self, member: SetMember<'_>) -> Option<Reason> {
         let setback = self.journal.setbacks.iter().find(|setback| setback.uid == member.pod.uid)?;
         let explanation = setback.gave_up.clone().filter(|_| !member.pod.waived)?;
         Some(Reason::GaveUp { pod: member.name(), explanation })

@@ -6,9 +6,9 @@ use trueup_api::{Cause, Motive, Phase, Standing, Step};
 
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason,
-    causes::{Candidate, has, rank_of},
+    causes::{PodToGo, has, rank_of},
     limits::{MAX_SILENT, MAX_STEPS},
-    planner::{Flow, Member, Planner, member},
+    planner::{Flow, Planner, SetMember, member},
     safety::Healing,
 };
 
@@ -40,7 +40,7 @@ impl<'a> Planner<'a> {
         let healing: BTreeMap<&str, Healing> =
             self.seen.sets.iter().map(|set| (set.name.as_str(), self.healing(set))).collect();
         let mut stuck: Option<Reason> = None;
-        for Candidate { member, motives, .. } in self.queue(&BTreeMap::new()) {
+        for PodToGo { member, motives, .. } in self.queue(&BTreeMap::new()) {
             let may_go = has(&motives, Cause::ScaleDown) || healing[member.set.name.as_str()].reaches(member);
             if may_go && self.journal.steps.len() < MAX_STEPS && self.is_known_down(member) {
                 match self.controller_stuck(member.set, member.ordinal) {
@@ -55,9 +55,9 @@ impl<'a> Planner<'a> {
         self.journal.steps.sort_by_key(|step| if step.standing == Standing::Serving { u32::MAX } else { step.ordinal });
     }
 
-    fn serving_queue(&self, ranks: &BTreeMap<String, i32>) -> Vec<Candidate<'a>> {
+    fn serving_queue(&self, ranks: &BTreeMap<String, i32>) -> Vec<PodToGo<'a>> {
         let due_earlier = self.ranks_due_earlier(ranks);
-        let is_in_turn = |Candidate { member, group: (rank, position), .. }: &Candidate<'_>| {
+        let is_in_turn = |PodToGo { member, group: (rank, position), .. }: &PodToGo<'_>| {
             let is_early = member.is_outdated() && due_earlier[*position].is_some_and(|lowest| lowest <= *rank);
             !is_early || self.has_failed_verification(*member)
         };
@@ -87,7 +87,7 @@ impl<'a> Planner<'a> {
         }
 
         let mut silent_gates = 0;
-        for (place, Candidate { member, motives, .. }) in queue.into_iter().enumerate() {
+        for (place, PodToGo { member, motives, .. }) in queue.into_iter().enumerate() {
             let draining = self.journal.steps.iter().filter(|step| step.phase == Phase::Draining).count();
             if draining >= MAX_DRAINS || self.journal.steps.len() >= MAX_STEPS {
                 break;
@@ -117,7 +117,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Why it is no use to start on this serving pod.
-    fn hindrance(&mut self, member: Member<'_>, motives: &[Motive]) -> Flow<Option<Reason>> {
+    fn hindrance(&mut self, member: SetMember<'_>, motives: &[Motive]) -> Flow<Option<Reason>> {
         if let Some(veto) = self.veto(member, motives, Standing::Serving) {
             return Ok(Some(veto.into_reason()));
         }
@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         Ok(budget_objection(member, answer).filter(|_| !is_up_to_drain))
     }
 
-    fn surge_pod_not_in_service(&mut self, next: Member<'_>) -> Flow<Option<Reason>> {
+    fn surge_pod_not_in_service(&mut self, next: SetMember<'_>) -> Flow<Option<Reason>> {
         let Some(replicas) =
             self.wanted_replicas(next.set).filter(|wanted| self.may_surge(next.set) && next.index() < *wanted)
         else {
@@ -150,12 +150,12 @@ impl<'a> Planner<'a> {
         Ok(objection.map(|why| Reason::Unverified { pod: extra.name(), why }))
     }
 
-    fn open(&mut self, member: Member<'_>, motives: Vec<Motive>, standing: Standing) {
+    fn open(&mut self, member: SetMember<'_>, motives: Vec<Motive>, standing: Standing) {
         let step = self.new_step(member, motives, standing);
         self.journal.steps.push(step);
     }
 
-    pub fn new_step(&mut self, member: Member<'_>, motives: Vec<Motive>, standing: Standing) -> Step {
+    pub fn new_step(&mut self, member: SetMember<'_>, motives: Vec<Motive>, standing: Standing) -> Step {
         let why: Vec<String> = motives.iter().map(describe).collect();
         let verb = if purpose(&motives) == Purpose::Replace { "Replacing" } else { "Removing" };
         self.event("StepStarted", format!("{verb} pod {}: {}", member.pod.name, why.join(", and ")));
@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-pub(crate) fn budget_objection(member: Member<'_>, answer: &Answer) -> Option<Reason> {
+pub(crate) fn budget_objection(member: SetMember<'_>, answer: &Answer) -> Option<Reason> {
     match answer {
         Answer::No(why) | Answer::UnlessDrained(why) => {
             Some(Reason::DisruptionBudget { pod: member.name(), why: why.clone() })
@@ -203,7 +203,7 @@ pub fn describe(motive: &Motive) -> String {
 }
 
 /// A waiver is for a pod that cannot answer. It doesn't overrule a gate that says no.
-pub(crate) fn gate_objection(member: Member<'_>, answer: &Answer) -> Option<Reason> {
+pub(crate) fn gate_objection(member: SetMember<'_>, answer: &Answer) -> Option<Reason> {
     match answer {
         Answer::Failed(_) if member.pod.waived => None,
         Answer::Busy(peer) => Some(Reason::PeerBusy { peer: peer.clone() }),

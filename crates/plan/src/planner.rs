@@ -40,7 +40,7 @@ pub(crate) struct Planner<'a> {
     /// The sets whose newest revision was tried on a pod that has been scaled away.
     pub lost_canaries: BTreeSet<&'a str>,
     /// For each set whose controller is stuck on a pod, that pod.
-    pub blockers: BTreeMap<&'a str, Member<'a>>,
+    pub blockers: BTreeMap<&'a str, SetMember<'a>>,
     pub events: Vec<Event>,
     pub wake_at: Option<Timestamp>,
     /// Whether it waits for something that no watch reports.
@@ -54,13 +54,13 @@ pub(crate) struct Wait {
 
 /// A wanted pod that exists and is not terminating.
 #[derive(Clone, Copy)]
-pub(crate) struct Member<'a> {
+pub(crate) struct SetMember<'a> {
     pub set: &'a Set,
     pub ordinal: u32,
     pub pod: &'a Pod,
 }
 
-impl Member<'_> {
+impl SetMember<'_> {
     /// The ordinal counted from the set's first, which is what partitions and replica counts refer to.
     pub fn index(self) -> u32 {
         self.ordinal - self.set.first_ordinal
@@ -79,16 +79,16 @@ impl Member<'_> {
     }
 }
 
-pub(crate) fn members(set: &Set) -> impl Iterator<Item = Member<'_>> {
-    set.present().map(move |(ordinal, pod)| Member { set, ordinal, pod })
+pub(crate) fn members(set: &Set) -> impl Iterator<Item = SetMember<'_>> {
+    set.present().map(move |(ordinal, pod)| SetMember { set, ordinal, pod })
 }
 
-pub(crate) fn member(set: &Set, ordinal: u32) -> Option<Member<'_>> {
+pub(crate) fn member(set: &Set, ordinal: u32) -> Option<SetMember<'_>> {
     let pod = set.pods.get(&ordinal).filter(|pod| !pod.terminating && set.ordinals().contains(&ordinal))?;
-    Some(Member { set, ordinal, pod })
+    Some(SetMember { set, ordinal, pod })
 }
 
-fn blocker(set: &Set) -> Option<Member<'_>> {
+fn blocker(set: &Set) -> Option<SetMember<'_>> {
     members(set).find(|member| member.pod.lacks_claim.is_some())
 }
 
@@ -185,7 +185,7 @@ impl<'a> Planner<'a> {
         self.seen.sets.iter().find(|set| set.name == name)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = Member<'a>> + use<'a> {
+    pub fn members(&self) -> impl Iterator<Item = SetMember<'a>> + use<'a> {
         self.seen.sets.iter().flat_map(members)
     }
 

@@ -8,13 +8,13 @@ use crate::{
     Reason, Snapshot,
     causes::has,
     opening::describe,
-    planner::{Member, Planner, member, members},
+    planner::{Planner, SetMember, member, members},
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Preview {
     /// The pods that would go, in order, if nothing changed and the driver had no order of its own.
-    pub going: Vec<Entry>,
+    pub going: Vec<PreviewEntry>,
     /// The pods that stay although something is wrong with them.
     pub staying: Vec<(String, Reason)>,
     /// The count that a set would be raised to first.
@@ -22,7 +22,7 @@ pub struct Preview {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct PreviewEntry {
     pub pod: String,
     pub causes: Vec<Cause>,
     /// Why it goes or, once it has gone or is to stay after all, where its step stands.
@@ -35,7 +35,7 @@ pub struct Entry {
 
 pub fn preview(snapshot: &Snapshot) -> Preview {
     let planner = Planner::new(snapshot);
-    let entry = |pod: String, motives: &[Motive], phase: Option<Phase>| Entry {
+    let entry = |pod: String, motives: &[Motive], phase: Option<Phase>| PreviewEntry {
         pod,
         causes: motives.iter().map(|motive| motive.cause).collect(),
         why: describe_all(motives),
@@ -44,7 +44,7 @@ pub fn preview(snapshot: &Snapshot) -> Preview {
     };
     let begun = planner.journal.steps.iter().map(|step| {
         let (why, replaced) = standing(&planner, step);
-        Entry { why, replaced, ..entry(step.pod.clone(), &step.motives, Some(step.phase)) }
+        PreviewEntry { why, replaced, ..entry(step.pod.clone(), &step.motives, Some(step.phase)) }
     });
     let (down, serving): (Vec<_>, Vec<_>) =
         planner.queue(&BTreeMap::new()).into_iter().partition(|candidate| !candidate.member.pod.is_ready());
@@ -52,12 +52,13 @@ pub fn preview(snapshot: &Snapshot) -> Preview {
 
     // The queue holds only the next pod to leave, so the whole scale-down is spelt out here.
     let leaves = [Motive { cause: Cause::ScaleDown, target: String::new() }];
-    let mut going: Vec<Entry> = begun.chain(down.iter().map(|c| entry(c.member.name(), &c.motives, None))).collect();
-    let mut surge_pod: Option<Entry> = None;
+    let mut going: Vec<PreviewEntry> =
+        begun.chain(down.iter().map(|c| entry(c.member.name(), &c.motives, None))).collect();
+    let mut surge_pod: Option<PreviewEntry> = None;
     let mut scale_up_to: Option<u32> = None;
     for (set, replicas) in snapshot.sets.iter().filter_map(|set| Some((set, planner.wanted_replicas(set)?))) {
         let target = planner.target_replicas(set);
-        let extra = members(set).filter(|member| member.index() >= target).map(Member::name);
+        let extra = members(set).filter(|member| member.index() >= target).map(SetMember::name);
         let extra: Vec<String> = extra.filter(|pod| going.iter().all(|entry| entry.pod != *pod)).collect();
         going.extend(extra.into_iter().rev().map(|pod| entry(pod, &leaves, None)));
         surge_pod =

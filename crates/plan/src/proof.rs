@@ -6,7 +6,7 @@ use trueup_api::{Cause, Duration, Phase, Soak, Step};
 use crate::{
     Action, Answer, Pod, Reason, Set,
     limits::MAX_SILENT,
-    planner::{Flow, Member, Planner, member, members},
+    planner::{Flow, Planner, SetMember, member, members},
 };
 
 impl<'a> Planner<'a> {
@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
 
     /// The pods that may prove the revision, and when each will have soaked. A node whose clock is behind would cut the
     /// soak short, so a first proof has to take as long by the operator's.
-    fn soaks(&mut self, set: &'a Set) -> Vec<(Member<'a>, Timestamp)> {
+    fn soaks(&mut self, set: &'a Set) -> Vec<(SetMember<'a>, Timestamp)> {
         let (now, soak) = (self.seen.now, self.policy.soak);
         let mut soaks: Vec<_> =
             updated(set).filter_map(|member| Some((member, soaked_at(member.pod, soak)?))).collect();
@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
 
     /// A revision is cleared by its proof. Once no pod is outdated there is nothing to protect.
     fn record_trouble(&mut self, set: &Set, revision: &str) {
-        let is_new = trouble_of_revision(set).is_some() && members(set).any(Member::is_outdated);
+        let is_new = trouble_of_revision(set).is_some() && members(set).any(SetMember::is_outdated);
         if set.updated() < set.replicas && (is_new || (self.was_troubled(set) && !self.is_proven(set))) {
             self.journal.troubled.insert(set.name.clone(), revision.into());
         } else {
@@ -136,7 +136,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whatever its cause, a replacement gets the newest template. Until that has proved itself, it gets one pod.
-    pub fn unsafe_revision(&self, next: Member<'_>) -> Option<Reason> {
+    pub fn unsafe_revision(&self, next: SetMember<'_>) -> Option<Reason> {
         let set = next.set;
         if let Some(reason) = trouble_of_revision(set) {
             return Some(reason);
@@ -168,7 +168,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn updated(set: &Set) -> impl Iterator<Item = Member<'_>> {
+fn updated(set: &Set) -> impl Iterator<Item = SetMember<'_>> {
     members(set).filter(|member| !member.is_outdated())
 }
 

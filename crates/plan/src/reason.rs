@@ -7,7 +7,7 @@ use trueup_api::{Amount, Cause, Duration, Explanation, names::WAIVE_DRAIN};
 
 /// What is wrong with a pod that is not Ready.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Trouble {
+pub struct PodTrouble {
     pub reason: String,
     pub message: String,
     /// When it counts as a failure. Absent while it may be a single crash.
@@ -67,7 +67,7 @@ pub enum Reason {
     RequestFailed { why: String },
 
     // What has gone wrong.
-    PodTrouble { pod: String, trouble: Trouble },
+    PodTrouble { pod: String, trouble: PodTrouble },
     RevisionFailed { pod: String },
     AttemptsExhausted { pod: String, cause: Cause, attempts: u32 },
     TooManyFailures,

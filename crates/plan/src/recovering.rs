@@ -7,7 +7,7 @@ use crate::{
     Drains, Ending, Reason, Set,
     causes::has,
     limits::MAX_STEPS,
-    planner::{Flow, Member, Planner, member},
+    planner::{Flow, Planner, SetMember, member},
 };
 
 impl<'a> Planner<'a> {
@@ -61,7 +61,7 @@ impl<'a> Planner<'a> {
 
     /// In a full journal, a pod that was down gives up its step once it is replaced: it may need those that wait for
     /// one, to form a quorum. It still counts as out until it is in service, and the first step stays for the soak.
-    fn makes_room(&self, replacement: Member<'_>, step: &Step) -> bool {
+    fn makes_room(&self, replacement: SetMember<'_>, step: &Step) -> bool {
         self.seen.journal.steps.len() >= MAX_STEPS
             && step.standing == Standing::Down
             && step.debts.is_empty()
@@ -70,9 +70,9 @@ impl<'a> Planner<'a> {
     }
 
     /// A replacement that must go too doesn't have to get well first. This is how a rollback heals.
-    fn take_again(&mut self, member: Member<'_>, step: &Step) -> Flow<Option<Step>> {
+    fn take_again(&mut self, member: SetMember<'_>, step: &Step) -> Flow<Option<Step>> {
         let motives = self.motives(member);
-        // One that was restarted in place is no replacement, and takes its turn with the rest.
+        // A pod that was restarted in place is no replacement, and takes its turn with the rest.
         let has_stayed = step.uid.is_empty() && step.standing == Standing::Serving && member.pod.is_ready();
         if has_stayed || !(has(&motives, Cause::Outdated) || has(&motives, Cause::ScaleDown)) {
             return Ok(None);
@@ -84,7 +84,7 @@ impl<'a> Planner<'a> {
         let standing = if is_soaking || (!member.pod.is_ready() && self.may_serve(member)) {
             Standing::Serving
         } else if self.is_back_in_service(member, Standing::Unproven)? {
-            // It gets to Soaking first.
+            // The pod gets to Soaking first.
             return Ok(None);
         } else {
             Standing::Unproven
@@ -97,7 +97,7 @@ impl<'a> Planner<'a> {
         Ok(Some(Step { debts, unanswered, in_doubt_until, ..self.new_step(member, motives, standing) }))
     }
 
-    fn not_in_service(&mut self, member: Member<'a>) -> Flow<Option<Reason>> {
+    fn not_in_service(&mut self, member: SetMember<'a>) -> Flow<Option<Reason>> {
         if !member.pod.is_available(self.seen.now) {
             return Ok(Some(self.why_unavailable(member.set, member.ordinal)));
         }
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The pod that the debts were made for is gone, so it is its replacement that can carry a waiver.
-    fn pay_debts_of(&mut self, replacement: Member<'_>, step: &mut Step) -> Flow<Option<Reason>> {
+    fn pay_debts_of(&mut self, replacement: SetMember<'_>, step: &mut Step) -> Flow<Option<Reason>> {
         Ok(match self.pay_debts(step, Ending::Completed)? {
             Some(_) if replacement.pod.waived => {
                 self.warn("UndoWaived", format!("The drain of pod {} was not undone, as it is waived", step.pod));
@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn soak(&mut self, member: Member<'_>, step: Step) -> Flow<Option<Step>> {
+    fn soak(&mut self, member: SetMember<'_>, step: Step) -> Flow<Option<Step>> {
         let reason = if !member.pod.is_available(self.seen.now) {
             self.why_unavailable(member.set, member.ordinal)
         } else if step.has_cause(Cause::Outdated) && !member.is_outdated() && !self.is_proven(member.set) {

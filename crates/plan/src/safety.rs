@@ -5,7 +5,7 @@ use trueup_api::{Cause, Motive, Phase, Standing, Step};
 use crate::{
     Reason, Set, Turn,
     causes::has,
-    planner::{Member, Planner, member, members},
+    planner::{Planner, SetMember, member, members},
     proof::trouble_of_revision,
 };
 
@@ -47,7 +47,7 @@ impl Planner<'_> {
     }
 
     /// Why this pod may not go. A pod that is already out costs nothing.
-    pub fn veto(&self, member: Member<'_>, motives: &[Motive], standing: Standing) -> Option<Veto> {
+    pub fn veto(&self, member: SetMember<'_>, motives: &[Motive], standing: Standing) -> Option<Veto> {
         if let Some(reason) = self.halt() {
             return Some(Veto::Retreat(reason));
         }
@@ -57,7 +57,7 @@ impl Planner<'_> {
         if standing != Standing::Serving {
             return None;
         }
-        // One that was left drained is out already.
+        // A pod that was left drained is out already.
         if let Some(reason) = self.over_budget(member).filter(|_| !self.is_left_drained(member.pod)) {
             return Some(Veto::Retreat(reason));
         }
@@ -70,7 +70,7 @@ impl Planner<'_> {
         self.lower_ordinal_unready(member.set, member.ordinal).or_else(|| self.unsafe_revision(member)).map(Veto::Hold)
     }
 
-    fn over_budget(&self, next: Member<'_>) -> Option<Reason> {
+    fn over_budget(&self, next: SetMember<'_>) -> Option<Reason> {
         let unverified = |set: &Set, ordinal: u32| {
             member(set, ordinal)
                 .filter(|out| self.step_of(&out.pod.name).is_none())
@@ -90,13 +90,13 @@ impl Planner<'_> {
     }
 
     /// The ordinals of `set`, other than that of `next`, that are out or promised to a step.
-    fn out_of_service(&self, set: &Set, next: Member<'_>) -> Vec<u32> {
+    fn out_of_service(&self, set: &Set, next: SetMember<'_>) -> Vec<u32> {
         let is_own = set.name == next.set.name;
         // Pods that fail verification don't wait for each other, or no template could mend them. They still take turns.
         let is_failing = self.has_failed_verification(next);
         // Under OrderedReady, no pod is mended before a lower one that has never been Ready, so those aren't waited for.
         let holds_others_back =
-            |other: &Member<'_>| other.pod.never_ready && (other.ordinal == next.ordinal || is_failing);
+            |other: &SetMember<'_>| other.pod.never_ready && (other.ordinal == next.ordinal || is_failing);
         let holder = members(set).filter(|_| is_own && set.ordered).find(holds_others_back);
         let is_held_back = |ordinal: u32| holder.is_some_and(|holder| ordinal > holder.ordinal);
         let is_excused = |ordinal: u32| {
@@ -125,7 +125,7 @@ impl Planner<'_> {
 
     /// The other steps, less those opened after this pod's that have done nothing yet. They wait for it, so it must
     /// not wait for them.
-    fn steps_before(&self, member: Member<'_>) -> impl Iterator<Item = &Step> {
+    fn steps_before(&self, member: SetMember<'_>) -> impl Iterator<Item = &Step> {
         let steps = &self.journal.steps;
         let own = steps.iter().position(|step| step.pod == member.pod.name).unwrap_or(steps.len());
         let counts =
@@ -134,7 +134,7 @@ impl Planner<'_> {
     }
 
     /// Each side stores its step before it reads the other's, so of two that start at once, at least one sees both.
-    fn peers_turn(&self, member: Member<'_>) -> Option<Veto> {
+    fn peers_turn(&self, member: SetMember<'_>) -> Option<Veto> {
         let has_begun = self.step_of(&member.pod.name).is_some_and(|step| !step.debts.is_empty());
         let busy = || self.seen.peers.iter().filter(|peer| peer.turn != Turn::Idle);
         let prevails =
@@ -162,7 +162,7 @@ impl Planner<'_> {
     /// is not traded for one of a revision in doubt, nor taken while our own step may be what made it unready.
     pub fn healing(&self, set: &Set) -> Healing {
         let (is_troubled, is_proven) = (trouble_of_revision(set).is_some(), self.is_proven(set));
-        let is_untried = members(set).all(Member::is_outdated) && !self.was_tried(set);
+        let is_untried = members(set).all(SetMember::is_outdated) && !self.was_tried(set);
         let is_disrupting = self.journal.steps.iter().any(|step| step.standing == Standing::Serving);
         Healing {
             broken: is_proven || !is_troubled,
@@ -178,7 +178,7 @@ pub(crate) struct Healing {
 }
 
 impl Healing {
-    pub fn reaches(self, member: Member<'_>) -> bool {
+    pub fn reaches(self, member: SetMember<'_>) -> bool {
         if member.pod.is_broken() { self.broken } else { self.unready }
     }
 }

@@ -5,7 +5,7 @@ use trueup_api::{Cause, Phase};
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
     opening::gate_objection,
-    planner::{Flow, Member, Planner, member, members},
+    planner::{Flow, Planner, SetMember, member, members},
 };
 
 impl Planner<'_> {
@@ -81,7 +81,8 @@ impl Planner<'_> {
     /// The surge pod is the first to get the template, so the driver may refuse it as it would a replacement.
     fn objection_to_surge(&mut self, set: &Set, target: u32) -> Flow<Option<Reason>> {
         let adds_surge = set.replicas < target && self.wanted_replicas(set).is_some_and(|wanted| wanted < target);
-        let is_due = |member: &Member<'_>| adds_surge && self.may_serve(*member) && !self.motives(*member).is_empty();
+        let is_due =
+            |member: &SetMember<'_>| adds_surge && self.may_serve(*member) && !self.motives(*member).is_empty();
         let Some(next) = members(set).filter(is_due).last() else { return Ok(None) };
         let answer = self.call(Call::Gate { pod: next.reference(), purpose: Purpose::Replace })?;
         Ok(gate_objection(next, answer).filter(|_| matches!(answer, Answer::Refused(_) | Answer::Busy(_))))

@@ -8,7 +8,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Journal, Trial};
 
-use crate::{Action, Answer, Reason, Trouble};
+use crate::{Action, Answer, PodTrouble, Reason};
 
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
@@ -44,11 +44,11 @@ impl Snapshot {
     }
 
     /// Takes on a new reading of the cluster. Answers given under another spec or journal are dropped.
-    pub fn refresh(&mut self, mut reading: Self) {
-        if reading.policy == self.policy && reading.journal == self.journal {
-            reading.answers = std::mem::take(&mut self.answers);
+    pub fn refresh(&mut self, mut fresh: Self) {
+        if fresh.policy == self.policy && fresh.journal == self.journal {
+            fresh.answers = std::mem::take(&mut self.answers);
         }
-        *self = reading;
+        *self = fresh;
     }
 }
 
@@ -187,7 +187,7 @@ pub struct Pod {
     pub requested: bool,
     /// Whether its application has settings that only a restart brings into effect.
     pub pending_restart: bool,
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<PodTrouble>,
     /// Whether a person has waived its drain.
     pub waived: bool,
     pub trial: Option<Trial>,

@@ -6,8 +6,8 @@ use trueup_api::Cause;
 
 use crate::{
     Reason, Snapshot,
-    causes::Fault,
-    planner::{Member, Planner},
+    causes::PodFault,
+    planner::{Planner, SetMember},
 };
 
 /// A better successor sorts lower.
@@ -25,12 +25,12 @@ pub enum SuccessorPreference {
 /// How good a successor each wanted pod that is there would be.
 pub fn successor_preferences(snapshot: &Snapshot) -> BTreeMap<String, SuccessorPreference> {
     let planner = Planner::new(snapshot);
-    let counts = |fault: &Fault| match fault.motive.cause {
+    let counts = |fault: &PodFault| match fault.motive.cause {
         Cause::ScaleDown => false,
         Cause::Cordoned | Cause::NotPreferred => fault.futile.is_none(),
         _ => !matches!(fault.futile, Some(Reason::BelowPartition { .. })),
     };
-    let preference = |member: Member<'_>| {
+    let preference = |member: SetMember<'_>| {
         let is_extra = planner.wanted_replicas(member.set).is_some_and(|replicas| member.index() >= replicas);
         if planner.faults(member).iter().any(counts) || (is_extra && member.is_outdated()) {
             SuccessorPreference::IsDue

@@ -4,7 +4,7 @@ use trueup_api::{Cause, Debt, Phase, Standing, Step, Undo};
 
 use crate::{
     Action, Answer, Call, Ending, PodRef, Reason,
-    planner::{Flow, Member, Planner, member},
+    planner::{Flow, Planner, SetMember, member},
 };
 
 impl<'a> Planner<'a> {
@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
         Ok(Some(step))
     }
 
-    fn member_of(&self, step: &Step) -> Option<Member<'a>> {
+    fn member_of(&self, step: &Step) -> Option<SetMember<'a>> {
         member(self.set(&step.set)?, step.ordinal).filter(|member| member.pod.uid == step.uid)
     }
 

@@ -7,7 +7,7 @@ use trueup_api::{Ordinals, Phase, Standing, Step};
 use crate::{
     Answer, Call, Drains, Reason, Set,
     limits::{MAX_SILENT, MAX_STEPS},
-    planner::{Flow, Member, Planner, member, members},
+    planner::{Flow, Planner, SetMember, member, members},
 };
 
 impl<'a> Planner<'a> {
@@ -17,7 +17,7 @@ impl<'a> Planner<'a> {
         let earlier = std::mem::take(&mut self.journal.verified);
         for set in self.seen.sets.iter().filter(|_| self.policy.verifies) {
             let Some(earlier) = earlier.get(&set.uid) else { continue };
-            let holds = |member: &Member<'_>| match self.step_of(&member.pod.name) {
+            let holds = |member: &SetMember<'_>| match self.step_of(&member.pod.name) {
                 Some(step) if is_draining(step, *member) => true,
                 Some(step) if step.phase != Phase::Soaking => false,
                 _ => member.pod.is_available(self.seen.now),
@@ -39,10 +39,10 @@ impl<'a> Planner<'a> {
     }
 
     fn verify_available_pods(&mut self) -> Flow<()> {
-        let is_due = |member: &Member<'_>| {
+        let is_due = |member: &SetMember<'_>| {
             member.pod.is_available(self.seen.now) && !self.is_verified(*member) && !self.has_begun_to_drain(*member)
         };
-        let mut due: Vec<Member<'a>> = self.members().filter(is_due).collect();
+        let mut due: Vec<SetMember<'a>> = self.members().filter(is_due).collect();
         due.sort_by_cached_key(|m| (self.step_of(&m.pod.name).is_none(), m.is_outdated(), Reverse(m.ordinal)));
         self.polls |= due.len() > MAX_STEPS;
         let mut silent = 0;
@@ -61,12 +61,12 @@ impl<'a> Planner<'a> {
 
     /// Those that would otherwise go as pods that are down, at no cost to the budget.
     fn verify_unready_pods(&mut self) -> Flow<()> {
-        let is_due = |member: &Member<'_>| {
+        let is_due = |member: &SetMember<'_>| {
             let is_extra = self.wanted_replicas(member.set).is_some_and(|replicas| member.index() >= replicas);
             let is_ours = self.has_begun_to_drain(*member) && self.is_verified(*member) && !member.pod.is_broken();
             !member.pod.is_ready() && member.pod.started && !is_ours && (is_extra || !self.motives(*member).is_empty())
         };
-        let mut due: Vec<Member<'a>> = self.members().filter(is_due).collect();
+        let mut due: Vec<SetMember<'a>> = self.members().filter(is_due).collect();
         // With no step to open, only those that have one matter.
         due.retain(|member| !self.policy.paused || self.step_of(&member.pod.name).is_some());
         due.sort_by_cached_key(|member| self.step_of(&member.pod.name).is_none());
@@ -74,21 +74,21 @@ impl<'a> Planner<'a> {
         due.into_iter().take(MAX_STEPS).try_for_each(|member| self.verify(member).map(drop))
     }
 
-    pub fn verify(&mut self, member: Member<'a>) -> Flow<&'a Answer> {
+    pub fn verify(&mut self, member: SetMember<'a>) -> Flow<&'a Answer> {
         let answer = self.call(Call::Verify { pod: member.reference() })?;
         self.verifications.insert(&member.pod.name, answer);
         Ok(answer)
     }
 
-    pub fn verification(&self, member: Member<'_>) -> Option<&'a Answer> {
+    pub fn verification(&self, member: SetMember<'_>) -> Option<&'a Answer> {
         self.verifications.get(member.pod.name.as_str()).copied().filter(|_| self.policy.verifies)
     }
 
-    fn has_begun_to_drain(&self, member: Member<'_>) -> bool {
+    fn has_begun_to_drain(&self, member: SetMember<'_>) -> bool {
         self.step_of(&member.pod.name).is_some_and(|step| is_draining(step, member) && !step.debts.is_empty())
     }
 
-    pub fn is_verified(&self, member: Member<'_>) -> bool {
+    pub fn is_verified(&self, member: SetMember<'_>) -> bool {
         !self.policy.verifies || self.journal.verified.get(&member.set.uid).is_some_and(|v| v.contains(member.ordinal))
     }
 
@@ -104,7 +104,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the pod may be serving, and so goes only within the budget, past the gate and after the canary.
-    pub fn may_serve(&self, member: Member<'_>) -> bool {
+    pub fn may_serve(&self, member: SetMember<'_>) -> bool {
         member.pod.is_ready()
             || match self.verification(member) {
                 Some(Answer::Yes | Answer::NotYet { .. }) => true,
@@ -117,19 +117,19 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the pod is known not to serve. One that the driver has yet to be asked about is not.
-    pub fn is_known_down(&self, member: Member<'_>) -> bool {
+    pub fn is_known_down(&self, member: SetMember<'_>) -> bool {
         let is_unasked = self.policy.verifies && member.pod.started && self.verification(member).is_none();
         !is_unasked && !self.may_serve(member)
     }
 
     /// Whether the pod may be serving, and yet counts as out for want of the driver's word.
-    pub fn is_unverified(&self, member: Member<'_>) -> bool {
+    pub fn is_unverified(&self, member: SetMember<'_>) -> bool {
         let is_up = if member.pod.is_ready() { member.pod.is_available(self.seen.now) } else { self.may_serve(member) };
         is_up && !self.is_in_service(member.set, member.ordinal)
     }
 
     /// Whether it is unverified by the driver's own answer, and not just because it has yet to be asked.
-    pub fn has_failed_verification(&self, member: Member<'_>) -> bool {
+    pub fn has_failed_verification(&self, member: SetMember<'_>) -> bool {
         if self.has_begun_to_drain(member) {
             !self.is_verified(member) && self.verification(member) != Some(&Answer::Yes)
         } else {
@@ -138,7 +138,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Why a pod that is available is not in service.
-    pub fn why_unverified(&self, member: Member<'_>) -> Option<Reason> {
+    pub fn why_unverified(&self, member: SetMember<'_>) -> Option<Reason> {
         let objection = self.verification(member).and_then(Answer::objection);
         let unasked = (!self.is_verified(member)).then(|| "the driver has yet to be asked".into());
         let why = objection.or(unasked).filter(|_| member.pod.is_available(self.seen.now))?;
@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
 }
 
 /// Whether the step is taking this very pod out of service, which may well make it unready or fail a verification.
-fn is_draining(step: &Step, member: Member<'_>) -> bool {
+fn is_draining(step: &Step, member: SetMember<'_>) -> bool {
     step.uid == member.pod.uid
         && step.standing == Standing::Serving
         && matches!(step.phase, Phase::Draining | Phase::Undoing)

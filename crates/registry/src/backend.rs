@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use trueup_api::{GcsStorage, RegistryStorage, S3Storage, StorageStatus};
 
 use crate::{
-    Observation,
+    RegistryObservation,
     names::{self, CLAIM, Id, is_dns_name},
     observation::{decode, items, name_of, secret_key},
     outcome::flag,
@@ -17,7 +17,7 @@ pub const KEY_FILE: &str = "keyfile.json";
 const GCS_CHUNK: i64 = 256 * 1024;
 
 #[derive(Default)]
-pub struct Backend {
+pub struct StorageBackend {
     pub status: StorageStatus,
     /// The name of distribution's storage driver.
     pub driver: &'static str,
@@ -45,7 +45,7 @@ pub fn references(storage: &RegistryStorage) -> Vec<Id<'_>> {
 }
 
 /// The back end, or why the spec cannot work.
-pub fn resolve(observation: &Observation) -> Result<Backend, String> {
+pub fn resolve(observation: &RegistryObservation) -> Result<StorageBackend, String> {
     let RegistryStorage { delete_enabled, azure, s3, gcs, btp_object_store, pvc, .. } =
         &observation.resource.spec.storage;
     let keys = |field, name| Keys::find(observation, field, name);
@@ -73,7 +73,7 @@ pub fn resolve(observation: &Observation) -> Result<Backend, String> {
     Ok(backend)
 }
 
-impl Backend {
+impl StorageBackend {
     fn called(mut self, name: &str) -> Self {
         self.status.storage = name.into();
         self
@@ -85,7 +85,7 @@ impl Backend {
 struct Keys<'a>(&'a Value);
 
 impl<'a> Keys<'a> {
-    fn find(observation: &'a Observation, field: &str, name: &str) -> Result<Self, String> {
+    fn find(observation: &'a RegistryObservation, field: &str, name: &str) -> Result<Self, String> {
         if !is_dns_name(name) {
             return Err(format!("spec.storage.{field}.secretName must name a Secret, and is {name:?}"));
         }
@@ -104,7 +104,7 @@ impl<'a> Keys<'a> {
     }
 }
 
-fn on_claim(name: &str, claim: Option<&Value>) -> Result<Backend, String> {
+fn on_claim(name: &str, claim: Option<&Value>) -> Result<StorageBackend, String> {
     // Only the running pod holds such a claim, so rolling out any change would finish the deletion.
     if claim.is_some_and(|claim| !claim["metadata"]["deletionTimestamp"].is_null()) {
         return Err(format!(
@@ -113,16 +113,16 @@ fn on_claim(name: &str, claim: Option<&Value>) -> Result<Backend, String> {
         ));
     }
     let is_shared = |claim: &Value| items(&claim["spec"]["accessModes"]).iter().any(|mode| mode == "ReadWriteMany");
-    Ok(Backend {
+    Ok(StorageBackend {
         driver: "filesystem",
         parameters: json!({"rootdirectory": DATA_FOLDER}),
         claim: Some(name.into()),
         is_exclusive: !claim.is_some_and(is_shared),
-        ..Backend::default()
+        ..StorageBackend::default()
     })
 }
 
-fn on_users_claim(observation: &Observation, name: &str) -> Result<Backend, String> {
+fn on_users_claim(observation: &RegistryObservation, name: &str) -> Result<StorageBackend, String> {
     let Some(claim) = observation.find(names::claim(name)) else {
         let namespace = observation.namespace();
         return Err(format!("PersistentVolumeClaim {name:?} not found in namespace {namespace}; create it"));
@@ -132,17 +132,17 @@ fn on_users_claim(observation: &Observation, name: &str) -> Result<Backend, Stri
     Ok(backend)
 }
 
-fn on_azure(keys: Keys) -> Result<Backend, String> {
+fn on_azure(keys: Keys) -> Result<StorageBackend, String> {
     let parameters = json!({
         "accountname": keys.get("accountName")?,
         "container": keys.get("container")?,
         "credentials": {"type": "shared_key"},
     });
     let keys = vec![("accountkey", keys.get("accountKey")?)];
-    Ok(Backend { driver: "azure", parameters, keys, ..Backend::default() }.called("azure"))
+    Ok(StorageBackend { driver: "azure", parameters, keys, ..StorageBackend::default() }.called("azure"))
 }
 
-fn on_s3(s3: &S3Storage, keys: Keys) -> Result<Backend, String> {
+fn on_s3(s3: &S3Storage, keys: Keys) -> Result<StorageBackend, String> {
     if s3.bucket.is_empty() || s3.region.is_empty() {
         return Err("spec.storage.s3 needs a bucket and a region".into());
     }
@@ -168,7 +168,7 @@ fn host_and_port(endpoint: &str, secure: bool) -> Option<String> {
     Some(format!("{}:{}", authority.host(), authority.port_u16().unwrap_or(usual_port)))
 }
 
-fn on_gcs(gcs: &GcsStorage, keys: Keys) -> Result<Backend, String> {
+fn on_gcs(gcs: &GcsStorage, keys: Keys) -> Result<StorageBackend, String> {
     if gcs.bucket.is_empty() {
         return Err("spec.storage.gcs needs a bucket".into());
     }
@@ -186,7 +186,7 @@ fn on_gcs(gcs: &GcsStorage, keys: Keys) -> Result<Backend, String> {
 }
 
 /// A binding doesn't say whose cloud it is on, but its keys do.
-fn on_btp(keys: Keys) -> Result<Backend, String> {
+fn on_btp(keys: Keys) -> Result<StorageBackend, String> {
     const GOOGLE_KEY: &str = "base64EncodedPrivateKeyData";
     let (has, secret) = (|key| keys.get(key).is_ok(), name_of(keys.0));
     if has("host") {
@@ -201,16 +201,16 @@ fn on_btp(keys: Keys) -> Result<Backend, String> {
     }
 }
 
-fn amazon(bucket: &str, region: &str, id: String, key: String) -> Backend {
-    Backend {
+fn amazon(bucket: &str, region: &str, id: String, key: String) -> StorageBackend {
+    StorageBackend {
         driver: "s3",
         parameters: json!({"bucket": bucket, "region": region, "secure": true}),
         keys: vec![("accesskey", id), ("secretkey", key)],
-        ..Backend::default()
+        ..StorageBackend::default()
     }
 }
 
-fn google(bucket: &str, key: String) -> Backend {
+fn google(bucket: &str, key: String) -> StorageBackend {
     let parameters = json!({"bucket": bucket, "keyfile": format!("{CONFIG_FOLDER}/{KEY_FILE}")});
-    Backend { driver: "gcs", parameters, key_file: Some(key), ..Backend::default() }
+    StorageBackend { driver: "gcs", parameters, key_file: Some(key), ..StorageBackend::default() }
 }

@@ -12,7 +12,7 @@ pub enum Check {
         writes: bool,
         /// What to write. It is the same each time, so the store doesn't grow.
         mark: String,
-        comparison: Option<Comparison>,
+        comparison: Option<ImageComparison>,
     },
     /// For a first installation that is about to be changed: is its store [in use](Finding::InUse)?
     Use { server: Server, writes: bool, mark: String },
@@ -27,7 +27,7 @@ pub struct Server {
 }
 
 /// Whether the checked pod serves the images that another one does.
-pub struct Comparison {
+pub struct ImageComparison {
     /// None, if the registry that has the images doesn't serve.
     pub with: Option<Server>,
     pub scope: Scope,
@@ -45,7 +45,7 @@ pub enum Scope {
 
 /// No text in it changes from one try to the next, or quotes the store.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum CheckResult {
     Passed,
     /// What the pod does wrong, to follow its name in a sentence.
     Failed(String),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use trueup_api::{DockerRegistrySpec, LogFormat};
 
 use crate::{
-    backend::{Backend, CONFIG_FOLDER},
+    backend::{CONFIG_FOLDER, StorageBackend},
     names::{METRICS_PORT, PORT},
 };
 
@@ -18,7 +18,7 @@ const CHECK_INTERVAL_SECONDS: u32 = 5;
 const CHECK_THRESHOLD: u32 = 2;
 
 /// The file without its secrets.
-pub fn public(spec: &DockerRegistrySpec, backend: &Backend) -> Value {
+pub fn public(spec: &DockerRegistrySpec, backend: &StorageBackend) -> Value {
     let logging = &spec.logging;
     let mut config = json!({
         "version": "0.1",
@@ -82,7 +82,7 @@ pub fn approach(config: &Value) -> Value {
     settings.iter().map(|setting| s3[setting].clone()).collect()
 }
 
-pub fn with_secrets(mut config: Value, backend: &Backend, http_secret: &str) -> Value {
+pub fn with_secrets(mut config: Value, backend: &StorageBackend, http_secret: &str) -> Value {
     config["http"]["secret"] = http_secret.into();
     for (parameter, value) in &backend.keys {
         config["storage"][backend.driver][parameter] = value.as_str().into();

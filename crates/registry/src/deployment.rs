@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    backend::{Backend, CONFIG_FOLDER, DATA_FOLDER},
+    backend::{CONFIG_FOLDER, DATA_FOLDER, StorageBackend},
     config::CONFIG_FILE,
     names::{METRICS_PORT, PORT, PRIORITY_CLASS},
 };
@@ -33,7 +33,7 @@ pub fn selector() -> Value {
 
 pub fn spec<'a>(
     image: &str,
-    backend: &Backend,
+    backend: &StorageBackend,
     files: impl Iterator<Item = &'a String>,
     has_priority_class: bool,
 ) -> Value {
@@ -80,7 +80,7 @@ pub fn spec<'a>(
     })
 }
 
-fn container(image: &str, backend: &Backend) -> Value {
+fn container(image: &str, backend: &StorageBackend) -> Value {
     let mut mounts = vec![json!({"name": "config", "mountPath": CONFIG_FOLDER, "readOnly": true})];
     mounts.extend(backend.claim.iter().map(|_| json!({"name": "data", "mountPath": DATA_FOLDER})));
     json!({
@@ -91,7 +91,7 @@ fn container(image: &str, backend: &Backend) -> Value {
         "env": [{"name": "OTEL_TRACES_EXPORTER", "value": "none"}],
         "envFrom": null,
         "ports": [{"name": "registry", "containerPort": PORT}, {"name": "metrics", "containerPort": METRICS_PORT}],
-        // It answers 503 once its own look at the store has failed twice. Before that, it says 200 without knowing.
+        // The registry answers 503 once its own look at the store has failed twice. Until then it says 200 without knowing.
         "readinessProbe": {
             "httpGet": {"path": "/", "port": PORT},
             "initialDelaySeconds": null,

@@ -4,7 +4,7 @@ use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Observation,
+    RegistryObservation,
     names::{CREDENTIALS, DEPLOYMENT},
     observation::{Entropy, items, secret_key},
 };
@@ -23,7 +23,7 @@ pub struct Identity {
 
 impl Identity {
     /// The published Secret comes first, so that editing it changes the password. `stored` restores it if it is lost.
-    pub fn of(observation: &Observation, stored: Option<&Self>) -> Self {
+    pub fn of(observation: &RegistryObservation, stored: Option<&Self>) -> Self {
         let mut identity = stored.cloned().unwrap_or_else(|| {
             let fresh = Self::generate(&observation.entropy);
             Self { http_secret: kymas_http_secret(observation).unwrap_or(fresh.http_secret), ..fresh }
@@ -50,17 +50,17 @@ impl Identity {
 }
 
 /// Whether the published Secret was edited to hold a username or password that cannot be used.
-pub fn is_spoilt(observation: &Observation) -> bool {
+pub fn is_spoilt(observation: &RegistryObservation) -> bool {
     observation.find(CREDENTIALS).is_some() && published(observation).is_none()
 }
 
-fn published(observation: &Observation) -> Option<(String, String)> {
+fn published(observation: &RegistryObservation) -> Option<(String, String)> {
     let secret = observation.find(CREDENTIALS)?;
     let fits_htpasswd = |name: &String| !name.starts_with('#') && !name.contains(|c: char| c == ':' || c.is_control());
     Some((secret_key(secret, "username").filter(fits_htpasswd)?, secret_key(secret, "password")?))
 }
 
-fn kymas_http_secret(observation: &Observation) -> Option<String> {
+fn kymas_http_secret(observation: &RegistryObservation) -> Option<String> {
     let containers = items(&observation.find(DEPLOYMENT)?["spec"]["template"]["spec"]["containers"]);
     let mut variables = containers.iter().flat_map(|container| items(&container["env"]));
     Some(variables.find(|variable| variable["name"] == "REGISTRY_HTTP_SECRET")?["value"].as_str()?.into())

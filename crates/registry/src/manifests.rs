@@ -5,7 +5,7 @@ use trueup_api::names::RETRY;
 use trueup_reconcile::{Write, json::merge};
 
 use crate::{
-    Observation,
+    RegistryObservation,
     deployment::selector,
     identity::Identity,
     names::{
@@ -25,7 +25,7 @@ const MAY_SCRAPE: (&str, &str) = ("networking.kyma-project.io/metrics-scraping",
 const KYMAS_FINALIZER: &str = "dockerregistry.kyma-project.io/finalizer-registry-config";
 
 #[derive(Clone, Copy)]
-pub struct Manifests<'a>(pub &'a Observation);
+pub struct Manifests<'a>(pub &'a RegistryObservation);
 
 impl Manifests<'_> {
     /// The write that brings about this manifest, if one is needed.
@@ -214,7 +214,7 @@ impl Manifests<'_> {
         let Identity { username, password, .. } = identity;
         let auth = json!({"auth": encode(&format!("{username}:{password}"))});
         let mut secret = json!({
-            // It may once have been a copy of another registry's.
+            // The Secret may once have been a copy of another registry's.
             "metadata": {"labels": {CREDENTIALS_LABEL.0: CREDENTIALS_LABEL.1, COPIED_FROM: null}},
             "type": "kubernetes.io/dockerconfigjson",
             "data": {

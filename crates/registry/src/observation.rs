@@ -8,20 +8,20 @@ use serde_json::{Value, json};
 use trueup_api::{DockerRegistry, DockerRegistryStatus};
 use trueup_health::Grace;
 
-use crate::{Finding, LastCheck, names::Id};
+use crate::{CheckResult, LastCheck, names::Id};
 
 /// Random bytes.
 pub type Entropy = [u8; 64];
 
 /// What the operator's flags say.
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct RegistrySettings {
     pub image: String,
     pub grace: Grace,
 }
 
 /// It holds secrets, and so cannot be printed.
-pub struct Observation {
+pub struct RegistryObservation {
     pub resource: DockerRegistry,
     /// From its namespace, each with its kind: the children, the revisions, the spec's [`references`](crate::references),
     /// the claims, and the registry's ReplicaSets, pods and warning Events.
@@ -29,8 +29,8 @@ pub struct Observation {
     /// Each of [`gateways`](crate::gateways), by `NAMESPACE/NAME`.
     pub gateways: BTreeMap<String, Gateway>,
     pub has_priority_class: bool,
-    /// What came of the [check](crate::Plan::check) that a plan for this same observation asked for.
-    pub finding: Option<Finding>,
+    /// What came of the [check](crate::RegistryPlan::check) that a plan for this same observation asked for.
+    pub finding: Option<CheckResult>,
     /// From the last plan, if this process made one.
     pub last_check: Option<LastCheck>,
     /// Used only for what has never been generated.
@@ -46,7 +46,7 @@ pub enum Gateway {
     Forbidden,
 }
 
-impl Observation {
+impl RegistryObservation {
     pub(crate) fn find(&self, id: Id) -> Option<&Value> {
         self.objects.iter().find(|object| object["kind"] == id.kind && name_of(object) == id.name)
     }

@@ -7,7 +7,7 @@ use trueup_reconcile::{Event, Report, State, status};
 
 use crate::observation::{name_of, version_of};
 
-pub struct Outcome {
+pub struct RegistryOutcome {
     /// The status to store, but for its conditions.
     pub status: DockerRegistryStatus,
     /// Kyma's conditions. The status writer adds ours.
@@ -24,7 +24,7 @@ pub struct Outcome {
     pub warnings: Vec<(&'static str, Explanation)>,
 }
 
-impl Outcome {
+impl RegistryOutcome {
     pub(crate) fn new(status: DockerRegistryStatus, state: RegistryState, reason: &str, message: String) -> Self {
         Self {
             status: DockerRegistryStatus { state: Some(state), ..status },

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use trueup_api::StorageStatus;
 
 use crate::{
-    Observation, Settings,
-    backend::{Backend, KEY_FILE},
+    RegistryObservation, RegistrySettings,
+    backend::{KEY_FILE, StorageBackend},
     config::{self, CONFIG_FILE, PASSWORD_FILE},
     deployment,
     identity::Identity,
@@ -40,7 +40,12 @@ pub struct Content {
 }
 
 impl Revision {
-    pub fn wanted(observation: &Observation, settings: &Settings, backend: Backend, identity: Identity) -> Self {
+    pub fn wanted(
+        observation: &RegistryObservation,
+        settings: &RegistrySettings,
+        backend: StorageBackend,
+        identity: Identity,
+    ) -> Self {
         let public = config::public(&observation.resource.spec, &backend);
         let public_config = Some(config::to_yaml(&public));
         let config = config::to_yaml(&config::with_secrets(public, &backend, &identity.http_secret));
@@ -180,7 +185,7 @@ fn uses_store(pod: &Value) -> bool {
 }
 
 /// The revisions' Secrets, intact or not.
-pub fn secrets(observation: &Observation) -> impl Iterator<Item = &Value> {
+pub fn secrets(observation: &RegistryObservation) -> impl Iterator<Item = &Value> {
     let is_revision =
         |object: &&Value| object["kind"] == "Secret" && object["metadata"]["labels"][REVISION].is_string();
     observation.objects.iter().filter(is_revision)

@@ -4,7 +4,7 @@ use serde_json::Value;
 use trueup_api::{Access, DockerRegistry};
 
 use crate::{
-    Gateway, Observation,
+    Gateway, RegistryObservation,
     names::{EXTERNAL_CREDENTIALS, is_dns_name},
     observation::{items, text},
     outcome::flag,
@@ -38,7 +38,7 @@ fn split(gateway: &str) -> Option<(&str, &str)> {
 
 impl Route {
     /// The route that the spec asks for, or why it cannot work.
-    pub fn wanted(observation: &Observation) -> Result<Option<Self>, String> {
+    pub fn wanted(observation: &RegistryObservation) -> Result<Option<Self>, String> {
         let (resource, namespace) = (&observation.resource, observation.namespace());
         let (access, name) = (&resource.spec.external_access, requested_gateway(resource));
         if !access.enabled {
@@ -88,7 +88,7 @@ impl Route {
     }
 
     /// Whether a route that once worked still can.
-    pub fn still_stands(&self, observation: &Observation) -> bool {
+    pub fn still_stands(&self, observation: &RegistryObservation) -> bool {
         match observation.gateways.get(&self.gateway) {
             Some(Gateway::Found(gateway)) => self.fits(gateway, observation.namespace()),
             // Losing sight of a Gateway is no reason to cut clients off.

@@ -2,7 +2,7 @@
 
 use trueup_api::{DockerRegistry, DockerRegistryStatus, OwnCondition, RegistryState};
 
-use crate::{Outcome, names::FINALIZER, outcome::flag};
+use crate::{RegistryOutcome, names::FINALIZER, outcome::flag};
 
 pub fn has_finalizer(resource: &DockerRegistry) -> bool {
     resource.metadata.finalizers.iter().flatten().any(|finalizer| finalizer == FINALIZER)
@@ -20,15 +20,15 @@ pub fn instance(all: &[DockerRegistry]) -> Option<&DockerRegistry> {
 }
 
 /// What to report for any other.
-pub fn duplicate_of(holder: &DockerRegistry) -> Outcome {
+pub fn duplicate_of(holder: &DockerRegistry) -> RegistryOutcome {
     let [namespace, name] =
         [&holder.metadata.namespace, &holder.metadata.name].map(|part| part.as_deref().unwrap_or_default());
     let message = format!("only one DockerRegistry is served, and that is {namespace}/{name}; remove this one");
     let conditions = vec![OwnCondition::new("Configured", Some(false), "Duplicated", &message)];
     let status = DockerRegistryStatus { served: flag(false), ..DockerRegistryStatus::default() };
-    Outcome {
+    RegistryOutcome {
         conditions,
         available: Some(false),
-        ..Outcome::new(status, RegistryState::Warning, "Duplicated", message)
+        ..RegistryOutcome::new(status, RegistryState::Warning, "Duplicated", message)
     }
 }

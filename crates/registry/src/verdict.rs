@@ -7,13 +7,13 @@ use serde_json::Value;
 use trueup_health::{Evidence, Judge, Judgement, Related, Verdict};
 
 use crate::{
-    Observation, Server, Settings,
+    RegistryObservation, RegistrySettings, Server,
     identity::Identity,
     names::{DEPLOYMENT, Id, PORT, TRIAL},
     observation::{items, name_of, text},
 };
 
-pub fn judge(observation: &Observation, deployment: Id, settings: &Settings) -> Judgement {
+pub fn judge(observation: &RegistryObservation, deployment: Id, settings: &RegistrySettings) -> Judgement {
     let Some(deployment) = observation.find(deployment) else {
         return Judgement::new(Verdict::Missing, "Missing", "it does not exist yet");
     };
@@ -25,7 +25,7 @@ pub fn judge(observation: &Observation, deployment: Id, settings: &Settings) -> 
 }
 
 /// A pod whose registry runs.
-pub struct Pod<'a> {
+pub struct RunningPod<'a> {
     pub name: &'a str,
     pub uid: &'a str,
     /// Whether its probe passes, whatever its gates say.
@@ -35,9 +35,9 @@ pub struct Pod<'a> {
     address: SocketAddr,
 }
 
-impl<'a> Pod<'a> {
+impl<'a> RunningPod<'a> {
     /// Among the pods that the judged Deployment owns, one with its latest template.
-    pub fn of(observation: &'a Observation, judgement: &Judgement) -> Option<Self> {
+    pub fn of(observation: &'a RegistryObservation, judgement: &Judgement) -> Option<Self> {
         let mut updated = judgement.pods.iter().filter(|pod| pod.updated);
         updated.find_map(|pod| Self::read(observation.find(Id { api_version: "v1", kind: "Pod", name: &pod.name })?))
     }
@@ -65,7 +65,7 @@ impl<'a> Pod<'a> {
 }
 
 /// Why the pods of the registry or of its trial are refused, if they are.
-pub fn replica_failure(observation: &Observation) -> Option<&str> {
+pub fn replica_failure(observation: &RegistryObservation) -> Option<&str> {
     let is_failure = |condition: &&Value| condition["type"] == "ReplicaFailure" && condition["status"] == "True";
     let conditions = |id| items(observation.find(id).map_or(&Value::Null, |live| &live["status"]["conditions"]));
     Some(text(&conditions(DEPLOYMENT).iter().chain(conditions(TRIAL)).find(is_failure)?["message"]))

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Policy, policy, rule};
+use super::{AdmissionPolicy, policy, rule};
 use crate::names::{ADOPTED, MANAGER};
 
 /// An update that drops `replicas`, or makes it null, resets it to 1. By the time of admission the default has been
@@ -19,7 +19,7 @@ const ON_ANOTHER_STRATEGY: &str = "'this would take StatefulSet ' + object.metad
     Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete. To give it back to \
     Kubernetes, first run: trueup release -n ' + object.metadata.namespace + ' sts/' + object.metadata.name";
 
-pub fn adopted_set_policy() -> Policy {
+pub fn adopted_set_policy() -> AdmissionPolicy {
     // `trueup release` has checked that no old pod is left. This guards against mistakes, so its name is proof enough.
     let stays_on_delete = format!(
         "object.spec.updateStrategy.type == 'OnDelete' || request.options.?fieldManager.orValue('') == '{MANAGER}'"

@@ -9,9 +9,9 @@ pub use rights::{dataset_policy, postgres_policy, registry_policy, rollout_polic
 use serde_json::{Value, json};
 
 /// A `ValidatingAdmissionPolicy` and the binding that puts it in force.
-pub type Policy = [Value; 2];
+pub type AdmissionPolicy = [Value; 2];
 
-fn policy(name: &str, spec: &Value) -> Policy {
+fn policy(name: &str, spec: &Value) -> AdmissionPolicy {
     let name = format!("{name}.trueup.dev");
     let version = "admissionregistration.k8s.io/v1";
     let object = |kind: &str, spec: &Value| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec});

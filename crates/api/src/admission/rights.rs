@@ -3,7 +3,7 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
 use serde_json::{Value, json};
 
-use super::{Policy, policy, rule};
+use super::{AdmissionPolicy, policy, rule};
 
 /// An expression can afford two questions to the authorizer and a policy 28, so there is no loop over names.
 const MAX_NAMES: usize = 8;
@@ -22,7 +22,7 @@ struct Need {
     why: &'static str,
 }
 
-pub fn rollout_policy(crd: &Crd) -> Policy {
+pub fn rollout_policy(crd: &Crd) -> AdmissionPolicy {
     let sets = Need {
         verb: "patch",
         group: "apps",
@@ -36,7 +36,7 @@ pub fn rollout_policy(crd: &Crd) -> Policy {
     requiring(crd, &[sets, secrets(when, named_secrets(crd), "the driver sends it to a pod")])
 }
 
-pub fn postgres_policy(crd: &Crd) -> Policy {
+pub fn postgres_policy(crd: &Crd) -> AdmissionPolicy {
     let named = |object: &str| {
         format!(
             "({object}.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + \
@@ -57,7 +57,7 @@ pub fn postgres_policy(crd: &Crd) -> Policy {
     requiring(crd, &[secrets, as_members("pods"), as_members("configmaps")])
 }
 
-pub fn dataset_policy(crd: &Crd) -> Policy {
+pub fn dataset_policy(crd: &Crd) -> AdmissionPolicy {
     let sets = Need {
         verb: "create",
         group: "apps",
@@ -69,7 +69,7 @@ pub fn dataset_policy(crd: &Crd) -> Policy {
     requiring(crd, &[sets])
 }
 
-pub fn registry_policy(crd: &Crd) -> Policy {
+pub fn registry_policy(crd: &Crd) -> AdmissionPolicy {
     requiring(crd, &[secrets(changes(&["spec.storage"]), named_secrets(crd), "the registry uses its keys")])
 }
 
@@ -99,7 +99,7 @@ fn named_secrets(crd: &Crd) -> String {
     format!("[{}].filter(name, name != '')", values.collect::<Vec<_>>().join(", "))
 }
 
-fn requiring(crd: &Crd, needs: &[Need]) -> Policy {
+fn requiring(crd: &Crd, needs: &[Need]) -> AdmissionPolicy {
     let plural = &crd.spec.names.plural;
     let spec = json!({
         "matchConstraints": {"resourceRules": rule(&crd.spec.group, plural, &["CREATE", "UPDATE"])},

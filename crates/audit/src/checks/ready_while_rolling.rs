@@ -1,8 +1,8 @@
 use trueup_health::Verdict;
 
-use crate::history::{Entry, History};
-use crate::state::State;
-use crate::{Code, Finding, Moment};
+use crate::history::{History, HistoryEntry};
+use crate::state::ObjectState;
+use crate::{Code, Finding, TimelineEntry};
 
 pub(crate) fn ready_while_rolling(owner: &History, workloads: &[&History]) -> Option<Finding> {
     let spans = ReadySpans::of(owner);
@@ -17,9 +17,9 @@ struct ReadySpans<'a> {
 
 /// An unbroken time of Ready.
 struct Span<'a> {
-    start: &'a Entry,
+    start: &'a HistoryEntry,
     /// The first entry after it, unless it lasts to the end of the trace.
-    end: Option<&'a Entry>,
+    end: Option<&'a HistoryEntry>,
 }
 
 impl<'a> ReadySpans<'a> {
@@ -51,9 +51,15 @@ impl<'a> ReadySpans<'a> {
     ///
     /// An owner can only follow its workload, so a short overlap at the start is no lie. It is one if the owner turns
     /// Ready meanwhile, or has not followed by the time that a pod comes up, the rollout ends or the trace does.
-    fn evidence(&self, workload: &History, since: &Entry, entry: &Entry, next: Option<&Entry>) -> Option<Vec<Moment>> {
-        let before_next = |other: &Entry| next.is_none_or(|next| other.order < next.order);
-        let rolling = |Entry { state, .. }: &Entry| workload.moment(state, &state.reason);
+    fn evidence(
+        &self,
+        workload: &History,
+        since: &HistoryEntry,
+        entry: &HistoryEntry,
+        next: Option<&HistoryEntry>,
+    ) -> Option<Vec<TimelineEntry>> {
+        let before_next = |other: &HistoryEntry| next.is_none_or(|next| other.order < next.order);
+        let rolling = |HistoryEntry { state, .. }: &HistoryEntry| workload.moment(state, &state.reason);
         let (earlier, later) = self.spans.split_at(self.spans.partition_point(|span| span.start.order < entry.order));
 
         if let Some(span) = later.first().filter(|span| before_next(span.start)) {
@@ -70,13 +76,13 @@ impl<'a> ReadySpans<'a> {
 }
 
 /// A new generation that its controller has yet to see may need no work at all.
-fn is_rolling(workload: &State) -> bool {
+fn is_rolling(workload: &ObjectState) -> bool {
     !workload.deleted
         && !workload.behind
         && matches!(workload.verdict, Verdict::Progressing | Verdict::Held | Verdict::Failed)
 }
 
 /// A watch has no clock, but starting a pod or finishing a rollout takes far longer than writing a status.
-fn took_time(before: &State, after: &State) -> bool {
+fn took_time(before: &ObjectState, after: &ObjectState) -> bool {
     after.ready_pods > before.ready_pods || after.is_ready() || after.deleted
 }

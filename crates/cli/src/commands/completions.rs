@@ -16,12 +16,12 @@ const OR_FILES: &str = ":0";
 const NO_FILES: &str = ":4";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct CompletionsArgs {
     /// The shell
     shell: Shell,
 }
 
-pub fn print_script(args: &Args, mut trueup: Command) -> anyhow::Result<ExitCode> {
+pub fn print_script(args: &CompletionsArgs, mut trueup: Command) -> anyhow::Result<ExitCode> {
     // The generator panics if a write fails, so it gets no pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut trueup, "trueup", &mut script);

@@ -3,33 +3,33 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
 use serde_json::{Value, json};
 use trueup_api::{
-    admission::{self, Policy},
+    admission::{self, AdmissionPolicy},
     dataset_crd, metric_set_crd,
     postgres::postgres_crd,
     registry_crd, rollout_crd,
 };
 
 use crate::{
-    controllers::{Controller, Controllers},
+    controllers::{ControllerName, Controllers},
     output,
 };
 
 pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
     let mut objects: Vec<Value> = Vec::new();
-    let mut add = |crd: Crd, policy: fn(&Crd) -> Policy, others: &[Value]| {
+    let mut add = |crd: Crd, policy: fn(&Crd) -> AdmissionPolicy, others: &[Value]| {
         objects.push(json!(crd));
         objects.extend(others.iter().cloned().chain(policy(&crd)));
     };
-    if controllers.include(Controller::Rollout) {
+    if controllers.include(ControllerName::Rollout) {
         add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::adopted_set_policy());
     }
-    if controllers.include(Controller::Postgres) {
+    if controllers.include(ControllerName::Postgres) {
         add(postgres_crd(), admission::postgres_policy, &[]);
     }
-    if controllers.include(Controller::Elasticsearch) {
+    if controllers.include(ControllerName::Elasticsearch) {
         add(dataset_crd(), admission::dataset_policy, &[json!(metric_set_crd())]);
     }
-    if controllers.include(Controller::Registry) {
+    if controllers.include(ControllerName::Registry) {
         add(registry_crd(), admission::registry_policy, &[]);
     }
     let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();

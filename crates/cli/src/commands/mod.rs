@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::Subcommand;
 
-use crate::{controllers::Controllers, query::Query, target::Target};
+use crate::{controllers::Controllers, query::Query, target::TargetArgs};
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -32,28 +32,28 @@ pub enum Command {
     Status(Query),
     /// Watch until objects are Ready, or fail fast with the cause
     #[command(after_help = EXIT_STATUS)]
-    Wait(wait::Args),
+    Wait(wait::WaitArgs),
     /// Find lies in anybody's status history, saved or live
-    Audit(audit::Args),
+    Audit(audit::AuditArgs),
     /// Show which pods would go, in what order, why, and what blocks
-    Plan(plan::Plan),
+    Plan(plan::PlanArgs),
     /// Set a StatefulSet to OnDelete and create its StatefulRollout; no pod restarts
-    Adopt(Box<adopt::Adopt>),
+    Adopt(Box<adopt::AdoptArgs>),
     /// Remove no more pods, and undo a drain that is under way
-    Pause(Target),
+    Pause(TargetArgs),
     /// End a pause; exits 3 if spec.paused still holds the rollout
-    Resume(Target),
+    Resume(TargetArgs),
     /// Forget the attempts made so far and start the deadlines again, or try a registry's failed change again
     #[command(mut_arg("resource", |arg| arg.help(retry::TARGETS)))]
-    Retry(Target),
+    Retry(TargetArgs),
     /// Undo `adopt`: delete the StatefulRollout and restore the update strategy
-    Release(release::Release),
+    Release(release::ReleaseArgs),
     /// Print the CustomResourceDefinitions and their admission policies
     Crds(Controllers),
     /// Run the operator
-    Operator(Box<operator::Operator>),
+    Operator(Box<operator::OperatorArgs>),
     /// Print the script that makes a shell complete trueup's commands and flags
-    Completions(completions::Args),
+    Completions(completions::CompletionsArgs),
 }
 
 impl Command {

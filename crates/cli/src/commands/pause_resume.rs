@@ -7,10 +7,10 @@ use trueup_api::names::PAUSED;
 use crate::{
     annotate::annotate,
     output::{remark, say},
-    target::Target,
+    target::TargetArgs,
 };
 
-pub async fn pause(target: Target) -> anyhow::Result<()> {
+pub async fn pause(target: TargetArgs) -> anyhow::Result<()> {
     let (name, resource) = annotate(&target, PAUSED, Some("true".into())).await?;
     say(&format!("{name} paused"));
     if resource.data["status"]["conditions"].is_null() {
@@ -19,7 +19,7 @@ pub async fn pause(target: Target) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub async fn resume(target: Target) -> anyhow::Result<ExitCode> {
+pub async fn resume(target: TargetArgs) -> anyhow::Result<ExitCode> {
     let (name, resource) = annotate(&target, PAUSED, None).await?;
     if resource.data["spec"]["paused"] == true {
         remark(&format!("{name} is still paused, by spec.paused in its manifest"));

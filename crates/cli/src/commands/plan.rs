@@ -15,22 +15,22 @@ use trueup_reconcile::State;
 use crate::{
     other_operator::other_operator,
     output,
-    target::{Named, Namespace, Owner, Target},
+    target::{Named, NamespaceClient, Owner, TargetArgs},
     text::advice,
 };
 
 #[derive(Args)]
-pub struct Plan {
+pub struct PlanArgs {
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 
     /// The form of the result
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: Format,
+    output: PlanFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum PlanFormat {
     Table,
     Json,
     Yaml,
@@ -38,7 +38,7 @@ enum Format {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Document {
+struct PlanDocument {
     namespace: String,
     name: String,
     /// False for a set that no rollout claims. The plan is then what `adopt` would lead to.
@@ -68,7 +68,7 @@ struct Staying {
     why: Explanation,
 }
 
-impl Plan {
+impl PlanArgs {
     pub async fn run(self) -> anyhow::Result<()> {
         let named = self.target.named()?;
         let namespace = self.target.connect().await?;
@@ -88,31 +88,31 @@ impl Plan {
             Named::Owner(owner, name) => Box::pin(of_owner(namespace, owner, &name)).await?,
         };
         match self.output {
-            Format::Table => {
-                output::text(&lines(&document).iter().map(|line| advice(line) + "\n").collect::<String>())?
+            PlanFormat::Table => {
+                output::text(&lines(&document).iter().map(|line| advice(line) + "\n").collect::<String>())?;
             }
-            Format::Json => output::text(&crate::output::json(&document)?)?,
-            Format::Yaml => output::text(&crate::output::yaml(&document)?)?,
+            PlanFormat::Json => output::text(&crate::output::json(&document)?)?,
+            PlanFormat::Yaml => output::text(&crate::output::yaml(&document)?)?,
         }
         Ok(())
     }
 }
 
 /// The rollout that `adopt` would make for this set.
-fn as_if_adopted(namespace: &Namespace, set: &str) -> StatefulRollout {
+fn as_if_adopted(namespace: &NamespaceClient, set: &str) -> StatefulRollout {
     let spec = StatefulRolloutSpec { stateful_sets: vec![set.into()], ..StatefulRolloutSpec::default() };
     let mut rollout = StatefulRollout::new(set, spec);
     rollout.metadata.namespace = Some(namespace.name.clone());
     rollout
 }
 
-async fn of_rollout(namespace: &Namespace, rollout: StatefulRollout) -> anyhow::Result<Document> {
+async fn of_rollout(namespace: &NamespaceClient, rollout: StatefulRollout) -> anyhow::Result<PlanDocument> {
     let dry_run = dry_run_rollout(namespace.kube.clone(), &rollout).await?;
     let unseen = if rollout.metadata.uid.is_some() { unseen_by_operator(namespace, &rollout).await? } else { None };
     Ok(document(&rollout.metadata, &rollout.status.unwrap_or_default().conditions, unseen, dry_run))
 }
 
-async fn of_owner(namespace: Namespace, owner: Owner, name: &str) -> anyhow::Result<Document> {
+async fn of_owner(namespace: NamespaceClient, owner: Owner, name: &str) -> anyhow::Result<PlanDocument> {
     let resource = namespace.owner(owner, name).await?;
     let (controller, dry_run) = match owner {
         Owner::DataSet => ("elasticsearch", dry_run_data_set(namespace.kube, &resource).await?),
@@ -133,7 +133,10 @@ async fn of_owner(namespace: Namespace, owner: Owner, name: &str) -> anyhow::Res
 }
 
 /// What the operator has yet to see, which is the only sign from here that there may be none.
-async fn unseen_by_operator(namespace: &Namespace, rollout: &StatefulRollout) -> anyhow::Result<Option<Explanation>> {
+async fn unseen_by_operator(
+    namespace: &NamespaceClient,
+    rollout: &StatefulRollout,
+) -> anyhow::Result<Option<Explanation>> {
     let sets: Vec<_> = namespace.sets_of(rollout).await?.iter().map(|set| json!(set)).collect();
     let judgement = Judge::new().judge(&json!(rollout), &sets.iter().collect::<Evidence<'_>>(), Timestamp::now());
     let is_unseen = ["OperatorNotSeen", "GenerationNotObserved", "StatusStale"].contains(&&*judgement.reason);
@@ -145,7 +148,7 @@ fn document(
     conditions: &Conditions,
     unseen: Option<Explanation>,
     DryRun { preview, outcome, obstacle, warnings }: DryRun,
-) -> Document {
+) -> PlanDocument {
     let is_wait = |state: State, reason: &Reason| state != State::Ready && !matches!(reason, Reason::Starting { .. });
     let planned =
         outcome.filter(|outcome| is_wait(outcome.state, &outcome.reason)).map(|outcome| outcome.reason.explain());
@@ -163,7 +166,7 @@ fn document(
     let stall =
         conditions.get("Stalled").filter(|stalled| stalled.status == "True" && ready.is_some()).map(explanation);
     let stall = stall.filter(|stall| waiting_for.as_ref().is_none_or(|why| why.reason != stall.reason));
-    Document {
+    PlanDocument {
         namespace: resource.namespace.clone().unwrap_or_default(),
         name: resource.name.clone().unwrap_or_default(),
         adopted: resource.uid.is_some(),
@@ -185,7 +188,7 @@ fn explanation(condition: &Condition) -> Explanation {
     Explanation { reason: condition.reason.clone(), message: condition.message.clone() }
 }
 
-fn lines(document: &Document) -> Vec<String> {
+fn lines(document: &PlanDocument) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     if !document.adopted {
         lines.push(format!("statefulset/{} is not adopted. This is what `trueup adopt` would lead to.", document.name));

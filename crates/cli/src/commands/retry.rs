@@ -13,13 +13,13 @@ use trueup_api::{DockerRegistry, names::RETRY};
 use crate::{
     annotate::{annotate, annotate_resource},
     output::{remark, say},
-    target::{Namespace, Target},
+    target::{NamespaceClient, TargetArgs},
 };
 
 pub const TARGETS: &str = "sro/NAME, sts/NAME, pg/NAME or eds/NAME, as for `pause`; or dockerregistry/NAME";
 const OPERATOR_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub async fn run(target: Target) -> anyhow::Result<ExitCode> {
+pub async fn run(target: TargetArgs) -> anyhow::Result<ExitCode> {
     if let Some(name) = target.registry() {
         return retry_registry(&target.connect().await?, name).await;
     }
@@ -29,7 +29,7 @@ pub async fn run(target: Target) -> anyhow::Result<ExitCode> {
 }
 
 /// Returns once the operator has taken the request up. Until then the status tells of the old failure, as would a `wait`.
-async fn retry_registry(namespace: &Namespace, name: &str) -> anyhow::Result<ExitCode> {
+async fn retry_registry(namespace: &NamespaceClient, name: &str) -> anyhow::Result<ExitCode> {
     let resource = ApiResource::erase::<DockerRegistry>(&());
     let request = Timestamp::now().to_string();
     let stored = annotate_resource(namespace, &resource, name, RETRY, Some(request.clone())).await?;

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use crate::judging::Judging;
 use crate::query::Query;
-use crate::report::{ClusterReport, Report};
+use crate::report::{ClusterReport, VerdictReport};
 use crate::site::{Site, leave_out};
 use crate::{logs, output, rules};
 
@@ -18,7 +18,7 @@ pub async fn run(query: &Query, deadline: Option<Instant>) -> anyhow::Result<Exi
     Ok(report.exit(query.allow_held).into())
 }
 
-fn judge_files(query: &Query, judging: &Judging) -> anyhow::Result<Report> {
+fn judge_files(query: &Query, judging: &Judging) -> anyhow::Result<VerdictReport> {
     let selection = query.selection();
     // Freeing a large dump takes a good part of the time that parsing it does, and the process is about to end.
     let objects = &*query.objects_in_files()?.leak();
@@ -28,10 +28,10 @@ fn judge_files(query: &Query, judging: &Judging) -> anyhow::Result<Report> {
     if let Ok(items) = &mut report.items {
         report.left_out = leave_out(items, &subjects, &selection);
     }
-    Ok(Report { clusters: vec![report] })
+    Ok(VerdictReport { clusters: vec![report] })
 }
 
-async fn judge_clusters(query: &Query, judging: &Judging) -> anyhow::Result<Report> {
+async fn judge_clusters(query: &Query, judging: &Judging) -> anyhow::Result<VerdictReport> {
     let (contexts, goal) = (query.contexts()?, query.goal()?);
     let readings = join_all(contexts.iter().map(|context| Site::open(context, &goal))).await;
     goal.check(judging.judge.rules(), readings.iter().flatten().map(|(_, snapshot)| snapshot.catalog()));
@@ -46,5 +46,5 @@ async fn judge_clusters(query: &Query, judging: &Judging) -> anyhow::Result<Repo
         }
         report
     });
-    Ok(Report { clusters: join_all(clusters).await })
+    Ok(VerdictReport { clusters: join_all(clusters).await })
 }

@@ -5,17 +5,17 @@ use std::collections::HashSet;
 use serde_json::Value;
 use trueup_cluster::group_of;
 
-use super::Record;
+use super::InputObject;
 
 /// Each object as it last appears, unless that is its deletion.
 ///
 /// Within a file, a name is one object. Across files it takes the same UID too: dumps of two clusters share names,
 /// and one must not hide the other.
-pub fn last_states(records: Vec<Record>) -> Vec<Value> {
+pub fn last_states(records: Vec<InputObject>) -> Vec<Value> {
     let mut keep = vec![false; records.len()];
     let (mut in_file, mut with_uid) = (HashSet::with_capacity(records.len()), HashSet::new());
     let spans_files = records.first().map(|first| first.file) != records.last().map(|last| last.file);
-    for (index, Record { object, deleted, file }) in records.iter().enumerate().rev() {
+    for (index, InputObject { object, deleted, file }) in records.iter().enumerate().rev() {
         let metadata = &object["metadata"];
         let [namespace, name] = ["namespace", "name"].map(|field| metadata[field].as_str());
         let identity = (object["apiVersion"].as_str().map(group_of), object["kind"].as_str(), namespace, name);
@@ -36,7 +36,7 @@ mod tests {
 
     #[test]
     fn what_a_file_has_replaced_stays_replaced_when_another_file_repeats_its_successor() {
-        let record = |(file, uid): (usize, &str)| Record {
+        let record = |(file, uid): (usize, &str)| InputObject {
             object: json!({"metadata": {"name": "web", "uid": uid}}),
             deleted: false,
             file,
@@ -50,7 +50,7 @@ mod tests {
     fn one_name_may_be_in_very_many_files() {
         let record = |file: usize| {
             let object = json!({"metadata": {"name": "web", "uid": (file % 99_000).to_string()}});
-            Record { object, deleted: false, file }
+            InputObject { object, deleted: false, file }
         };
         assert_eq!(last_states((0..100_000).map(record).collect()).len(), 99_000);
     }

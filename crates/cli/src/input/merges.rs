@@ -1,6 +1,6 @@
 //! Bounds what the YAML parser holds back before it yields a value, which `memory` therefore cannot count in time.
 //!
-//! It keeps a copy of whatever is under a merge key (`<<`), once for each such key above it, and of every key.
+//! The parser keeps a copy of whatever is under a merge key (`<<`), once for each such key above it, and of every key.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,8 @@ pub fn check(text: &str) -> anyhow::Result<()> {
     let mut events = parser.map_while(Result::ok);
     while let Some((event, place)) = events.next() {
         if matches!(event, Event::DocumentStart(..)) {
-            let mut document = Document { events: events.by_ref().map(|(event, _)| event), anchors: HashMap::new() };
+            let mut document =
+                MergeLimiter { events: events.by_ref().map(|(event, _)| event), anchors: HashMap::new() };
             let held = document.node().map_or(0, |root| root.held);
             ensure!(
                 held <= MAX_HELD && document.anchors.len() <= MAX_HELD,
@@ -31,24 +32,24 @@ pub fn check(text: &str) -> anyhow::Result<()> {
 
 /// Counted in values, with aliases expanded.
 #[derive(Clone, Copy, Default)]
-struct Node {
+struct NodeSize {
     size: usize,
     held: usize,
     is_merge_key: bool,
 }
 
-struct Document<Events> {
+struct MergeLimiter<Events> {
     events: Events,
-    anchors: HashMap<usize, Node>,
+    anchors: HashMap<usize, NodeSize>,
 }
 
-impl<'a, Events: Iterator<Item = Event<'a>>> Document<Events> {
+impl<'a, Events: Iterator<Item = Event<'a>>> MergeLimiter<Events> {
     /// The next node, unless its collection ends here.
-    fn node(&mut self) -> Option<Node> {
+    fn node(&mut self) -> Option<NodeSize> {
         let (anchor, node) = match self.events.next().filter(|_| self.anchors.len() <= MAX_HELD)? {
             Event::Alias(anchor) => return Some(self.anchors.get(&anchor).copied().unwrap_or_default()),
             Event::Scalar(text, _, anchor, _) => {
-                (anchor, Node { size: 1 + text.len() / TEXT_PER_VALUE, held: 0, is_merge_key: text == "<<" })
+                (anchor, NodeSize { size: 1 + text.len() / TEXT_PER_VALUE, held: 0, is_merge_key: text == "<<" })
             }
             Event::SequenceStart(_, anchor, _) => (anchor, self.sequence()),
             Event::MappingStart(_, anchor, _) => (anchor, self.mapping()),
@@ -60,12 +61,12 @@ impl<'a, Events: Iterator<Item = Event<'a>>> Document<Events> {
         Some(node)
     }
 
-    fn sequence(&mut self) -> Node {
-        std::iter::from_fn(|| self.node()).fold(Node::EMPTY, |list, element| list.with(element, false))
+    fn sequence(&mut self) -> NodeSize {
+        std::iter::from_fn(|| self.node()).fold(NodeSize::EMPTY, |list, element| list.with(element, false))
     }
 
-    fn mapping(&mut self) -> Node {
-        let mut map = Node::EMPTY;
+    fn mapping(&mut self) -> NodeSize {
+        let mut map = NodeSize::EMPTY;
         while let Some(key) = self.node() {
             map = map.with(key, key.size > 1).with(self.node().unwrap_or_default(), key.is_merge_key);
         }
@@ -73,7 +74,7 @@ impl<'a, Events: Iterator<Item = Event<'a>>> Document<Events> {
     }
 }
 
-impl Node {
+impl NodeSize {
     const EMPTY: Self = Self { size: 1, held: 0, is_merge_key: false };
 
     fn with(self, child: Self, is_held: bool) -> Self {

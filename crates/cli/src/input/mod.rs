@@ -26,7 +26,7 @@ const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 /// One appearance of an object in the input. It always has an `apiVersion` and a `kind`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Record {
+pub struct InputObject {
     pub object: Value,
     /// The object came in a `DELETED` watch event.
     pub deleted: bool,
@@ -37,7 +37,7 @@ pub struct Record {
 /// Every object in `paths`, in order and with repeats. A path is a file, a folder, or `-` for standard input.
 ///
 /// Errors name the file and the position, and never quote the input, which may hold Secrets.
-pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Record>> {
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<InputObject>> {
     let mut records = Vec::new();
     for_each_document(paths, |document, file| record(document, file, &mut records))?;
     Ok(records)
@@ -53,8 +53,8 @@ pub fn from_text(text: &str) -> anyhow::Result<Vec<Value>> {
     Ok(last_states(records))
 }
 
-fn record(document: Value, file: usize, records: &mut Vec<Record>) -> anyhow::Result<()> {
-    objects::unpack(document, &mut |object, deleted| records.push(Record { object, deleted, file }))?;
+fn record(document: Value, file: usize, records: &mut Vec<InputObject>) -> anyhow::Result<()> {
+    objects::unpack(document, &mut |object, deleted| records.push(InputObject { object, deleted, file }))?;
     ensure!(records.len() <= MAX_OBJECTS, "the input has more than the limit of {MAX_OBJECTS} objects");
     Ok(())
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 use trueup_api::printable_json;
 use trueup_health::Verdict;
 
-use crate::report::{ClusterReport, Item, Report};
+use crate::report::{ClusterReport, Item, VerdictReport};
 use crate::text::{Screen, advice, printable, terminal_width, wrapped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -26,7 +26,7 @@ pub enum Format {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct ReportDocument<'a> {
     verdict: Verdict,
     clusters: Vec<ClusterSummary<'a>>,
     items: Vec<&'a Item>,
@@ -42,7 +42,7 @@ struct ClusterSummary<'a> {
     error: Option<String>,
 }
 
-pub fn print(report: &Report, format: Format) -> anyhow::Result<()> {
+pub fn print(report: &VerdictReport, format: Format) -> anyhow::Result<()> {
     let palette = Palette::of(&io::stdout());
     result(|out| write(out, report, format, palette))?;
     for cluster in &report.clusters {
@@ -77,7 +77,7 @@ pub fn remark(line: &str) {
     let _ = writeln!(io::stderr(), "{}", wrapped(&advice(line), terminal_width(&io::stderr())));
 }
 
-fn write(out: &mut impl Write, report: &Report, format: Format, palette: Palette) -> io::Result<()> {
+fn write(out: &mut impl Write, report: &VerdictReport, format: Format, palette: Palette) -> io::Result<()> {
     let text = match format {
         Format::Table => return table::write(out, report, palette, Screen::of(&io::stdout())),
         Format::Json => json(&document(report))?,
@@ -98,13 +98,18 @@ pub fn yaml(document: &impl Serialize) -> io::Result<String> {
     if yaml.split('\n').all(|line| printable(line) == line) { Ok(yaml) } else { json(document) }
 }
 
-fn document(report: &Report) -> Document<'_> {
+fn document(report: &VerdictReport) -> ReportDocument<'_> {
     let clusters = report.clusters.iter().filter_map(|cluster| {
         let error = cluster.items.as_ref().err().map(ToString::to_string);
         Some(ClusterSummary { context: cluster.context.as_deref()?, verdict: cluster.verdict(), error })
     });
     let excluded = report.clusters.iter().flat_map(left_out).collect();
-    Document { verdict: report.verdict(), clusters: clusters.collect(), items: report.items().collect(), excluded }
+    ReportDocument {
+        verdict: report.verdict(),
+        clusters: clusters.collect(),
+        items: report.items().collect(),
+        excluded,
+    }
 }
 
 fn left_out(cluster: &ClusterReport) -> Vec<String> {

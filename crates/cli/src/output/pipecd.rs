@@ -6,37 +6,37 @@ use jiff::Timestamp;
 use serde::Serialize;
 use trueup_health::Verdict;
 
-use crate::report::{Item, Report};
+use crate::report::{Item, VerdictReport};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LiveState<'a> {
-    health_status: Health,
-    resources: Vec<ResourceState<'a>>,
+    health_status: PipeCdHealth,
+    resources: Vec<PipeCdResource<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct ResourceState<'a> {
+struct PipeCdResource<'a> {
     id: String,
     parent_ids: &'a [String],
     name: &'a str,
     resource_type: &'a str,
     resource_metadata: BTreeMap<&'static str, &'a str>,
-    health_status: Health,
+    health_status: PipeCdHealth,
     health_description: &'a str,
     deploy_target: &'a str,
     created_at: String,
 }
 
 #[derive(Serialize)]
-enum Health {
+enum PipeCdHealth {
     Healthy,
     Unhealthy,
     Unknown,
 }
 
-impl From<Verdict> for Health {
+impl From<Verdict> for PipeCdHealth {
     fn from(verdict: Verdict) -> Self {
         match verdict {
             Verdict::Ready => Self::Healthy,
@@ -46,15 +46,15 @@ impl From<Verdict> for Health {
     }
 }
 
-pub fn live_state(report: &Report, now: Timestamp) -> LiveState<'_> {
+pub fn live_state(report: &VerdictReport, now: Timestamp) -> LiveState<'_> {
     let resources = report.items().map(|item| resource_state(item, now)).collect();
     LiveState { health_status: report.verdict().into(), resources }
 }
 
 /// PipeCD refuses a resource with no ID or no time, so one that no cluster has stored gets its name and `now`.
-fn resource_state(item: &Item, now: Timestamp) -> ResourceState<'_> {
+fn resource_state(item: &Item, now: Timestamp) -> PipeCdResource<'_> {
     let name = || [&item.api_version, &item.kind, item.namespace.as_deref().unwrap_or_default(), &item.name].join(":");
-    ResourceState {
+    PipeCdResource {
         id: if item.instance.uid.is_empty() { name() } else { item.instance.uid.clone() },
         parent_ids: &item.instance.owner_uids,
         name: &item.name,

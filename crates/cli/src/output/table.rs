@@ -7,7 +7,7 @@ use anstyle::Style;
 use trueup_health::{Cause, Verdict};
 
 use super::{Palette, object_name};
-use crate::report::{Item, Report};
+use crate::report::{Item, VerdictReport};
 use crate::text::{Screen, advice, hanging, printable, wrapped};
 
 struct Column {
@@ -34,7 +34,7 @@ const NARROWEST_MESSAGE: usize = 30;
 /// What a command may print after the table, and the prompt.
 const ROWS_BELOW: usize = 3;
 
-pub fn write(out: &mut impl Write, report: &Report, palette: Palette, screen: Option<Screen>) -> io::Result<()> {
+pub fn write(out: &mut impl Write, report: &VerdictReport, palette: Palette, screen: Option<Screen>) -> io::Result<()> {
     let mut items: Vec<_> = report.items().collect();
     let Some(screen) = screen else { return write_items(out, report, &items, palette, None) };
     items.sort_by_key(|item| item.urgency());
@@ -53,7 +53,7 @@ pub fn write(out: &mut impl Write, report: &Report, palette: Palette, screen: Op
 /// `terminal` is the width of the terminal, if there is one.
 fn write_items(
     out: &mut impl Write,
-    report: &Report,
+    report: &VerdictReport,
     items: &[&Item],
     palette: Palette,
     terminal: Option<usize>,
@@ -142,7 +142,7 @@ mod tests {
     use crate::report::ClusterReport;
 
     fn rows(items: Vec<Item>, columns: usize, rows: usize) -> Vec<String> {
-        let (report, mut table) = (Report { clusters: vec![ClusterReport::new(None, items)] }, Vec::new());
+        let (report, mut table) = (VerdictReport { clusters: vec![ClusterReport::new(None, items)] }, Vec::new());
         write(&mut table, &report, Palette::PLAIN, Some(Screen { columns, rows })).unwrap();
         String::from_utf8(table).unwrap().lines().skip(1).map(str::to_owned).collect()
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
-use trueup_cluster::{Cluster, Reference, ResourceType, Snapshot, Subject};
+use trueup_cluster::{ClusterReader, ClusterSnapshot, Reference, ResourceType, Subject};
 
 #[derive(Default)]
 pub struct Definitions(BTreeMap<ResourceType, Arc<Value>>);
@@ -16,8 +16,8 @@ impl Definitions {
         &mut self,
         subjects: &[Subject<'_>],
         is_unknown: impl Fn(&Value) -> bool,
-        snapshot: &Snapshot,
-        cluster: &Cluster,
+        snapshot: &ClusterSnapshot,
+        cluster: &ClusterReader,
     ) -> Vec<Arc<Value>> {
         let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for subject in subjects {

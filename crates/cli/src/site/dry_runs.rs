@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use futures::{StreamExt, stream};
 use serde_json::Value;
-use trueup_cluster::{Catalog, Cluster, ReadError, Reference};
+use trueup_cluster::{ApiCatalog, ClusterReader, ReadError, Reference};
 use trueup_health::{Comparison, Judgement, Manifest};
 
 const CONCURRENT_DRY_RUNS: usize = 8;
 
 /// The answers so far, by UID. An object is asked about once for each state of its spec.
 #[derive(Default)]
-pub struct DryRuns(HashMap<String, Answers>);
+pub struct DryRuns(HashMap<String, DryRunResults>);
 
-struct Answers {
+struct DryRunResults {
     version: Value,
     results: Vec<Value>,
     /// Why there is none. The server's own words could quote a Secret, so only the kind of error is ever told.
@@ -25,8 +25,8 @@ impl DryRuns {
     pub async fn compare<'a>(
         &mut self,
         pairs: &[Option<(&'a Manifest, &'a Value)>],
-        cluster: &Cluster,
-        catalog: &Catalog,
+        cluster: &ClusterReader,
+        catalog: &ApiCatalog,
     ) -> Vec<Option<Comparison<'a>>> {
         let mut comparisons: Vec<_> = pairs.iter().map(|pair| Some(self.known((*pair)?))).collect();
         let open = pairs.iter().zip(&comparisons).enumerate().filter_map(|(at, (pair, comparison))| {
@@ -47,7 +47,8 @@ impl DryRuns {
 
     /// Tells the reader of a `NotApplied` if it could not be checked.
     pub fn explain(&self, mut judgement: Judgement, live: &Value) -> Judgement {
-        let is_forbidden = matches!(self.0.get(uid(live)), Some(Answers { error: Some(ReadError::Forbidden(_)), .. }));
+        let is_forbidden =
+            matches!(self.0.get(uid(live)), Some(DryRunResults { error: Some(ReadError::Forbidden(_)), .. }));
         if is_forbidden && judgement.reason == Comparison::NOT_APPLIED {
             judgement.message.push_str("; a dry run, which would tell if admission rewrote it, is forbidden");
         }
@@ -59,14 +60,20 @@ impl DryRuns {
     }
 }
 
-impl Answers {
+impl DryRunResults {
     /// After an error that may pass, any change to the object is a reason to ask again.
     fn is_current(&self, live: &Value) -> bool {
         self.version == *version(live, self.error.as_ref())
     }
 }
 
-async fn ask(manifest: &Manifest, live: &Value, patch: &Value, cluster: &Cluster, catalog: &Catalog) -> Answers {
+async fn ask(
+    manifest: &Manifest,
+    live: &Value,
+    patch: &Value,
+    cluster: &ClusterReader,
+    catalog: &ApiCatalog,
+) -> DryRunResults {
     let Reference { api_version, kind, .. } = Reference::of(live);
     let (mut results, mut error) = (Vec::new(), None);
     if let Some(resource) = catalog.of_kind(&api_version, &kind) {
@@ -82,7 +89,7 @@ async fn ask(manifest: &Manifest, live: &Value, patch: &Value, cluster: &Cluster
             });
         }
     }
-    Answers { version: version(live, error.as_ref()).clone(), results, error }
+    DryRunResults { version: version(live, error.as_ref()).clone(), results, error }
 }
 
 fn version<'a>(live: &'a Value, error: Option<&ReadError>) -> &'a Value {

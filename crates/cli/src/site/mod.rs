@@ -9,16 +9,16 @@ mod shipment;
 use std::sync::Arc;
 
 use serde_json::Value;
-use trueup_cluster::{Catalog, Cluster, ReadError, Reference, Selection, Snapshot, Source, Subject};
+use trueup_cluster::{ApiCatalog, ClusterReader, ClusterSnapshot, ReadError, Reference, Selection, Source, Subject};
 use trueup_health::{Comparison, Evidence, Judgement, Verdict};
 
 use self::definitions::Definitions;
 use self::dry_runs::DryRuns;
-use self::release::Release;
+use self::release::HelmRelease;
 use self::removed_jobs::RemovedJobs;
 use self::shipment::Shipment;
 pub use self::shipment::{leave_out, needs_no_name};
-use crate::goal::{Context, Goal};
+use crate::goal::{Goal, KubeContext};
 use crate::judging::Judging;
 use crate::report::{ClusterReport, Item, within};
 
@@ -26,13 +26,13 @@ use crate::report::{ClusterReport, Item, within};
 pub const API_UNAVAILABLE: &str = "ApiUnavailable";
 
 pub struct Site<'w> {
-    pub cluster: Arc<Cluster>,
+    pub cluster: Arc<ClusterReader>,
     /// What to read. A release decides that, so it can change.
     pub selection: Selection,
     context: String,
     goal: &'w Goal,
     shipment: Shipment,
-    release: Option<Release>,
+    release: Option<HelmRelease>,
     definitions: Definitions,
     dry_runs: DryRuns,
     removed_jobs: RemovedJobs,
@@ -40,11 +40,11 @@ pub struct Site<'w> {
 
 impl<'w> Site<'w> {
     /// Connects, and reads everything once.
-    pub async fn open(context: &Context, goal: &'w Goal) -> Result<(Self, Snapshot), ReadError> {
+    pub async fn open(context: &KubeContext, goal: &'w Goal) -> Result<(Self, ClusterSnapshot), ReadError> {
         let cluster = Arc::new(context.connect().await?);
-        let catalog = Catalog::discover(&cluster).await?;
+        let catalog = ApiCatalog::discover(&cluster).await?;
         let namespace = goal.selection.namespace(cluster.default_namespace())?;
-        let release = goal.release.as_deref().map(|name| Release::new(name, namespace, &catalog)).transpose()?;
+        let release = goal.release.as_deref().map(|name| HelmRelease::new(name, namespace, &catalog)).transpose()?;
         let mut site = Self {
             cluster,
             selection: goal.selection.clone(),
@@ -58,13 +58,13 @@ impl<'w> Site<'w> {
         };
         site.load_shipment()?;
         site.read_release().await?;
-        let snapshot = Snapshot::read(&site.cluster, catalog, &site.selection).await?;
+        let snapshot = ClusterSnapshot::read(&site.cluster, catalog, &site.selection).await?;
         Ok((site, snapshot))
     }
 
     /// Where the release's records are kept, if there is one to follow.
     pub fn release_records(&self) -> Option<&Source> {
-        self.release.as_ref().map(Release::records)
+        self.release.as_ref().map(HelmRelease::records)
     }
 
     /// Takes up the release's latest revision, if there is a release.
@@ -76,7 +76,7 @@ impl<'w> Site<'w> {
     /// Judges a snapshot as of now. `review` may revise the verdicts, with what they were made from.
     pub async fn report(
         &mut self,
-        snapshot: &Snapshot,
+        snapshot: &ClusterSnapshot,
         judging: &Judging,
         review: impl FnOnce(&mut [Item], &[Subject<'_>], &Evidence<'_>),
     ) -> ClusterReport {
@@ -108,7 +108,7 @@ impl<'w> Site<'w> {
         &mut self,
         subjects: &[Subject<'_>],
         evidence: &Evidence<'_>,
-        snapshot: &Snapshot,
+        snapshot: &ClusterSnapshot,
         judging: &Judging,
     ) -> Vec<Item> {
         let (catalog, context) = (snapshot.catalog(), Some(self.context.as_str()));
@@ -165,7 +165,7 @@ impl<'w> Site<'w> {
     }
 }
 
-fn unserved(Reference { kind, api_version, .. }: &Reference, catalog: &Catalog) -> Judgement {
+fn unserved(Reference { kind, api_version, .. }: &Reference, catalog: &ApiCatalog) -> Judgement {
     if catalog.is_unavailable(api_version) {
         let message = format!("the server of {api_version} is down; see `kubectl get apiservices`");
         return Judgement::new(Verdict::Unknown, API_UNAVAILABLE, message);
@@ -174,7 +174,7 @@ fn unserved(Reference { kind, api_version, .. }: &Reference, catalog: &Catalog) 
     Judgement::new(Verdict::Missing, "KindNotServed", message)
 }
 
-fn place_of(namespace: Option<&str>, snapshot: &Snapshot) -> String {
+fn place_of(namespace: Option<&str>, snapshot: &ClusterSnapshot) -> String {
     match namespace {
         Some(name) if snapshot.lacks_namespace(name) => format!(": there is no namespace {name}"),
         namespace => within(namespace),

@@ -8,7 +8,7 @@ use flate2::read::GzDecoder;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use trueup_cluster::{Catalog, Cluster, ReadError, Reference, Source};
+use trueup_cluster::{ApiCatalog, ClusterReader, ReadError, Reference, Source};
 use trueup_health::{Judgement, Verdict};
 
 use super::annotation;
@@ -19,11 +19,11 @@ use crate::report::{Item, ROLLED_BACK};
 /// A record is at most 1 MiB, and text that packs better than this is no chart.
 const MAX_UNPACKED: u64 = 64 << 20;
 
-pub struct Release {
+pub struct HelmRelease {
     name: String,
     records: Source,
     /// The latest revision that was seen. It is kept when the release goes, for the sake of its manifest.
-    latest: Option<Revision>,
+    latest: Option<HelmRevision>,
     exists: bool,
     /// The revision that was the latest at the first read.
     began_with: Option<u32>,
@@ -33,11 +33,11 @@ pub struct Release {
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-struct Revision {
+struct HelmRevision {
     version: u32,
     info: Info,
     manifest: String,
-    hooks: Option<Vec<Hook>>,
+    hooks: Option<Vec<HelmHook>>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -50,7 +50,7 @@ struct Info {
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-struct Hook {
+struct HelmHook {
     manifest: String,
     last_run: LastRun,
 }
@@ -62,8 +62,8 @@ struct LastRun {
     started_at: String,
 }
 
-impl Release {
-    pub fn new(name: &str, namespace: &str, catalog: &Catalog) -> Result<Self, ReadError> {
+impl HelmRelease {
+    pub fn new(name: &str, namespace: &str, catalog: &ApiCatalog) -> Result<Self, ReadError> {
         let secrets = catalog.of_kind("v1", "Secret");
         let secrets =
             secrets.ok_or_else(|| ReadError::Invalid("the cluster serves no Secrets, so it has no releases".into()))?;
@@ -77,7 +77,7 @@ impl Release {
     }
 
     /// Reads the latest revision, and says whether it has changed.
-    pub async fn read(&mut self, cluster: &Cluster) -> Result<bool, ReadError> {
+    pub async fn read(&mut self, cluster: &ClusterReader) -> Result<bool, ReadError> {
         let records = self.records.objects(cluster).await.map_err(|error| match error {
             ReadError::Forbidden(why) => {
                 ReadError::Invalid(format!("Helm keeps its releases in Secrets, and {why}; -f takes its manifest, but cannot tell if Helm has failed"))
@@ -90,10 +90,11 @@ impl Release {
         Ok(self.take_up(latest.transpose()?))
     }
 
-    fn take_up(&mut self, revision: Option<Revision>) -> bool {
+    fn take_up(&mut self, revision: Option<HelmRevision>) -> bool {
         self.exists = revision.as_ref().is_some_and(|revision| revision.info.status != "uninstalled");
         let Some(revision) = revision.filter(|it| self.latest.as_ref() != Some(it)) else { return false };
         let began_with = *self.began_with.get_or_insert(revision.version);
+        // Helm records a rollback's target only in this description.
         let target = revision.info.description.strip_prefix("Rollback to ").and_then(|target| target.parse().ok());
         self.rollback = target.filter(|target| revision.version > began_with && *target < began_with);
         self.latest = Some(revision);
@@ -105,7 +106,7 @@ impl Release {
         let Some(revision) = self.latest.as_ref().filter(|_| self.exists || until_deleted) else { return Ok(()) };
         // A rollback copies the hooks of its target, with the record of their runs.
         let time = |text: &str| text.parse::<Timestamp>().ok();
-        let has_run = |hook: &&Hook| {
+        let has_run = |hook: &&HelmHook| {
             time(&hook.last_run.started_at).is_some_and(|at| Some(at) >= time(&revision.info.last_deployed))
         };
         let hooks = revision.hooks.iter().flatten().filter(has_run).filter(|_| !until_deleted);
@@ -135,7 +136,7 @@ impl Release {
         item
     }
 
-    fn judge(&self, Revision { version, info, .. }: &Revision) -> Judgement {
+    fn judge(&self, HelmRevision { version, info, .. }: &HelmRevision) -> Judgement {
         let began_with = self.began_with.unwrap_or(*version);
         if let Some(target) = self.rollback {
             let message = format!("revision {began_with} was rolled back to {target} during the wait");
@@ -157,7 +158,7 @@ impl Release {
 }
 
 /// A Secret's data is in base64, and what Helm puts there is in base64 too.
-fn unpack(record: &Value) -> Option<Revision> {
+fn unpack(record: &Value) -> Option<HelmRevision> {
     let stored = BASE64_STANDARD.decode(record["data"]["release"].as_str()?).ok()?;
     let (packed, mut json) = (BASE64_STANDARD.decode(stored).ok()?, Vec::new());
     GzDecoder::new(packed.as_slice()).take(MAX_UNPACKED).read_to_end(&mut json).ok()?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::Instant;
-use trueup_cluster::{Catalog, Cluster, Reference, Source};
+use trueup_cluster::{ApiCatalog, ClusterReader, Reference, Source};
 use trueup_health::Judgement;
 
 /// A Job's last Event can be written after the Job has gone, so they are read again, but no sooner than this.
@@ -18,7 +18,7 @@ pub struct RemovedJobs(HashMap<Option<String>, (Instant, Vec<Value>)>);
 
 impl RemovedJobs {
     /// The Events that may tell of this Job. Those that cannot be read tell nothing.
-    pub async fn events(&mut self, job: &Reference, cluster: &Cluster, catalog: &Catalog) -> &[Value] {
+    pub async fn events(&mut self, job: &Reference, cluster: &ClusterReader, catalog: &ApiCatalog) -> &[Value] {
         if self.0.get(&job.namespace).is_none_or(|(read_at, _)| read_at.elapsed() >= BETWEEN_READS) {
             let mut events = Vec::new();
             for fields in ["involvedObject.kind=Job", "reason=Pulled"] {

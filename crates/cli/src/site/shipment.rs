@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use trueup_cluster::{Catalog, LabelSelector, Reference, Selection, Subject, group_of};
+use trueup_cluster::{ApiCatalog, LabelSelector, Reference, Selection, Subject, group_of};
 use trueup_health::{Comparison, Manifest};
 
 use super::annotation;
@@ -13,7 +13,7 @@ use crate::report::Item;
 const EXCLUDE: &str = "trueup.dev/exclude";
 
 /// A group, a kind, a namespace and a name.
-type Key = (String, String, Option<String>, String);
+type ObjectKey = (String, String, Option<String>, String);
 
 #[derive(Default)]
 pub struct Shipment {
@@ -21,7 +21,7 @@ pub struct Shipment {
     labels: Option<LabelSelector>,
     /// A hook has no manifest to be compared with: one that runs only at installation keeps its first spec.
     parts: Vec<(Reference, Option<Manifest>)>,
-    places: HashMap<Key, usize>,
+    places: HashMap<ObjectKey, usize>,
     /// Those that ask to be left out.
     pub left_out: Vec<Reference>,
 }
@@ -90,7 +90,7 @@ pub fn leave_out(items: &mut Vec<Item>, subjects: &[Subject<'_>], selection: &Se
 pub fn needs_no_name(object: &Value, selection: &Selection) -> bool {
     asks_to_be_left_out(object)
         || !hook_events(object).is_empty()
-        || selection.excludes(&Catalog::default(), &Reference::of(object))
+        || selection.excludes(&ApiCatalog::default(), &Reference::of(object))
 }
 
 fn hook_events(object: &Value) -> String {
@@ -108,6 +108,6 @@ fn is_part_of_deploy(hook: &str) -> bool {
     !hook.split(',').map(str::trim).all(is_other)
 }
 
-fn key(object: &Reference, namespace: Option<String>) -> Key {
+fn key(object: &Reference, namespace: Option<String>) -> ObjectKey {
     (group_of(&object.api_version).to_owned(), object.kind.clone(), namespace, object.name.clone())
 }

@@ -216,7 +216,7 @@ impl Adviser<'_> {
     }
 
     fn start(&mut self, step: ScalingStep) {
-        self.note("ScalingStarted", format!("Scaling {}", describe(&step)));
+        self.event("ScalingStarted", format!("Scaling {}", describe(&step)));
         if step.indices.is_empty() || step.replicas > self.memory.replicas {
             self.memory.replicas = step.replicas;
         }
@@ -239,7 +239,7 @@ impl Adviser<'_> {
         self.advice.wake_at = Some(self.advice.wake_at.map_or(at, |earlier| earlier.min(at)));
     }
 
-    pub fn note(&mut self, reason: &'static str, message: String) {
+    pub fn event(&mut self, reason: &'static str, message: String) {
         self.advice.events.push(Event { reason, message, warning: false });
     }
 

@@ -11,15 +11,15 @@ pub(super) const INTERVAL: SignedDuration = SignedDuration::from_mins(1);
 const LONGEST_GAP: SignedDuration = SignedDuration::from_secs(150);
 
 #[derive(Clone, Copy, Debug)]
-pub struct Container {
+pub struct ContainerCpu {
     pub usage: Quantity,
     pub request: Quantity,
 }
 
 /// The median pod's use, where a pod is as busy as its busiest container. A pod that requests no CPU is not idle but
 /// unknown, and doesn't count.
-pub fn measure(pods: impl IntoIterator<Item = Vec<Container>>) -> Option<i32> {
-    let busiest = |pod: Vec<Container>| pod.iter().filter_map(|c| c.usage.percent_of(c.request)).max();
+pub fn measure(pods: impl IntoIterator<Item = Vec<ContainerCpu>>) -> Option<i32> {
+    let busiest = |pod: Vec<ContainerCpu>| pod.iter().filter_map(|c| c.usage.percent_of(c.request)).max();
     let mut values: Vec<i32> = pods.into_iter().filter_map(busiest).collect();
     values.sort_unstable();
     values.get(values.len().checked_sub(1)? / 2).copied()

@@ -5,9 +5,9 @@ use trueup_api::{Quantity, RefusedIndices};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// Every index of the cluster, hidden ones included.
-    pub indices: Vec<Index>,
+    pub indices: Vec<IndexLayout>,
     /// The data set's pods that are members of the cluster.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<DataNode>,
     /// The data set's pods that are Ready, and yet no members.
     pub strays: Vec<String>,
     /// Whether any shard is being copied.
@@ -16,7 +16,7 @@ pub struct Layout {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
-pub struct Index {
+pub struct IndexLayout {
     pub name: String,
     pub primaries: u32,
     pub replicas: u32,
@@ -33,14 +33,14 @@ pub struct Index {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Node {
+pub struct DataNode {
     pub pod: String,
     /// How full its disk is, in percent, if it says.
     pub disk: Option<Quantity>,
 }
 
 impl Layout {
-    pub(super) fn index(&self, name: &str) -> Option<&Index> {
+    pub(super) fn index(&self, name: &str) -> Option<&IndexLayout> {
         self.indices.iter().find(|index| index.name == name)
     }
 
@@ -54,13 +54,14 @@ impl Layout {
     }
 
     /// The indices that the autoscaler counts.
-    pub(super) fn managed(&self, exclude_system_indices: bool) -> impl Iterator<Item = &Index> {
-        let counts = move |index: &Index| !index.is_excluded(exclude_system_indices) || index.backs_a_data_stream();
+    pub(super) fn managed(&self, exclude_system_indices: bool) -> impl Iterator<Item = &IndexLayout> {
+        let counts =
+            move |index: &IndexLayout| !index.is_excluded(exclude_system_indices) || index.backs_a_data_stream();
         self.indices.iter().filter(move |index| index.is_here && counts(index))
     }
 }
 
-impl Index {
+impl IndexLayout {
     fn is_excluded(&self, exclude_system_indices: bool) -> bool {
         exclude_system_indices && self.name.starts_with('.')
     }

@@ -20,7 +20,7 @@ mod stepping;
 pub use adviser::{Advice, Next, Situation, Written, advise};
 pub use count::desired_replicas;
 pub use dry_run::dry_run;
-pub use layout::{Index, Layout, Node};
+pub use layout::{DataNode, IndexLayout, Layout};
 pub use rules::decide;
 pub use sampling::samples;
 pub use settings::validate;

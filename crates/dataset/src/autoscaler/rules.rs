@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use trueup_api::{Direction, Explanation, IndexChange, Quantity, Scaling, ScalingStep};
 
-use super::{Index, Layout, because, validate};
+use super::{IndexLayout, Layout, because, validate};
 
 /// The step that is called for, if any, or why it cannot be taken. `pods` is the count wanted until now.
 pub fn decide(
@@ -15,8 +15,12 @@ pub fn decide(
     hint: Option<Direction>,
 ) -> Result<Option<ScalingStep>, Explanation> {
     validate(settings).map_err(|why| because("ScalingInvalid", why))?;
-    let rules =
-        Rules { settings, exclude_system_indices, pods, indices: layout.managed(exclude_system_indices).collect() };
+    let rules = ScalingRules {
+        settings,
+        exclude_system_indices,
+        pods,
+        indices: layout.managed(exclude_system_indices).collect(),
+    };
     let step = match (rules.restore_bounds(), hint) {
         (Some(step), _) => step,
         (None, _) if rules.is_crowded(pods, &[]) => return Err(rules.at_max_replicas()),
@@ -39,7 +43,7 @@ pub fn decide(
 
 /// An index that stays out of bounds because it cannot be changed.
 pub(super) fn refusal(settings: &Scaling, exclude_system_indices: bool, layout: &Layout) -> Option<Explanation> {
-    let is_out = |index: &&Index| {
+    let is_out = |index: &&IndexLayout| {
         index.is_scaled(exclude_system_indices) && within_bounds(settings, index.replicas) != index.replicas
     };
     let (name, why) = layout.indices.iter().filter(is_out).find_map(|i| Some((&i.name, i.refusal.as_ref()?)))?;
@@ -73,14 +77,14 @@ fn check_disks(layout: &Layout, watermark: u32) -> Result<(), Explanation> {
 }
 
 /// The settings are valid, so no bound is zero or reversed.
-struct Rules<'a> {
+struct ScalingRules<'a> {
     settings: &'a Scaling,
     exclude_system_indices: bool,
     pods: u32,
-    indices: Vec<&'a Index>,
+    indices: Vec<&'a IndexLayout>,
 }
 
-impl Rules<'_> {
+impl ScalingRules<'_> {
     /// What has to be done whatever the CPU use.
     fn restore_bounds(&self) -> Option<ScalingStep> {
         let Scaling { max_replicas, max_shards_per_node, .. } = *self.settings;
@@ -148,12 +152,12 @@ impl Rules<'_> {
 
     /// Two copies of a shard cannot share a pod. With fewer pods the cluster would stay yellow, or a drain never end.
     fn fewest_pods(&self, changes: &[IndexChange]) -> u128 {
-        let pods = |(index, copies): (&Index, u128)| copies.div_ceil(index.primaries.max(1).into());
+        let pods = |(index, copies): (&IndexLayout, u128)| copies.div_ceil(index.primaries.max(1).into());
         self.after(changes).filter(|(index, _)| !index.expands).map(pods).max().unwrap_or(0)
     }
 
     /// Each index, with its shard copies on these pods. Changes are in the order of the indices.
-    fn after(&self, changes: &[IndexChange]) -> impl Iterator<Item = (&Index, u128)> {
+    fn after(&self, changes: &[IndexChange]) -> impl Iterator<Item = (&IndexLayout, u128)> {
         let mut changes = changes.iter().peekable();
         self.indices.iter().map(move |index| {
             let replicas = changes.next_if(|change| change.index == index.name).map_or(index.replicas, |c| c.to);
@@ -177,7 +181,7 @@ impl Rules<'_> {
     }
 
     fn changes(&self, new: impl Fn(u32) -> u32) -> Vec<IndexChange> {
-        let change = |index: &&Index| {
+        let change = |index: &&IndexLayout| {
             let to = new(index.replicas);
             let change = IndexChange { index: index.name.clone(), from: Some(index.replicas), to };
             let can_change = index.refusal.is_none() && !index.lacks_primary;

@@ -73,12 +73,12 @@ fn new_set(data_set: &ElasticsearchDataSet) -> ElasticsearchMetricSet {
 }
 
 /// The pod's containers that have both figures. Nothing, if its metrics are old or unreadable.
-fn containers(pod: &Pod, usage: &DynamicObject, now: Timestamp) -> Option<Vec<cpu::Container>> {
+fn containers(pod: &Pod, usage: &DynamicObject, now: Timestamp) -> Option<Vec<cpu::ContainerCpu>> {
     let metrics = PodMetrics::deserialize(&usage.data).ok()?;
     let container = |measured: &ContainerMetrics| {
         let spec = pod.spec.as_ref()?.containers.iter().find(|container| container.name == measured.name)?;
         let request = spec.resources.as_ref()?.requests.as_ref()?.get("cpu")?;
-        Some(cpu::Container {
+        Some(cpu::ContainerCpu {
             usage: Quantity::parse(measured.usage.get("cpu")?)?,
             request: Quantity::parse(&request.0)?,
         })

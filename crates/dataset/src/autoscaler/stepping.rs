@@ -13,7 +13,7 @@ use super::{
 const POLL: SignedDuration = SignedDuration::from_secs(2);
 
 /// Why index changes are not done yet.
-enum Wait {
+enum IndexWait {
     Recovery(String),
     Hindrance(String),
 }
@@ -40,10 +40,10 @@ impl Adviser<'_> {
     }
 
     /// Makes the changes that are due, and strikes from the step those that are over.
-    fn change_indices(&mut self, step: &mut ScalingStep, has_pods: bool) -> Flow<Option<Wait>> {
+    fn change_indices(&mut self, step: &mut ScalingStep, has_pods: bool) -> Flow<Option<IndexWait>> {
         let layout = &match self.layout()? {
             Ok(layout) => layout,
-            Err(why) => return Ok(Some(Wait::Hindrance(why))),
+            Err(why) => return Ok(Some(IndexWait::Hindrance(why))),
         };
         // The smaller count was worked out for fewer copies. The next decision knows of the refusal.
         let is_refused = |change: &IndexChange| {
@@ -58,7 +58,7 @@ impl Adviser<'_> {
         let due: Vec<IndexChange> = due.cloned().collect();
         let Some(first) = due.first() else {
             let copying = step.indices.iter().find(|change| is_made(change));
-            return Ok(copying.map(|change| Wait::Recovery(change.index.clone())));
+            return Ok(copying.map(|change| IndexWait::Recovery(change.index.clone())));
         };
         let possible: Vec<IndexChange> = due.iter().filter(|it| objection(it, layout).is_none()).cloned().collect();
         if self.seen.written.is_none() && !possible.is_empty() {
@@ -67,7 +67,7 @@ impl Adviser<'_> {
         let why = due.iter().find_map(|change| objection(change, layout));
         let why = why.or_else(|| self.seen.written.as_ref()?.failure.clone());
         let why = why.unwrap_or_else(|| format!("the new number_of_replicas of index {} did not hold", first.index));
-        Ok(Some(Wait::Hindrance(why)))
+        Ok(Some(IndexWait::Hindrance(why)))
     }
 
     /// Whether this change has still to be made, or its new replicas to be copied.
@@ -97,13 +97,15 @@ impl Adviser<'_> {
         index.replicas == from
     }
 
-    fn wait(&mut self, step: &mut ScalingStep, wait: Option<Wait>) {
+    fn wait(&mut self, step: &mut ScalingStep, wait: Option<IndexWait>) {
         let now = self.seen.now;
         let since = step.hindered_since.take().unwrap_or(now);
         let busy = match wait {
             None => return,
-            Some(Wait::Recovery(index)) => because("Autoscaling", format!("index {index} is copying its new replicas")),
-            Some(Wait::Hindrance(why)) => {
+            Some(IndexWait::Recovery(index)) => {
+                because("Autoscaling", format!("index {index} is copying its new replicas"))
+            }
+            Some(IndexWait::Hindrance(why)) => {
                 let busy = because("IndexChangeFailed", format!("index replicas cannot be changed: {why}"));
                 step.hindered_since = Some(since);
                 if now.duration_since(since) >= self.seen.deadline {
@@ -123,7 +125,7 @@ impl Adviser<'_> {
             Direction::Up => status.last_scale_up_ended = Some(self.seen.now),
             Direction::Down => status.last_scale_down_ended = Some(self.seen.now),
         }
-        self.note("ScalingEnded", format!("The step has ended, with a pod count of {}", step.replicas));
+        self.event("ScalingEnded", format!("The step has ended, with a pod count of {}", step.replicas));
     }
 }
 

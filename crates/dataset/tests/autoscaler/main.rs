@@ -6,7 +6,7 @@ mod steps;
 
 use jiff::Timestamp;
 use trueup_api::Scaling;
-use trueup_dataset::autoscaler::Index;
+use trueup_dataset::autoscaler::IndexLayout;
 
 /// 2 to 6 shards a pod, 1 to 3 index replicas, 2 to 99 pods; up above 60% and down below 30%, after two minutes.
 fn settings() -> Scaling {
@@ -27,13 +27,13 @@ fn settings() -> Scaling {
 }
 
 /// Indices named by their position, from primaries and replicas.
-fn indices(shapes: &[(u32, u32)]) -> Vec<Index> {
-    let index = |(position, &(primaries, replicas)): (usize, &(u32, u32))| Index {
+fn indices(shapes: &[(u32, u32)]) -> Vec<IndexLayout> {
+    let index = |(position, &(primaries, replicas)): (usize, &(u32, u32))| IndexLayout {
         name: position.to_string(),
         primaries,
         replicas,
         is_here: true,
-        ..Index::default()
+        ..IndexLayout::default()
     };
     shapes.iter().enumerate().map(index).collect()
 }

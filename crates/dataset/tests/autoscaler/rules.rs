@@ -4,7 +4,7 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use trueup_api::{Direction, Quantity, Scaling};
-use trueup_dataset::autoscaler::{Layout, Node, decide, validate};
+use trueup_dataset::autoscaler::{DataNode, Layout, decide, validate};
 
 use crate::{indices, settings};
 
@@ -102,7 +102,7 @@ fn each_invalid_setting_is_named() {
 fn a_full_or_unknown_disk_stops_only_a_step_down() {
     let guarded = Scaling { disk_usage_percent_scaledown_watermark: 80, ..settings() };
     let with_disk = |text: &str| Layout {
-        nodes: vec![Node { pod: "hot-0".into(), disk: Quantity::parse(text) }],
+        nodes: vec![DataNode { pod: "hot-0".into(), disk: Quantity::parse(text) }],
         ..layout(&[(6, 1)])
     };
     for (disk, expected) in [("80.00", "Down 3"), ("80.01", "DiskAboveWatermark"), ("", "DiskUnknown")] {

@@ -1,5 +1,5 @@
 use trueup_api::{Direction, Quantity, Sample, Scaling, ScalingStatus};
-use trueup_dataset::autoscaler::cpu::{Container, due_at, hint, measure, record};
+use trueup_dataset::autoscaler::cpu::{ContainerCpu, due_at, hint, measure, record};
 
 use crate::{at, settings};
 
@@ -17,7 +17,7 @@ fn a_sample_is_the_lower_median_of_the_busiest_containers() {
         let quantity = |text| Quantity::parse(text).unwrap();
         containers
             .iter()
-            .map(|&(usage, request)| Container { usage: quantity(usage), request: quantity(request) })
+            .map(|&(usage, request)| ContainerCpu { usage: quantity(usage), request: quantity(request) })
             .collect()
     };
     let busy =

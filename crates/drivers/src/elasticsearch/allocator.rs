@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    client::{Client, Error},
-    cluster::{Cluster, Shard},
+    client::{Error, SearchClient},
+    cluster::{SearchCluster, Shard},
 };
 use crate::Namespace;
 
@@ -16,7 +16,7 @@ pub(super) const VERSION_DECIDERS: [&str; 2] = ["node_version", "index_version"]
 pub(super) const MAX_EXPLAINED: usize = 20;
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Explanation {
+pub(super) struct AllocationExplanation {
     can_allocate: Option<String>,
     can_move_to_other_node: Option<String>,
     #[serde(rename = "allocate_explanation")]
@@ -44,7 +44,10 @@ struct Decider {
     explanation: String,
 }
 
-pub(super) async fn explain(client: &Client<'_, impl Namespace>, shard: &Shard) -> Result<Explanation, Error> {
+pub(super) async fn explain(
+    client: &SearchClient<'_, impl Namespace>,
+    shard: &Shard,
+) -> Result<AllocationExplanation, Error> {
     let number: u32 = shard.number.parse().map_err(|_| format!("{} has no number", shard.label()))?;
     let mut which = json!({"index": shard.index, "shard": number, "primary": shard.is_primary()});
     if let Some(id) = &shard.id {
@@ -53,7 +56,7 @@ pub(super) async fn explain(client: &Client<'_, impl Namespace>, shard: &Shard) 
     client.send(Method::POST, "/_cluster/allocation/explain", Some(&which)).await
 }
 
-impl Explanation {
+impl AllocationExplanation {
     /// Whether the shard has nowhere to go, as opposed to waiting for its turn.
     pub fn is_stuck(&self) -> bool {
         // A move that is only throttled is a "no" too, so the nodes' own answers have to tell the two apart.
@@ -95,8 +98,8 @@ pub(super) enum Unrecovered {
 /// A primary on a newer node can have no replica on an older one, so a version upgrade rightly leaves the cluster
 /// yellow until more nodes have been upgraded. Waiting for green there would never end.
 pub(super) async fn unrecovered(
-    client: &Client<'_, impl Namespace>,
-    cluster: &Cluster,
+    client: &SearchClient<'_, impl Namespace>,
+    cluster: &SearchCluster,
 ) -> Result<Option<Unrecovered>, Error> {
     let under_way = Unrecovered::UnderWay { remaining: cluster.inactive().count() as u64 };
     if !cluster.inactive().all(Shard::is_unassigned) {

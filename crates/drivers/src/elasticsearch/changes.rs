@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    client::{Client, Error},
-    cluster::{Cluster, Scope},
+    client::{Error, SearchClient},
+    cluster::{SearchCluster, SettingScope},
 };
 use crate::Namespace;
 
@@ -20,19 +20,19 @@ const HELD: &str = "primaries";
 /// This is stored in resources' journals, so its form is stable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "change")]
-pub(super) enum Change {
+pub(super) enum DrainChange {
     /// Tells everybody who rolls this cluster whose turn it is.
     Claim { key: String, holder: String },
     /// Moves every shard off a node.
     Exclude {
         id: String,
-        scope: Scope,
+        scope: SettingScope,
         #[serde(default, skip_serializing_if = "Value::is_null")]
         before: Value,
     },
     /// Keeps replicas from being rebuilt elsewhere while a node restarts.
     HoldAllocation {
-        scope: Scope,
+        scope: SettingScope,
         #[serde(default, skip_serializing_if = "Value::is_null")]
         before: Value,
     },
@@ -42,18 +42,21 @@ pub(super) enum Change {
 
 /// A request that changes the cluster.
 #[derive(Debug, PartialEq)]
-pub(super) enum Write {
-    Setting { scope: Scope, key: String, value: Value },
+pub(super) enum ApiWrite {
+    Setting { scope: SettingScope, key: String, value: Value },
     Unvote(String),
     RestoreVotes,
 }
 
-impl Change {
-    pub fn making(&self, cluster: &Cluster) -> Write {
-        let setting =
-            |scope: Scope, key: &str, value: &str| Write::Setting { scope, key: key.into(), value: value.into() };
+impl DrainChange {
+    pub fn making(&self, cluster: &SearchCluster) -> ApiWrite {
+        let setting = |scope: SettingScope, key: &str, value: &str| ApiWrite::Setting {
+            scope,
+            key: key.into(),
+            value: value.into(),
+        };
         match self {
-            Self::Claim { key, holder } => setting(Scope::Persistent, key, holder),
+            Self::Claim { key, holder } => setting(SettingScope::Persistent, key, holder),
             Self::Exclude { id, scope, .. } => {
                 let set = cluster.settings.get(*scope, EXCLUDE).unwrap_or(&Value::Null);
                 let mut ids = entries(cluster.settings.or_configured(EXCLUDE, set));
@@ -61,17 +64,19 @@ impl Change {
                 setting(*scope, EXCLUDE, &ids.join(","))
             }
             Self::HoldAllocation { scope, .. } => setting(*scope, ALLOCATION, HELD),
-            Self::Unvote { id, .. } => Write::Unvote(id.clone()),
+            Self::Unvote { id, .. } => ApiWrite::Unvote(id.clone()),
         }
     }
 
     /// What takes this change back, if anything of it is left. What others have written since stays.
-    pub fn undoing(&self, cluster: &Cluster) -> Result<Option<Write>, String> {
-        let setting = |scope: Scope, key: &str, value: Value| Write::Setting { scope, key: key.into(), value };
+    pub fn undoing(&self, cluster: &SearchCluster) -> Result<Option<ApiWrite>, String> {
+        let setting =
+            |scope: SettingScope, key: &str, value: Value| ApiWrite::Setting { scope, key: key.into(), value };
         Ok(match self {
-            Self::Claim { key, .. } => {
-                cluster.settings.get(Scope::Persistent, key).map(|_| setting(Scope::Persistent, key, Value::Null))
-            }
+            Self::Claim { key, .. } => cluster
+                .settings
+                .get(SettingScope::Persistent, key)
+                .map(|_| setting(SettingScope::Persistent, key, Value::Null)),
             Self::Exclude { id, scope, before } => {
                 let listed = entries(cluster.settings.get(*scope, EXCLUDE).unwrap_or(&Value::Null));
                 let others: Vec<&str> = listed.iter().copied().filter(|listed| listed != id).collect();
@@ -86,7 +91,7 @@ impl Change {
             }
             Self::Unvote { id, .. } => match &cluster.votes.excluded[..] {
                 excluded if excluded.iter().all(|node| node.node_id != *id) => None,
-                [_] => Some(Write::RestoreVotes),
+                [_] => Some(ApiWrite::RestoreVotes),
                 _ => return Err("voting exclusions can only be cleared together, and some are not ours".into()),
             },
         })
@@ -99,12 +104,12 @@ pub(super) fn entries(list: &Value) -> Vec<&str> {
     texts.flat_map(|text| text.split(',')).map(str::trim).filter(|entry| !entry.is_empty()).collect()
 }
 
-impl Write {
-    pub async fn send(&self, client: &Client<'_, impl Namespace>) -> Result<(), Error> {
+impl ApiWrite {
+    pub async fn send(&self, client: &SearchClient<'_, impl Namespace>) -> Result<(), Error> {
         const VOTES: &str = "/_cluster/voting_config_exclusions";
         let (method, path) = match self {
             Self::Setting { scope, key, value } => {
-                let scope = if *scope == Scope::Transient { "transient" } else { "persistent" };
+                let scope = if *scope == SettingScope::Transient { "transient" } else { "persistent" };
                 return client.put("/_cluster/settings", &json!({scope: {key: value}})).await;
             }
             Self::Unvote(id) => (Method::POST, format!("{VOTES}?node_ids={id}")),

@@ -5,12 +5,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ElasticsearchDriver;
-use crate::{Endpoint, LookupError, Namespace, Pick, transport::Request};
+use crate::{Endpoint, LookupError, Namespace, Pick, transport::HttpRequest};
 
 /// Enough for the shard table of the largest clusters.
 const MAX_BODY: usize = 64 << 20;
 
-pub struct Client<'a, N> {
+pub struct SearchClient<'a, N> {
     spec: &'a ElasticsearchDriver,
     namespace: &'a N,
     endpoint: Endpoint,
@@ -46,18 +46,18 @@ impl From<LookupError> for Error {
 }
 
 /// A way to read a cluster's HTTP API.
-pub trait Source: Sync {
+pub trait ApiReader: Sync {
     /// `path` is sent as it is, so whatever a user has named must be escaped first.
     fn get<T: DeserializeOwned>(&self, path: &str) -> impl Future<Output = Result<T, Error>> + Send;
 }
 
-impl<N: Namespace> Source for Client<'_, N> {
+impl<N: Namespace> ApiReader for SearchClient<'_, N> {
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
         self.send(Method::GET, path, None).await
     }
 }
 
-impl<'a, N: Namespace> Client<'a, N> {
+impl<'a, N: Namespace> SearchClient<'a, N> {
     pub async fn connect(spec: &'a ElasticsearchDriver, namespace: &'a N) -> Result<Self, LookupError> {
         // A node whose probe is wrong still answers, and the cluster has to be asked before that can be mended.
         Ok(Self::at(namespace.service(&spec.service, spec.port, Pick::AnyRunning).await?, spec, namespace))
@@ -87,7 +87,7 @@ impl<'a, N: Namespace> Client<'a, N> {
         body: Option<&Value>,
     ) -> Result<T, Error> {
         let call = format!("{method} {}", path.split('?').next().unwrap_or_default());
-        let request = Request {
+        let request = HttpRequest {
             method,
             endpoint: self.endpoint.clone(),
             path: path.into(),

@@ -9,22 +9,22 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    client::{Error, Source},
+    client::{ApiReader, Error},
     version::Version,
 };
-use crate::Member;
+use crate::RolledPod;
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub(super) struct Cluster {
+pub(super) struct SearchCluster {
     pub uuid: Option<String>,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<SearchNode>,
     pub shards: Vec<Shard>,
-    pub settings: Settings,
+    pub settings: ClusterSettings,
     pub votes: Votes,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Node {
+pub(super) struct SearchNode {
     pub id: String,
     pub name: String,
     pub ip: IpAddr,
@@ -36,7 +36,7 @@ pub(super) struct Node {
     cluster_manager: Option<String>,
 }
 
-impl Node {
+impl SearchNode {
     pub fn is_manager(&self) -> bool {
         self.roles.contains('m')
     }
@@ -98,14 +98,14 @@ impl Shard {
     }
 
     /// Whether the copy is on this node, or on its way there.
-    pub fn involves(&self, node: &Node) -> bool {
+    pub fn involves(&self, node: &SearchNode) -> bool {
         let target = self.node.as_deref().and_then(|node| node.split_once(" -> "));
         self.id.as_ref() == Some(&node.id)
             || target.is_some_and(|(_, target)| target.split(' ').any(|word| word == node.id))
     }
 
     /// A restarted node looks empty while its shards are unassigned. Any lost primary could be on its disk.
-    pub fn could_belong_to(&self, node: &Node) -> bool {
+    pub fn could_belong_to(&self, node: &SearchNode) -> bool {
         self.is_unassigned()
             && (self.is_primary() || self.why_unassigned.as_ref().is_some_and(|why| why.contains(&node.id)))
     }
@@ -116,7 +116,7 @@ impl Shard {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub(super) struct Settings {
+pub(super) struct ClusterSettings {
     persistent: BTreeMap<String, Value>,
     transient: BTreeMap<String, Value>,
     /// Those of the elected manager's configuration file, which either of the others hides.
@@ -126,19 +126,19 @@ pub(super) struct Settings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Scope {
+pub(super) enum SettingScope {
     Persistent,
     Transient,
 }
 
-impl Settings {
-    pub fn get(&self, scope: Scope, key: &str) -> Option<&Value> {
-        if scope == Scope::Transient { self.transient.get(key) } else { self.persistent.get(key) }
+impl ClusterSettings {
+    pub fn get(&self, scope: SettingScope, key: &str) -> Option<&Value> {
+        if scope == SettingScope::Transient { self.transient.get(key) } else { self.persistent.get(key) }
     }
 
     /// Where a setting has to be written to take effect, and its value there. A transient value hides the other.
-    pub fn in_effect(&self, key: &str) -> (Scope, Value) {
-        let scope = if self.transient.contains_key(key) { Scope::Transient } else { Scope::Persistent };
+    pub fn in_effect(&self, key: &str) -> (SettingScope, Value) {
+        let scope = if self.transient.contains_key(key) { SettingScope::Transient } else { SettingScope::Persistent };
         (scope, self.get(scope, key).cloned().unwrap_or_default())
     }
 
@@ -165,10 +165,10 @@ pub(super) struct Excluded {
     pub node_id: String,
 }
 
-impl Cluster {
-    pub async fn read(client: &impl Source) -> Result<Self, Error> {
+impl SearchCluster {
+    pub async fn read(client: &impl ApiReader) -> Result<Self, Error> {
         // Settings first: once they are seen to exclude a node, no shard can have arrived there after the table.
-        let mut settings: Settings = client.get("/_cluster/settings?flat_settings=true").await?;
+        let mut settings: ClusterSettings = client.get("/_cluster/settings?flat_settings=true").await?;
         let shards = shards(client).await?;
         // Nodes after shards: one that is still a member was one when its shards were counted.
         let nodes = nodes(client).await?;
@@ -200,14 +200,14 @@ impl Cluster {
     }
 
     /// A shard that would be unavailable while this node is away.
-    pub fn only_copy_on(&self, node: &Node) -> Option<&Shard> {
+    pub fn only_copy_on(&self, node: &SearchNode) -> Option<&Shard> {
         let elsewhere = self.shards.iter().filter(|shard| shard.can_take_over() && !shard.involves(node));
         let elsewhere: BTreeSet<(&str, &str)> = elsewhere.map(|s| (&*s.index, &*s.number)).collect();
         self.shards.iter().find(|shard| shard.involves(node) && !elsewhere.contains(&(&*shard.index, &*shard.number)))
     }
 
     /// Whether this copy's primary is on a newer node, so that this node could not get it back.
-    pub fn has_outgrown(&self, shard: &Shard, node: &Node) -> bool {
+    pub fn has_outgrown(&self, shard: &Shard, node: &SearchNode) -> bool {
         let is_its_primary = |other: &&Shard| {
             other.is_primary() && other.is_active() && (&other.index, &other.number) == (&shard.index, &shard.number)
         };
@@ -221,7 +221,7 @@ impl Cluster {
 }
 
 /// The allocator runs on the elected manager, with that node's configuration.
-async fn configured(client: &impl Source, nodes: &[Node]) -> Result<BTreeMap<String, Value>, Error> {
+async fn configured(client: &impl ApiReader, nodes: &[SearchNode]) -> Result<BTreeMap<String, Value>, Error> {
     let id = nodes.iter().find(|node| node.is_elected()).map_or("", |node| &node.id);
     let info: Value = client.get(&format!("/_nodes/{id}/settings?flat_settings=true")).await?;
     let settings = BTreeMap::deserialize(&info["nodes"][id]["settings"]);
@@ -229,7 +229,7 @@ async fn configured(client: &impl Source, nodes: &[Node]) -> Result<BTreeMap<Str
 }
 
 /// A request about all indices fails if one has a metadata block, and then the error names that index.
-pub(super) async fn get_unless_blocked<T: DeserializeOwned>(client: &impl Source, path: &str) -> Result<T, Error> {
+pub(super) async fn get_unless_blocked<T: DeserializeOwned>(client: &impl ApiReader, path: &str) -> Result<T, Error> {
     /// The number by which the cluster knows `index.blocks.metadata`.
     const METADATA_BLOCK: &str = "9";
     let error = match client.get(path).await {
@@ -245,7 +245,7 @@ pub(super) async fn get_unless_blocked<T: DeserializeOwned>(client: &impl Source
 }
 
 /// Whether a snapshot is copying a shard from this node. It would be left partial if the node went.
-pub(super) async fn is_in_snapshot(client: &impl Source, node: &Node) -> Result<bool, Error> {
+pub(super) async fn is_in_snapshot(client: &impl ApiReader, node: &SearchNode) -> Result<bool, Error> {
     fn values(object: &Value) -> impl Iterator<Item = &Value> {
         object.as_object().into_iter().flat_map(|object| object.values())
     }
@@ -257,7 +257,7 @@ pub(super) async fn is_in_snapshot(client: &impl Source, node: &Node) -> Result<
     Ok(shards.any(|shard| shard["node"] == node.id && shard["stage"] != "DONE" && shard["stage"] != "FAILURE"))
 }
 
-pub(super) async fn shards(client: &impl Source) -> Result<Vec<Shard>, Error> {
+pub(super) async fn shards(client: &impl ApiReader) -> Result<Vec<Shard>, Error> {
     const PATH: &str =
         "/_cat/shards?format=json&h=index,shard,prirep,state,id,node,unassigned.details,unassigned.reason";
     let shards: Vec<Shard> = get_unless_blocked(client, PATH).await?;
@@ -268,24 +268,24 @@ pub(super) async fn shards(client: &impl Source) -> Result<Vec<Shard>, Error> {
     Ok(shards)
 }
 
-pub(super) async fn nodes(client: &impl Source) -> Result<Vec<Node>, Error> {
-    let nodes: Vec<Node> = client
+pub(super) async fn nodes(client: &impl ApiReader) -> Result<Vec<SearchNode>, Error> {
+    let nodes: Vec<SearchNode> = client
         .get("/_cat/nodes?format=json&full_id=true&h=id,name,ip,version,node.role,master,cluster_manager")
         .await?;
     // A node that is cut off may answer from its own copy of the state, which is then stale.
-    if !nodes.iter().any(Node::is_elected) {
+    if !nodes.iter().any(SearchNode::is_elected) {
         return Err("the node that answered knows of no elected manager".to_owned().into());
     }
     Ok(nodes)
 }
 
-pub(super) fn node_of<'a>(nodes: &'a [Node], pod: &Member) -> Option<&'a Node> {
+pub(super) fn node_of<'a>(nodes: &'a [SearchNode], pod: &RolledPod) -> Option<&'a SearchNode> {
     node_at(nodes, &pod.name, &pod.ips)
 }
 
 /// A pod's node is the one at its address. A name alone could be a namesake's in another namespace.
-pub(super) fn node_at<'a>(nodes: &'a [Node], pod: &str, ips: &[IpAddr]) -> Option<&'a Node> {
-    let at_address: Vec<&Node> = nodes.iter().filter(|node| ips.contains(&node.ip)).collect();
+pub(super) fn node_at<'a>(nodes: &'a [SearchNode], pod: &str, ips: &[IpAddr]) -> Option<&'a SearchNode> {
+    let at_address: Vec<&SearchNode> = nodes.iter().filter(|node| ips.contains(&node.ip)).collect();
     match at_address[..] {
         [only] => Some(only),
         _ => at_address.into_iter().find(|node| node.name == pod),
@@ -293,7 +293,7 @@ pub(super) fn node_at<'a>(nodes: &'a [Node], pod: &str, ips: &[IpAddr]) -> Optio
 }
 
 /// Whether each data path of this node is, in this pod, on a volume that outlives it.
-pub(super) async fn keeps_its_data(client: &impl Source, id: &str, pod: &Member) -> Result<bool, Error> {
+pub(super) async fn keeps_its_data(client: &impl ApiReader, id: &str, pod: &RolledPod) -> Result<bool, Error> {
     #[derive(Deserialize)]
     struct Stats {
         nodes: BTreeMap<String, Value>,

@@ -5,9 +5,9 @@ use trueup_plan::{Answer, Purpose};
 use super::{
     Mode,
     allocator::VERSION_DECIDERS,
-    changes::{ALLOCATION, CLAIMS, Change, EXCLUDE, Write, entries},
-    cluster::{Cluster, Node, Shard},
-    upgrade::{self, ON_A_CLAIM, Outlook},
+    changes::{ALLOCATION, ApiWrite, CLAIMS, DrainChange, EXCLUDE, entries},
+    cluster::{SearchCluster, SearchNode, Shard},
+    upgrade::{self, ON_A_CLAIM, UpgradeOutlook},
 };
 
 const ABANDONS_COPIES: &str = "no other node can take some of its shards yet, for its version or its zone; each has a \
@@ -15,24 +15,24 @@ const ABANDONS_COPIES: &str = "no other node can take some of its shards yet, fo
 
 /// A node that is to go.
 pub(super) struct Departure<'a> {
-    pub cluster: &'a Cluster,
-    pub node: &'a Node,
+    pub cluster: &'a SearchCluster,
+    pub node: &'a SearchNode,
     pub keeps_its_data: bool,
-    pub outlook: Outlook,
+    pub outlook: UpgradeOutlook,
     /// Whether the allocator has shown that the copies still on the node cannot move, and may go with it.
     pub abandons_copies: bool,
     pub mode: Mode,
     pub purpose: Purpose,
     /// Our claim on the cluster, made or not.
-    pub claim: Change,
+    pub claim: DrainChange,
     /// The changes that are recorded, and so may be made.
-    pub recorded: &'a [Change],
+    pub recorded: &'a [DrainChange],
 }
 
 #[derive(Debug)]
-pub(super) enum Next<'a> {
-    Record(Change),
-    Write(Write),
+pub(super) enum DrainAction<'a> {
+    Record(DrainChange),
+    Write(ApiWrite),
     Answer(Answer),
     /// So many shards are left and none is moving. The allocator knows whether these can. If nothing but the
     /// `excuses`, which are names of deciders, holds each of them, the node may go with its copies.
@@ -46,20 +46,24 @@ pub(super) enum Next<'a> {
 }
 
 impl<'a> Departure<'a> {
-    pub fn next(&self) -> Next<'a> {
+    pub fn next(&self) -> DrainAction<'a> {
         let restarts = self.restarts();
-        let refusal = || self.refusal().map(Next::Answer);
+        let refusal = || self.refusal().map(DrainAction::Answer);
         let shards = || if restarts { self.hold_allocation() } else { self.lift_hold().or_else(|| self.migrate()) };
         let done = match (restarts, self.abandons_copies) {
-            (true, _) => Next::Flush,
-            (false, true) => Next::Answer(Answer::Caution(ABANDONS_COPIES.into())),
-            (false, false) => Next::Answer(Answer::Yes),
+            (true, _) => DrainAction::Flush,
+            (false, true) => DrainAction::Answer(Answer::Caution(ABANDONS_COPIES.into())),
+            (false, false) => DrainAction::Answer(Answer::Yes),
         };
         self.take_turn().or_else(refusal).or_else(shards).or_else(|| self.give_up_vote()).unwrap_or(done)
     }
 
-    fn make(&self, change: Change) -> Next<'a> {
-        if self.recorded.contains(&change) { Next::Write(change.making(self.cluster)) } else { Next::Record(change) }
+    fn make(&self, change: DrainChange) -> DrainAction<'a> {
+        if self.recorded.contains(&change) {
+            DrainAction::Write(change.making(self.cluster))
+        } else {
+            DrainAction::Record(change)
+        }
     }
 
     /// Whose turn it is, if we have no claim yet: an earlier tier's, or that of whoever has the cluster.
@@ -71,7 +75,7 @@ impl<'a> Departure<'a> {
 
     /// Whether we have a claim; and for each other, whether it sorts before ours, and its holder.
     fn claims(&self) -> (bool, impl Iterator<Item = (bool, String)>) {
-        let own = if let Change::Claim { key, .. } = &self.claim { key.as_str() } else { "" };
+        let own = if let DrainChange::Claim { key, .. } = &self.claim { key.as_str() } else { "" };
         let claims = || self.cluster.settings.keys_under(CLAIMS);
         let describe = move |(key, holder): (&String, &serde_json::Value)| {
             (key.as_str() < own, format!("{} (setting {key})", holder.as_str().unwrap_or("somebody")))
@@ -81,12 +85,12 @@ impl<'a> Departure<'a> {
 
     /// Settings have no compare-and-swap, but each claim has its own key. We write ours and go on only once we see it
     /// alone. Of two written at once, the later key yields.
-    fn take_turn(&self) -> Option<Next<'a>> {
+    fn take_turn(&self) -> Option<DrainAction<'a>> {
         let (has_claim, mut others) = self.claims();
-        let has_gone_on = self.recorded.iter().any(|change| !matches!(change, Change::Claim { .. }));
+        let has_gone_on = self.recorded.iter().any(|change| !matches!(change, DrainChange::Claim { .. }));
         match others.next().filter(|_| !has_gone_on) {
-            Some((false, _)) if has_claim => Some(Next::Answer(Answer::NotYet { remaining: None })),
-            Some((_, holder)) => Some(Next::Answer(Answer::Busy(holder))),
+            Some((false, _)) if has_claim => Some(DrainAction::Answer(Answer::NotYet { remaining: None })),
+            Some((_, holder)) => Some(DrainAction::Answer(Answer::Busy(holder))),
             None => (!has_claim).then(|| self.make(self.claim.clone())),
         }
     }
@@ -139,7 +143,8 @@ impl<'a> Departure<'a> {
 
     /// A restart may have to become a migration, but never the other way round.
     pub fn restarts(&self) -> bool {
-        let is_migrating = self.recorded.iter().any(|c| matches!(c, Change::Exclude { id, .. } if *id == self.node.id));
+        let is_migrating =
+            self.recorded.iter().any(|c| matches!(c, DrainChange::Exclude { id, .. } if *id == self.node.id));
         let is_suitable = match self.mode {
             Mode::Migrate => false,
             Mode::Restart => true,
@@ -148,41 +153,41 @@ impl<'a> Departure<'a> {
         is_suitable && !is_migrating && self.keeps_its_data && self.purpose == Purpose::Replace
     }
 
-    fn hold_allocation(&self) -> Option<Next<'a>> {
+    fn hold_allocation(&self) -> Option<DrainAction<'a>> {
         let (scope, before) = self.cluster.settings.in_effect(ALLOCATION);
         // Any other value is at least as strict as ours.
         let value = self.cluster.settings.or_configured(ALLOCATION, &before);
         let is_open = value.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"));
-        is_open.then(|| self.make(Change::HoldAllocation { scope, before }))
+        is_open.then(|| self.make(DrainChange::HoldAllocation { scope, before }))
     }
 
     /// Our own hold would keep the node's replicas from moving.
-    fn lift_hold(&self) -> Option<Next<'a>> {
-        let mut holds = self.recorded.iter().filter(|change| matches!(change, Change::HoldAllocation { .. }));
-        holds.find_map(|hold| hold.undoing(self.cluster).ok()?).map(Next::Write)
+    fn lift_hold(&self) -> Option<DrainAction<'a>> {
+        let mut holds = self.recorded.iter().filter(|change| matches!(change, DrainChange::HoldAllocation { .. }));
+        holds.find_map(|hold| hold.undoing(self.cluster).ok()?).map(DrainAction::Write)
     }
 
     /// Drained means a member that is excluded and empty, with no unassigned shard that could be its own.
-    fn migrate(&self) -> Option<Next<'a>> {
+    fn migrate(&self) -> Option<DrainAction<'a>> {
         let Self { cluster, node, .. } = *self;
         let (scope, before) = cluster.settings.in_effect(EXCLUDE);
         if !entries(&before).contains(&node.id.as_str()) {
-            return Some(self.make(Change::Exclude { id: node.id.clone(), scope, before }));
+            return Some(self.make(DrainChange::Exclude { id: node.id.clone(), scope, before }));
         }
         let held: Vec<&Shard> = cluster.shards.iter().filter(|shard| shard.involves(node)).collect();
         let remaining = held.len() as u64;
         if held.iter().any(|shard| shard.state != "STARTED") {
-            return Some(Next::Answer(Answer::NotYet { remaining: Some(remaining.into()) }));
+            return Some(DrainAction::Answer(Answer::NotYet { remaining: Some(remaining.into()) }));
         }
         if !held.is_empty() && !self.abandons_copies {
             return Some(match cluster.only_copy_on(node) {
-                Some(shard) => Next::AskAllocator { shards: vec![shard], remaining, excuses: Vec::new() },
-                None => Next::AskAllocator { shards: held, remaining, excuses: self.excuses() },
+                Some(shard) => DrainAction::AskAllocator { shards: vec![shard], remaining, excuses: Vec::new() },
+                None => DrainAction::AskAllocator { shards: held, remaining, excuses: self.excuses() },
             });
         }
         let is_its_own = |shard: &&Shard| shard.could_belong_to(node) && !cluster.has_outgrown(shard, node);
         let shard = cluster.shards.iter().find(is_its_own)?;
-        Some(Next::Answer(Answer::No(format!("{} is unassigned, and could be on its disk", shard.label()))))
+        Some(DrainAction::Answer(Answer::No(format!("{} is unassigned, and could be on its disk", shard.label()))))
     }
 
     /// The deciders that no waiting overcomes, and that going on does. Only upgrading more nodes makes room for a copy
@@ -193,15 +198,15 @@ impl<'a> Departure<'a> {
     }
 
     /// A lone manager has nobody to hand over to, and takes the cluster down for the length of its restart.
-    fn give_up_vote(&self) -> Option<Next<'a>> {
+    fn give_up_vote(&self) -> Option<DrainAction<'a>> {
         let (votes, id, leaves) = (&self.cluster.votes, &self.node.id, self.purpose == Purpose::Remove);
         let must = (leaves && votes.voters.contains(id)) || (self.is_needed_for_quorum() && !self.is_only_manager());
         must.then(|| match &votes.excluded[..] {
-            [] => self.make(Change::Unvote { id: id.clone(), leaves }),
+            [] => self.make(DrainChange::Unvote { id: id.clone(), leaves }),
             excluded if excluded.iter().any(|node| node.node_id == *id) => {
-                Next::Answer(Answer::NotYet { remaining: None })
+                DrainAction::Answer(Answer::NotYet { remaining: None })
             }
-            _ => Next::Answer(Answer::No(
+            _ => DrainAction::Answer(Answer::No(
                 "it must give up its vote, but the cluster has voting exclusions of others".into(),
             )),
         })

@@ -6,13 +6,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::json;
 use trueup_api::{IndexChange, Quantity};
-use trueup_dataset::autoscaler::{Index, Layout, Node, Written};
+use trueup_dataset::autoscaler::{DataNode, IndexLayout, Layout, Written};
 
 use super::{
-    Client, Error, Source,
+    ApiReader, Error, SearchClient,
     cluster::{self, node_of},
 };
-use crate::{Member, Namespace};
+use crate::{Namespace, RolledPod};
 
 /// Without `expand_wildcards`, hidden indices such as a data stream's would be left out.
 const SETTINGS: &str = "/_all/_settings/index.number_of_*,index.auto_expand_replicas,index.blocks.read_only*?expand_wildcards=all&flat_settings=true";
@@ -33,7 +33,7 @@ struct Disk {
 }
 
 /// Reads the cluster as the data set with these pods sees it. Each pod that is no member is a stray.
-pub async fn layout(client: &impl Source, pods: &[Member]) -> Result<Layout, Error> {
+pub async fn layout(client: &impl ApiReader, pods: &[RolledPod]) -> Result<Layout, Error> {
     // Settings before shards: a replica that the settings show is in the table too, if only as unassigned.
     let configured: BTreeMap<String, Configured> = cluster::get_unless_blocked(client, SETTINGS).await?;
     let shards = cluster::shards(client).await?;
@@ -41,30 +41,30 @@ pub async fn layout(client: &impl Source, pods: &[Member]) -> Result<Layout, Err
     let disks: Vec<Disk> = client.get("/_cat/nodes?format=json&full_id=true&h=id,disk.used_percent").await?;
 
     let mut layout = Layout::default();
-    let mut ours: Vec<&cluster::Node> = Vec::new();
+    let mut ours: Vec<&cluster::SearchNode> = Vec::new();
     for pod in pods {
         let Some(node) = node_of(&members, pod) else {
             layout.strays.push(pod.name.clone());
             continue;
         };
         let disk = disks.iter().find(|disk| disk.id == node.id).and_then(|disk| Quantity::parse(disk.used.as_ref()?));
-        layout.nodes.push(Node { pod: pod.name.clone(), disk });
+        layout.nodes.push(DataNode { pod: pod.name.clone(), disk });
         ours.push(node);
     }
 
-    let mut indices: BTreeMap<&str, Index> = BTreeMap::new();
+    let mut indices: BTreeMap<&str, IndexLayout> = BTreeMap::new();
     for (name, Configured { settings }) in &configured {
         let number = |key: &str| {
             settings.get(key).and_then(|text| text.parse().ok()).ok_or_else(|| format!("index {name} shows no {key}"))
         };
         let block = BLOCKS.into_iter().find(|block| settings.get(*block).is_some_and(|value| value == "true"));
-        let index = Index {
+        let index = IndexLayout {
             refusal: block.map(|block| format!("it has {block}")),
             name: name.clone(),
             primaries: number("index.number_of_shards")?,
             replicas: number("index.number_of_replicas")?,
             expands: settings.get("index.auto_expand_replicas").is_some_and(|range| range != "false"),
-            ..Index::default()
+            ..IndexLayout::default()
         };
         indices.insert(name, index);
     }
@@ -82,7 +82,7 @@ pub async fn layout(client: &impl Source, pods: &[Member]) -> Result<Layout, Err
 }
 
 /// Tries each index, for as long as the cluster answers. One that has been deleted meanwhile needs no change.
-pub async fn set_replicas(client: &Client<'_, impl Namespace>, changes: &[IndexChange]) -> Written {
+pub async fn set_replicas(client: &SearchClient<'_, impl Namespace>, changes: &[IndexChange]) -> Written {
     let mut written = Written::default();
     for IndexChange { index, to, .. } in changes {
         let path = format!("/{}/_settings", utf8_percent_encode(index, ESCAPED));

@@ -1,6 +1,6 @@
 //! The `elasticsearch` driver, for OpenSearch too.
 //!
-//! A drain is a short series of [`Change`]s, each recorded as a debt before it is made: a claim on the cluster, then
+//! A drain is a short series of [`DrainChange`]s, each recorded as a debt before it is made: a claim on the cluster, then
 //! either an exclusion or a hold on allocation, then for some managers the loss of their vote. They are undone latest
 //! first once the replacement has rejoined, and the claim not until the cluster has recovered.
 
@@ -18,7 +18,7 @@ mod version;
 
 use std::net::IpAddr;
 
-pub use client::{Client, Error, Source};
+pub use client::{ApiReader, Error, SearchClient};
 use reqwest::Method;
 use serde_json::Value;
 pub use settings::{ElasticsearchDriver, Mode};
@@ -27,16 +27,16 @@ use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
     allocator::{MAX_EXPLAINED, Unrecovered, explain, unrecovered},
-    changes::{CLAIMS, Change},
-    cluster::{Cluster, Shard, node_of},
-    decide::{Departure, Next},
+    changes::{CLAIMS, DrainChange},
+    cluster::{SearchCluster, Shard, node_of},
+    decide::{Departure, DrainAction},
     outsider::Outsider,
-    undo::{MAX_WITNESSES, Record, find_cluster, take_back},
-    upgrade::Outlook,
+    undo::{MAX_WITNESSES, UndoRecord, find_cluster, take_back},
+    upgrade::UpgradeOutlook,
 };
 use crate::{
-    Contact, Endpoint, Flag, FlagValue, LookupError, Member, Namespace, Pick, Probe, Traits,
-    driver::{Driver, Reply},
+    Contact, ContactProbe, Endpoint, Flag, FlagValue, LookupError, Namespace, Pick, RolledPod, Traits,
+    driver::{Driver, DriverReply},
 };
 
 /// Each write is followed by a new reading, and no drain needs more than this in a row.
@@ -57,7 +57,7 @@ impl Driver for ElasticsearchDriver {
         },
     ];
 
-    type Record = Record;
+    type Record = UndoRecord;
 
     fn traits(&self) -> Traits {
         Traits { unit: Some("shard"), ..Traits::DATABASE }
@@ -65,40 +65,52 @@ impl Driver for ElasticsearchDriver {
 
     fn contacts(&self) -> Vec<Contact> {
         let Self { service, port, tls, credentials, .. } = self.clone();
-        vec![Contact { service: Some(service), port, tls, credentials, probe: Probe::Get("/_cluster/health".into()) }]
+        vec![Contact {
+            service: Some(service),
+            port,
+            tls,
+            credentials,
+            probe: ContactProbe::Get("/_cluster/health".into()),
+        }]
     }
 
     /// Tier by tier, and the elected manager last of all, so that there is only one election.
-    async fn rank(&self, namespace: &impl Namespace) -> Reply {
-        let nodes = cluster::nodes(&Client::connect(self, namespace).await?).await?;
-        let rank = |pod: Member| {
+    async fn rank(&self, namespace: &impl Namespace) -> DriverReply {
+        let nodes = cluster::nodes(&SearchClient::connect(self, namespace).await?).await?;
+        let rank = |pod: RolledPod| {
             let node = node_of(&nodes, &pod)?;
             Some((pod.name, node.tier() + i32::from(node.is_elected())))
         };
         Ok(Answer::Ranks(namespace.members().into_iter().filter_map(rank).collect()))
     }
 
-    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> Reply {
-        let client = Client::connect(self, namespace).await?;
+    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> DriverReply {
+        let client = SearchClient::connect(self, namespace).await?;
         Ok(Leaving { spec: self, namespace, pod, purpose }.gate(&client).await?)
     }
 
-    async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Record>, namespace: &impl Namespace) -> Reply {
+    async fn drain(
+        &self,
+        pod: &PodRef,
+        purpose: Purpose,
+        recorded: Vec<UndoRecord>,
+        namespace: &impl Namespace,
+    ) -> DriverReply {
         let member = member(namespace, pod)?;
-        let changes: Vec<Change> = recorded.into_iter().map(|record| record.change).collect();
+        let changes: Vec<DrainChange> = recorded.into_iter().map(|record| record.change).collect();
         let drain = async {
-            let client = Client::connect(self, namespace).await?;
+            let client = SearchClient::connect(self, namespace).await?;
             Leaving { spec: self, namespace, pod, purpose }.drain(&client, &changes).await
         };
         drain.await.map_err(|error| outsider::with_risk(&member, error))
     }
 
     /// The engine lets a pod that never joined go undrained, so No has to mean that nothing would be lost with it.
-    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
+    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {
         let member = member(namespace, pod)?;
         let read = async {
-            let client = Client::connect(self, namespace).await?;
-            Ok((Cluster::read(&client).await?, client))
+            let client = SearchClient::connect(self, namespace).await?;
+            Ok((SearchCluster::read(&client).await?, client))
         };
         Ok(match read.await {
             Ok((cluster, _)) if node_of(&cluster.nodes, &member).is_some() => Answer::Yes,
@@ -112,11 +124,11 @@ impl Driver for ElasticsearchDriver {
 
     async fn undo(
         current: Option<&Self>,
-        record: Record,
+        record: UndoRecord,
         _: &PodRef,
         ending: Ending,
         namespace: &impl Namespace,
-    ) -> Reply {
+    ) -> DriverReply {
         // The spec may have mended a Secret since. It cannot move the debt to another cluster.
         let spec = current.filter(|current| current.service == record.connection.service).unwrap_or(&record.connection);
         match find_cluster(&record, spec, namespace).await? {
@@ -126,7 +138,7 @@ impl Driver for ElasticsearchDriver {
     }
 }
 
-fn member(namespace: &impl Namespace, pod: &PodRef) -> Result<Member, Error> {
+fn member(namespace: &impl Namespace, pod: &PodRef) -> Result<RolledPod, Error> {
     let found = namespace.members().into_iter().find(|member| member.uid == pod.uid);
     Ok(found.ok_or_else(|| LookupError::Gone(format!("pod {}", pod.name)))?)
 }
@@ -139,14 +151,14 @@ fn witnesses(departure: &Departure<'_>) -> Vec<IpAddr> {
 
 /// The answer to a drain whose shards don't move. None, if only the excuses hold them.
 async fn why_shards_stay(
-    client: &Client<'_, impl Namespace>,
+    client: &SearchClient<'_, impl Namespace>,
     shards: &[&Shard],
     remaining: u64,
     excuses: &[&str],
 ) -> Option<Answer> {
     for shard in shards.iter().take(MAX_EXPLAINED) {
         // The shard may have moved since, and then there is nothing to explain.
-        match explain(client, shard).await.ok().filter(allocator::Explanation::is_stuck) {
+        match explain(client, shard).await.ok().filter(allocator::AllocationExplanation::is_stuck) {
             None => return Some(Answer::NotYet { remaining: Some(remaining.into()) }),
             Some(explanation) if explanation.is_held_only_by(excuses) => {}
             Some(explanation) => return Some(Answer::No(explanation.describe(shard))),
@@ -169,9 +181,9 @@ struct Leaving<'a, N> {
 impl<N: Namespace> Leaving<'_, N> {
     async fn departure<'a>(
         &self,
-        client: &Client<'_, N>,
-        cluster: &'a Cluster,
-        recorded: &'a [Change],
+        client: &SearchClient<'_, N>,
+        cluster: &'a SearchCluster,
+        recorded: &'a [DrainChange],
     ) -> Result<Departure<'a>, Error> {
         let pod = member(self.namespace, self.pod)?;
         let node = node_of(&cluster.nodes, &pod).ok_or_else(|| NOT_A_MEMBER.to_owned())?;
@@ -183,17 +195,17 @@ impl<N: Namespace> Leaving<'_, N> {
             cluster,
             node,
             keeps_its_data: cluster::keeps_its_data(client, &node.id, &pod).await?,
-            outlook: Outlook::of(node, &cluster.nodes, &self.namespace.set_pods().await?, &own),
+            outlook: UpgradeOutlook::of(node, &cluster.nodes, &self.namespace.set_pods().await?, &own),
             abandons_copies: false,
             mode: self.spec.mode,
             purpose: self.purpose,
-            claim: Change::Claim { key, holder: format!("the rollout of pod {namespace}/{name}") },
+            claim: DrainChange::Claim { key, holder: format!("the rollout of pod {namespace}/{name}") },
             recorded,
         })
     }
 
-    async fn gate(&self, client: &Client<'_, N>) -> Result<Answer, Error> {
-        let cluster = Cluster::read(client).await?;
+    async fn gate(&self, client: &SearchClient<'_, N>) -> Result<Answer, Error> {
+        let cluster = SearchCluster::read(client).await?;
         let departure = self.departure(client, &cluster, &[]).await?;
         if let Some(why) = departure.downgrade() {
             return Ok(Answer::Refused(why));
@@ -237,7 +249,11 @@ impl<N: Namespace> Leaving<'_, N> {
         Ok(true)
     }
 
-    async fn objection_to_outsider(&self, client: &Client<'_, N>, cluster: &Cluster) -> Result<Option<Answer>, Error> {
+    async fn objection_to_outsider(
+        &self,
+        client: &SearchClient<'_, N>,
+        cluster: &SearchCluster,
+    ) -> Result<Option<Answer>, Error> {
         let (Self { spec, namespace, pod: reference, .. }, pod) = (self, &member(self.namespace, self.pod)?);
         if node_of(&cluster.nodes, pod).is_some() {
             return Ok(None);
@@ -245,27 +261,27 @@ impl<N: Namespace> Leaving<'_, N> {
         Outsider { spec, namespace: *namespace, client, cluster, reference, pod }.objection().await
     }
 
-    async fn drain(&self, client: &Client<'_, N>, recorded: &[Change]) -> Result<Answer, Error> {
+    async fn drain(&self, client: &SearchClient<'_, N>, recorded: &[DrainChange]) -> Result<Answer, Error> {
         for _ in 0..MAX_READINGS {
-            let cluster = Cluster::read(client).await?;
+            let cluster = SearchCluster::read(client).await?;
             if let Some(objection) = self.objection_to_outsider(client, &cluster).await? {
                 return Ok(objection);
             }
             let mut departure = self.departure(client, &cluster, recorded).await?;
-            if let Next::AskAllocator { shards, remaining, excuses } = departure.next() {
+            if let DrainAction::AskAllocator { shards, remaining, excuses } = departure.next() {
                 if let Some(answer) = why_shards_stay(client, &shards, remaining, &excuses).await {
                     return Ok(answer);
                 }
                 departure.abandons_copies = true;
             }
             match departure.next() {
-                Next::Write(write) => write.send(client).await?,
-                Next::Record(change) => return Ok(self.owe(change, &departure)),
-                Next::Answer(answer) => return Ok(answer),
-                Next::AskAllocator { remaining, .. } => {
+                DrainAction::Write(write) => write.send(client).await?,
+                DrainAction::Record(change) => return Ok(self.owe(change, &departure)),
+                DrainAction::Answer(answer) => return Ok(answer),
+                DrainAction::AskAllocator { remaining, .. } => {
                     return Ok(Answer::NotYet { remaining: Some(remaining.into()) });
                 }
-                Next::Flush => {
+                DrainAction::Flush => {
                     let _only_saves_time = client.send::<Value>(Method::POST, "/_flush", None).await;
                     return Ok(Answer::Yes);
                 }
@@ -274,8 +290,8 @@ impl<N: Namespace> Leaving<'_, N> {
         Ok(Answer::Failed("somebody keeps changing the cluster's settings back".into()))
     }
 
-    fn owe(&self, change: Change, departure: &Departure<'_>) -> Answer {
-        let record = Record {
+    fn owe(&self, change: DrainChange, departure: &Departure<'_>) -> Answer {
+        let record = UndoRecord {
             change,
             connection: self.spec.clone(),
             cluster: departure.cluster.uuid.clone(),

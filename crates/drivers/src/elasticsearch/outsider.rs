@@ -3,11 +3,11 @@
 use trueup_plan::{Answer, PodRef};
 
 use super::{
-    Client, ElasticsearchDriver, Error, NOT_A_MEMBER,
-    cluster::{Cluster, Node, keeps_its_data, node_of},
+    ElasticsearchDriver, Error, NOT_A_MEMBER, SearchClient,
+    cluster::{SearchCluster, SearchNode, keeps_its_data, node_of},
     upgrade::{self, ON_A_CLAIM},
 };
-use crate::{Member, Namespace};
+use crate::{Namespace, RolledPod};
 
 /// Where the makers' images and Bitnami's keep their data. They count only when no node can be asked.
 const USUAL_PATHS: [&str; 4] = [
@@ -20,10 +20,10 @@ const USUAL_PATHS: [&str; 4] = [
 pub(super) struct Outsider<'a, N> {
     pub spec: &'a ElasticsearchDriver,
     pub namespace: &'a N,
-    pub client: &'a Client<'a, N>,
-    pub cluster: &'a Cluster,
+    pub client: &'a SearchClient<'a, N>,
+    pub cluster: &'a SearchCluster,
     pub reference: &'a PodRef,
-    pub pod: &'a Member,
+    pub pod: &'a RolledPod,
 }
 
 impl<N: Namespace> Outsider<'_, N> {
@@ -63,7 +63,7 @@ impl<N: Namespace> Outsider<'_, N> {
     async fn keeps_its_data(&self) -> bool {
         let Self { spec, namespace, pod, .. } = *self;
         let own_word = async {
-            let itself = Client::at(namespace.pod(self.reference, spec.port).await?, spec, namespace);
+            let itself = SearchClient::at(namespace.pod(self.reference, spec.port).await?, spec, namespace);
             keeps_its_data(&itself, "_local", pod).await
         };
         match (own_word.await, likeness(self.cluster, &namespace.members(), pod)) {
@@ -75,20 +75,20 @@ impl<N: Namespace> Outsider<'_, N> {
 }
 
 /// The node most likely to have the same data paths as this pod: one of its set, or else the elected manager.
-fn likeness<'a>(cluster: &'a Cluster, members: &[Member], pod: &Member) -> Option<&'a Node> {
-    let set = |pod: &Member| pod.name.rsplit_once('-').map(|(set, _)| set.to_owned());
+fn likeness<'a>(cluster: &'a SearchCluster, members: &[RolledPod], pod: &RolledPod) -> Option<&'a SearchNode> {
+    let set = |pod: &RolledPod| pod.name.rsplit_once('-').map(|(set, _)| set.to_owned());
     let mut siblings = members.iter().filter(|other| set(other) == set(pod));
     siblings.find_map(|other| node_of(&cluster.nodes, other)).or_else(|| cluster.nodes.iter().find(|n| n.is_elected()))
 }
 
 /// The verdict on a pod whose cluster doesn't answer. An error lets a crashing pod go, so that a fix can reach a
 /// cluster that is down. That must not be how every emptyDir of the cluster is wiped.
-pub(super) fn judge_unasked(pod: &Member, error: Error) -> Result<Answer, Error> {
+pub(super) fn judge_unasked(pod: &RolledPod, error: Error) -> Result<Answer, Error> {
     if may_lose_data(pod) { Ok(Answer::Indispensable(with_risk(pod, error))) } else { Err(error) }
 }
 
 /// A failed drain suggests a waiver, so it has to say what that could cost.
-pub(super) fn with_risk(pod: &Member, error: Error) -> String {
+pub(super) fn with_risk(pod: &RolledPod, error: Error) -> String {
     if may_lose_data(pod) {
         format!("{error}; its data is not known to be on a claim, and may be lost with the pod")
     } else {
@@ -96,6 +96,6 @@ pub(super) fn with_risk(pod: &Member, error: Error) -> String {
     }
 }
 
-fn may_lose_data(pod: &Member) -> bool {
+fn may_lose_data(pod: &RolledPod) -> bool {
     !pod.never_ready && !USUAL_PATHS.iter().any(|path| pod.persists(path))
 }

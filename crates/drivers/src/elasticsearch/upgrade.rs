@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::cluster::{Node, node_at};
+use super::cluster::{SearchNode, node_at};
 use super::version::Version;
 use crate::SetPod;
 
 /// What the namespace's templates mean for a node that is to go.
 #[derive(Debug, Default)]
-pub(super) struct Outlook {
+pub(super) struct UpgradeOutlook {
     /// The version of its set's template, if that is known and older than its own.
     pub downgrade: Option<Version>,
     /// Whether any node, this one included, is due for an upgrade.
@@ -17,10 +17,10 @@ pub(super) struct Outlook {
     pub ahead: Option<String>,
 }
 
-impl Outlook {
+impl UpgradeOutlook {
     /// `own` names the pods of the node's own rollout, which are put in order by their ranks.
-    pub fn of(node: &Node, nodes: &[Node], pods: &[SetPod], own: &[String]) -> Self {
-        let fleet = Fleet::of(nodes, pods);
+    pub fn of(node: &SearchNode, nodes: &[SearchNode], pods: &[SetPod], own: &[String]) -> Self {
+        let fleet = VersionedNodes::of(nodes, pods);
         let due: Vec<_> = fleet.0.iter().filter(|(node, pod)| fleet.is_due(node, pod)).collect();
         let pod = fleet.0.iter().find(|(other, _)| other.id == node.id).map(|(_, pod)| *pod);
         let next = pod.and_then(|pod| fleet.next_version(pod));
@@ -41,8 +41,8 @@ impl Outlook {
 }
 
 /// The version that a pod which is no member runs, and its template's, if both are known and that is older.
-pub(super) fn downgrade_of_outsider(name: &str, nodes: &[Node], pods: &[SetPod]) -> Option<(Version, Version)> {
-    let (fleet, pod) = (Fleet::of(nodes, pods), pods.iter().find(|pod| pod.name == name && pod.is_outdated)?);
+pub(super) fn downgrade_of_outsider(name: &str, nodes: &[SearchNode], pods: &[SetPod]) -> Option<(Version, Version)> {
+    let (fleet, pod) = (VersionedNodes::of(nodes, pods), pods.iter().find(|pod| pod.name == name && pod.is_outdated)?);
     let (present, next) = (fleet.version_in(&pod.images, &pod.set)?, fleet.next_version(pod)?);
     present.is_newer_than(next).then_some((present, next))
 }
@@ -58,15 +58,15 @@ pub(super) fn refusal(present: Version, older: Version, why: &str) -> String {
 }
 
 /// The nodes whose pods are known.
-struct Fleet<'a>(Vec<(&'a Node, &'a SetPod)>);
+struct VersionedNodes<'a>(Vec<(&'a SearchNode, &'a SetPod)>);
 
-impl<'a> Fleet<'a> {
-    fn of(nodes: &'a [Node], pods: &'a [SetPod]) -> Self {
+impl<'a> VersionedNodes<'a> {
+    fn of(nodes: &'a [SearchNode], pods: &'a [SetPod]) -> Self {
         Self(pods.iter().filter_map(|pod| Some((node_at(nodes, &pod.name, &pod.ips)?, pod))).collect())
     }
 
     /// A new image of unknown version may be an upgrade.
-    fn is_due(&self, node: &Node, pod: &SetPod) -> bool {
+    fn is_due(&self, node: &SearchNode, pod: &SetPod) -> bool {
         pod.is_outdated && self.next_version(pod).is_none_or(|next| next.is_newer_than(node.version))
     }
 
@@ -101,8 +101,8 @@ mod tests {
     use super::*;
 
     /// The outlook of the first of these nodes, each given as `SET ROLES VERSION IMAGE NEXT_IMAGE`.
-    fn outlook(rows: &[&str]) -> Outlook {
-        let (mut nodes, mut pods): (Vec<Node>, Vec<SetPod>) = (Vec::new(), Vec::new());
+    fn outlook(rows: &[&str]) -> UpgradeOutlook {
+        let (mut nodes, mut pods): (Vec<SearchNode>, Vec<SetPod>) = (Vec::new(), Vec::new());
         for (row, number) in rows.iter().zip(0..) {
             let [set, roles, version, image, next] = row.split(' ').collect::<Vec<_>>()[..] else { panic!("{row}") };
             let (name, ip) = (format!("{set}-{number}"), [10, 0, 0, number].into());
@@ -119,7 +119,7 @@ mod tests {
             });
         }
         let own: Vec<String> = pods.iter().filter(|pod| pod.set == pods[0].set).map(|pod| pod.name.clone()).collect();
-        Outlook::of(&nodes[0], &nodes, &pods, &own)
+        UpgradeOutlook::of(&nodes[0], &nodes, &pods, &own)
     }
 
     #[test]

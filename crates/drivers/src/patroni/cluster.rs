@@ -8,7 +8,7 @@ use serde_json::Value;
 use trueup_plan::{PodRef, SuccessorPreference};
 
 use super::{PatroniDriver, rest::Rest};
-use crate::{Member, Namespace};
+use crate::{Namespace, RolledPod};
 
 /// A standby cannot run with less of these than its primary has.
 const SHARED_LIMITS: [&str; 5] = [
@@ -20,9 +20,9 @@ const SHARED_LIMITS: [&str; 5] = [
 ];
 
 #[derive(Clone, Debug)]
-pub(super) struct Cluster {
+pub(super) struct PatroniCluster {
     /// The pods being rolled.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<PatroniNode>,
     pub roster: Roster,
     /// The dynamic configuration.
     pub config: Value,
@@ -31,7 +31,7 @@ pub(super) struct Cluster {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
+pub(super) struct PatroniNode {
     pub name: String,
     pub preference: Option<SuccessorPreference>,
     /// Whether it mounts a claim, which is then taken to hold its data. Patroni doesn't tell where that is.
@@ -43,7 +43,7 @@ pub(super) struct Node {
 /// What the members last published, which can be a loop old: `GET /cluster`.
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Roster {
-    pub members: Vec<Listing>,
+    pub members: Vec<ListedMember>,
     #[serde(default)]
     pub pause: bool,
     pub scheduled_switchover: Option<Value>,
@@ -51,7 +51,7 @@ pub(super) struct Roster {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Listing {
+pub(super) struct ListedMember {
     pub name: String,
     pub role: String,
     pub state: String,
@@ -59,7 +59,7 @@ pub(super) struct Listing {
     pub tags: BTreeMap<String, Value>,
 }
 
-impl Listing {
+impl ListedMember {
     pub fn holds_the_lock(&self) -> bool {
         matches!(self.role.as_str(), "leader" | "standby_leader")
     }
@@ -85,15 +85,15 @@ pub(super) struct Status {
     pub role: String,
     pub timeline: Option<u64>,
     replication_state: Option<String>,
-    pub xlog: Wal,
+    pub xlog: WalPosition,
     /// On a server that others stream from.
-    replication: Vec<Sender>,
+    replication: Vec<WalSender>,
     pub pending_restart: bool,
     pending_restart_reason: BTreeMap<String, Value>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub(super) struct Wal {
+pub(super) struct WalPosition {
     location: Option<u64>,
     pub received_location: Option<u64>,
     pub replayed_location: Option<u64>,
@@ -101,7 +101,7 @@ pub(super) struct Wal {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-struct Sender {
+struct WalSender {
     application_name: Option<String>,
     state: Option<String>,
 }
@@ -123,7 +123,7 @@ impl Status {
 
     /// Before Patroni 3.0.4 only the sender knows.
     pub fn streams_from(&self, name: &str, leader: &Self) -> bool {
-        let is_to_us = |sender: &&Sender| sender.application_name.as_deref() == Some(name);
+        let is_to_us = |sender: &&WalSender| sender.application_name.as_deref() == Some(name);
         let as_sent = || leader.replication.iter().find(is_to_us)?.state.as_deref();
         self.replication_state.as_deref().or_else(as_sent) == Some("streaming")
     }
@@ -142,12 +142,12 @@ impl Status {
     }
 }
 
-impl Cluster {
-    pub fn node(&self, name: &str) -> Option<&Node> {
+impl PatroniCluster {
+    pub fn node(&self, name: &str) -> Option<&PatroniNode> {
         self.nodes.iter().find(|node| node.name == name)
     }
 
-    pub fn listing(&self, name: &str) -> Option<&Listing> {
+    pub fn listing(&self, name: &str) -> Option<&ListedMember> {
         self.roster.members.iter().find(|listing| listing.name == name)
     }
 
@@ -169,26 +169,26 @@ impl<'a, N: Namespace> Members<'a, N> {
     }
 }
 
-pub(super) fn has_claim(member: &Member) -> bool {
+pub(super) fn has_claim(member: &RolledPod) -> bool {
     member.mounts.iter().any(|mount| mount.persistent)
 }
 
 pub(super) async fn read<'a, N: Namespace>(
     spec: &'a PatroniDriver,
     namespace: &'a N,
-) -> Result<(Cluster, Members<'a, N>), String> {
-    let ask = async |member: Member| {
+) -> Result<(PatroniCluster, Members<'a, N>), String> {
+    let ask = async |member: RolledPod| {
         let has_claim = has_claim(&member);
-        let Member { name, uid, preference, .. } = member;
+        let RolledPod { name, uid, preference, .. } = member;
         let endpoint = namespace.pod(&PodRef { name: name.clone(), uid, ordinal: 0 }, spec.port).await;
         let rest = endpoint.map(|endpoint| Rest { spec, namespace, endpoint }).map_err(|error| error.to_string());
         let status = match &rest {
             Ok(rest) => rest.get::<Status>("/patroni").await,
             Err(why) => Err(why.clone()),
         };
-        (Node { name, preference, has_claim, status }, rest.ok())
+        (PatroniNode { name, preference, has_claim, status }, rest.ok())
     };
-    let (nodes, apis): (Vec<Node>, Vec<_>) =
+    let (nodes, apis): (Vec<PatroniNode>, Vec<_>) =
         join_all(namespace.members().into_iter().map(ask)).await.into_iter().unzip();
     let members = Members(nodes.iter().zip(apis).filter_map(|(node, api)| Some((node.name.clone(), api?))).collect());
 
@@ -199,14 +199,14 @@ pub(super) async fn read<'a, N: Namespace>(
     };
     let roster: Roster = members.of(witness)?.get("/cluster").await?;
     // There is none until the first member has initialised the cluster.
-    let has_config = roster.members.iter().any(Listing::holds_the_lock);
+    let has_config = roster.members.iter().any(ListedMember::holds_the_lock);
     let config: Value = if has_config { members.of(witness)?.get("/config").await? } else { Value::Null };
     let mut is_config_spreading = false;
     if has_config && answering().any(|(_, status)| status.pending_restart) {
         let config_of = async |(name, _): (&String, &Status)| members.of(name)?.get::<Value>("/config").await;
         is_config_spreading = try_join_all(answering().map(config_of)).await?.iter().any(|seen| *seen != config);
     }
-    Ok((Cluster { nodes, roster, config, is_config_spreading }, members))
+    Ok((PatroniCluster { nodes, roster, config, is_config_spreading }, members))
 }
 
 /// Patroni passes on its settings as they were typed.

@@ -8,14 +8,14 @@ use std::{
 use trueup_api::Bytes;
 use trueup_plan::{Answer, Purpose, SuccessorPreference};
 
-use super::cluster::{Cluster, Node, Status};
+use super::cluster::{PatroniCluster, PatroniNode, Status};
 
 const CLONING: [&str; 3] = ["creating replica", "running custom bootstrap script", "initializing new cluster"];
 pub(super) const NO_CLAIM: &str = "it has no claim, so its data would go with it, and may be the only copy";
 
 /// What it takes for a pod to go.
 #[derive(Debug, PartialEq)]
-pub(super) enum Way {
+pub(super) enum WayOut {
     /// Nothing; but this is what it costs, if anything.
     Go(Option<&'static str>),
     SwitchOver {
@@ -31,7 +31,7 @@ pub(super) struct Leader<'a> {
     pub status: &'a Status,
 }
 
-impl Cluster {
+impl PatroniCluster {
     /// The one member that holds the lock and acts on it.
     pub fn leader(&self) -> Result<Leader<'_>, String> {
         let holder = self.roster.members.iter().find(|member| member.holds_the_lock());
@@ -49,7 +49,7 @@ impl Cluster {
 
     /// Whether it holds the lock or acts as if it did.
     pub fn may_be_leading(&self, pod: &str) -> bool {
-        self.listing(pod).is_some_and(super::cluster::Listing::holds_the_lock)
+        self.listing(pod).is_some_and(super::cluster::ListedMember::holds_the_lock)
             || self.status(pod).is_some_and(Status::leads)
     }
 
@@ -63,13 +63,13 @@ impl Cluster {
     }
 
     /// The wanted pods, but for these.
-    fn others<'a>(&'a self, but: [&'a str; 2]) -> impl Iterator<Item = &'a Node> {
+    fn others<'a>(&'a self, but: [&'a str; 2]) -> impl Iterator<Item = &'a PatroniNode> {
         self.nodes.iter().filter(move |node| node.preference.is_some() && !but.contains(&node.name.as_str()))
     }
 
     /// How far a replica is behind, if it keeps up as well as its tags say that it should. The lag itself stays out of
     /// the reason, as it never stands still.
-    fn lag(&self, node: &Node, leader: Leader<'_>, max_lag: Bytes) -> Result<u64, String> {
+    fn lag(&self, node: &PatroniNode, leader: Leader<'_>, max_lag: Bytes) -> Result<u64, String> {
         let name = &node.name;
         let status = node.status.as_ref().map_err(|why| format!("replica {name} doesn't answer: {why}"))?;
         let listing = self.listing(name).ok_or_else(|| format!("pod {name} is not a member of the cluster"))?;
@@ -81,12 +81,12 @@ impl Cluster {
         if !status.is_running() {
             Err(format!("replica {name} is in the state `{}`", status.state))
         } else if listing.has_tag("nostream") {
-            // It replays the archive, so nothing bounds its lag.
+            // This replica replays the archive, so nothing bounds its lag.
             Ok(u64::MAX)
         } else if !status.streams_from(name, leader.status) {
             Err(format!("replica {name} is not streaming"))
         } else if !listing.may_lead() {
-            // It never takes over, and its replay may be delayed on purpose.
+            // This replica never takes over, and its replay may be delayed on purpose.
             within_limit("receive", status.xlog.received_location)
         } else if status.xlog.paused == Some(true) {
             Err(format!("replica {name} has paused replay, so its lag can only grow; run pg_wal_replay_resume() there"))
@@ -146,20 +146,20 @@ impl Cluster {
 
     /// As [`Self::way`], but the others' faults don't keep a member that has nothing to hand over. If it serves, the
     /// gate still has its say.
-    pub fn way_to_drain(&self, pod: &str, purpose: Purpose, max_lag: Bytes) -> Result<Way, String> {
+    pub fn way_to_drain(&self, pod: &str, purpose: Purpose, max_lag: Bytes) -> Result<WayOut, String> {
         if let Some(why) = self.why_indispensable(pod) {
             return Err(why);
         }
         // A member that leaves for good takes its volume out of the election.
         let may_strand_commits = purpose == Purpose::Remove && self.leader().is_err();
         match self.way(pod, purpose, max_lag) {
-            Err(_) if !self.may_be_leading(pod) && !self.is_cloning(pod) && !may_strand_commits => Ok(Way::Go(None)),
+            Err(_) if !self.may_be_leading(pod) && !self.is_cloning(pod) && !may_strand_commits => Ok(WayOut::Go(None)),
             way => way,
         }
     }
 
     /// How this pod can go, or why it must stay.
-    pub fn way(&self, pod: &str, purpose: Purpose, max_lag: Bytes) -> Result<Way, String> {
+    pub fn way(&self, pod: &str, purpose: Purpose, max_lag: Bytes) -> Result<WayOut, String> {
         if self.roster.pause {
             return Err("Patroni is paused; run `patronictl resume`".into());
         }
@@ -171,7 +171,7 @@ impl Cluster {
         }
         let leader = self.leader()?;
         let replicas = self.others([pod, leader.name]).map(|node| Ok((self.lag(node, leader, max_lag)?, node)));
-        let replicas: Vec<(u64, &Node)> = replicas.collect::<Result<_, String>>()?;
+        let replicas: Vec<(u64, &PatroniNode)> = replicas.collect::<Result<_, String>>()?;
         let is_replaced = purpose == Purpose::Replace;
         if is_replaced {
             self.check_restart_order(pod, leader)?;
@@ -179,13 +179,13 @@ impl Cluster {
 
         if pod != leader.name {
             let blocks_commits = replicas.is_empty() && self.has_setting("synchronous_mode_strict");
-            Ok(Way::Go(blocks_commits.then_some("it is the only standby, so strict synchronous mode holds commits")))
+            Ok(WayOut::Go(blocks_commits.then_some("it is the only standby, so strict synchronous mode holds commits")))
         } else if replicas.is_empty() && self.roster.members.len() == 1 {
-            Ok(Way::Go(Some("it is the only member, so the database is down while it is away")))
+            Ok(WayOut::Go(Some("it is the only member, so the database is down while it is away")))
         } else if is_replaced && leader.status.would_move_a_limit(Less) {
-            Ok(Way::RestartInPlace)
+            Ok(WayOut::RestartInPlace)
         } else {
-            self.successor(replicas, purpose).map(|to| Way::SwitchOver { to })
+            self.successor(replicas, purpose).map(|to| WayOut::SwitchOver { to })
         }
     }
 
@@ -195,14 +195,15 @@ impl Cluster {
         if self.is_config_spreading {
             return Err("not every member has seen the new configuration yet".into());
         }
-        let has_published = |node: &&Node| match (&node.status, self.listing(&node.name)) {
+        let has_published = |node: &&PatroniNode| match (&node.status, self.listing(&node.name)) {
             (Ok(status), Some(listing)) if status.is_running() => status.pending_restart == listing.pending_restart,
             _ => true,
         };
         if let Some(node) = self.nodes.iter().find(|node| !has_published(node)) {
             return Err(format!("member {} has not yet published whether it needs a restart", node.name));
         }
-        let must_raise = |node: &&Node| node.status.as_ref().is_ok_and(|status| status.would_move_a_limit(Greater));
+        let must_raise =
+            |node: &&PatroniNode| node.status.as_ref().is_ok_and(|status| status.would_move_a_limit(Greater));
         if pod != leader.name && self.waits_for(leader, pod) {
             Err(format!("a limit is being lowered, so the primary, {}, restarts first", leader.name))
         } else if let Some(node) = self.others([pod, pod]).find(must_raise).filter(|_| pod == leader.name) {
@@ -213,9 +214,9 @@ impl Cluster {
     }
 
     /// One that stays, so that a change costs one switchover. A primary that leaves for good takes whichever there is.
-    fn successor(&self, replicas: Vec<(u64, &Node)>, purpose: Purpose) -> Result<String, String> {
+    fn successor(&self, replicas: Vec<(u64, &PatroniNode)>, purpose: Purpose) -> Result<String, String> {
         let is_synchronous = self.has_setting("synchronous_mode");
-        let is_fit = |node: &Node| {
+        let is_fit = |node: &PatroniNode| {
             let is_due = node.preference == Some(SuccessorPreference::IsDue)
                 || self.status(&node.name).is_some_and(|s| s.pending_restart);
             let may_lead = self.listing(&node.name).is_some_and(|listing| {

@@ -33,7 +33,7 @@ struct Console {
 pub(super) struct Held<T> {
     pub result: T,
     /// Why clients may have seen errors after all.
-    pub shortfall: Option<&'static str>,
+    pub caution: Option<&'static str>,
 }
 
 /// Writes out the primary's dirty pages while clients are still served, which leaves little to Patroni's checkpoint.
@@ -47,7 +47,7 @@ pub(super) async fn checkpoint(
     let run = async {
         let login = Login::read(&spec.credentials, spec.tls.as_ref(), timeout, namespace).await?;
         let server = login.connect(&endpoint, "postgres").await?;
-        // One that takes longer still makes the hold longer, and is no reason to keep the primary for good.
+        // A checkpoint that takes longer still makes the hold longer, and is no reason to keep the primary for good.
         let done = tokio::time::timeout(CHECKPOINT_TIMEOUT, server.batch_execute("CHECKPOINT")).await;
         done.unwrap_or(Ok(())).map_err(Error::from)
     };
@@ -145,7 +145,7 @@ impl<'a> Poolers<'a> {
     pub async fn hold<T>(&self, work: impl Future<Output = T>) -> Result<Held<T>, String> {
         let (start, max_hold) = (Instant::now(), self.spec.max_hold.0.unsigned_abs());
         let pauses = try_join_all(self.consoles.iter().map(Console::pause));
-        let mut shortfall = match timeout_at(start + max_hold / 3, pauses).await {
+        let mut caution = match timeout_at(start + max_hold / 3, pauses).await {
             Ok(Ok(_)) => None,
             Ok(Err(why)) => return self.resume().await.and(Err(why)),
             Err(_) => Some("some transactions did not end within a third of maxHold, and were cut off"),
@@ -156,10 +156,10 @@ impl<'a> Poolers<'a> {
         let result = if let Ok(result) = in_time {
             result
         } else {
-            shortfall = Some("the primary was away for longer than maxHold, so clients were let go early");
+            caution = Some("the primary was away for longer than maxHold, so clients were let go early");
             work.await
         };
-        Ok(Held { result, shortfall })
+        Ok(Held { result, caution })
     }
 }
 

@@ -20,14 +20,14 @@ use trueup_api::{Bytes, Undo, postgres::Published};
 use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
-    cluster::{Cluster, Members, Status, has_claim},
-    decide::Way,
+    cluster::{Members, PatroniCluster, Status, has_claim},
+    decide::WayOut,
     hold::{Held, Poolers},
     rest::{ORDER_TIMEOUT, Rest},
 };
 use crate::{
-    Contact, Flag, Member, Namespace, Probe, Traits,
-    driver::{Driver, Reply},
+    Contact, ContactProbe, Flag, Namespace, RolledPod, Traits,
+    driver::{Driver, DriverReply},
 };
 
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
@@ -35,7 +35,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(200);
 /// This is stored in resources' journals, so its form is stable.
 #[derive(PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Record {
+pub(crate) struct PatroniRecord {
     /// The primary's timeline before we touched it.
     timeline: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,7 +56,7 @@ impl Driver for PatroniDriver {
         ),
     ];
 
-    type Record = Record;
+    type Record = PatroniRecord;
 
     fn traits(&self) -> Traits {
         Traits::DATABASE
@@ -64,7 +64,7 @@ impl Driver for PatroniDriver {
 
     fn contacts(&self) -> Vec<Contact> {
         let (tls, credentials) = (self.tls.clone(), self.credentials.clone());
-        let probe = Probe::PostNothing("/switchover");
+        let probe = ContactProbe::PostNothing("/switchover");
         let mut contacts = vec![Contact { service: None, port: self.port, tls, credentials, probe }];
         if let Some(PgBouncerHold { service, port, credentials, tls, checkpoint, .. }) = self.pg_bouncer.clone() {
             let login = |service, port, tls, credentials, database| Contact {
@@ -72,7 +72,7 @@ impl Driver for PatroniDriver {
                 port,
                 tls,
                 credentials: Some(credentials),
-                probe: Probe::Login(database),
+                probe: ContactProbe::Login(database),
             };
             contacts.push(login(Some(service), port, tls, credentials, "pgbouncer"));
             contacts.extend(checkpoint.map(|it| login(None, it.port, it.tls, it.credentials, "postgres")));
@@ -88,24 +88,30 @@ impl Driver for PatroniDriver {
         Published::remove_positions(annotations);
     }
 
-    async fn rank(&self, namespace: &impl Namespace) -> Reply {
+    async fn rank(&self, namespace: &impl Namespace) -> DriverReply {
         let (cluster, _) = cluster::read(self, namespace).await?;
         Ok(cluster.ranks().map_or_else(Answer::No, Answer::Ranks))
     }
 
-    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> Reply {
+    async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> DriverReply {
         let (cluster, _) = cluster::read(self, namespace).await?;
         Ok(cluster.way(&pod.name, purpose, self.max_lag).map_or_else(Answer::No, |_| Answer::Yes))
     }
 
-    async fn drain(&self, pod: &PodRef, purpose: Purpose, recorded: Vec<Record>, namespace: &impl Namespace) -> Reply {
+    async fn drain(
+        &self,
+        pod: &PodRef,
+        purpose: Purpose,
+        recorded: Vec<PatroniRecord>,
+        namespace: &impl Namespace,
+    ) -> DriverReply {
         let (cluster, members) = cluster::read(self, namespace).await?;
         let drain = Drain { spec: self, namespace, cluster: &cluster, members: &members, pod };
         Ok(drain.advance(purpose, &recorded).await.unwrap_or_else(Answer::No))
     }
 
-    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> Reply {
-        let has_no_claim = |member: &Member| member.name == pod.name && !has_claim(member);
+    async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {
+        let has_no_claim = |member: &RolledPod| member.name == pod.name && !has_claim(member);
         match cluster::read(self, namespace).await {
             Ok((cluster, _)) => Ok(cluster.verify(&pod.name, self.max_lag)),
             Err(why) if namespace.members().iter().any(has_no_claim) => {
@@ -115,7 +121,13 @@ impl Driver for PatroniDriver {
         }
     }
 
-    async fn undo(current: Option<&Self>, record: Record, _: &PodRef, _: Ending, namespace: &impl Namespace) -> Reply {
+    async fn undo(
+        current: Option<&Self>,
+        record: PatroniRecord,
+        _: &PodRef,
+        _: Ending,
+        namespace: &impl Namespace,
+    ) -> DriverReply {
         let Some(recorded) = &record.pg_bouncer else { return Ok(Answer::Yes) };
         // The spec may have mended a Secret since. It cannot move the debt to other poolers.
         let mended = current.and_then(|spec| spec.pg_bouncer.as_ref()).filter(|hold| hold.service == recorded.service);
@@ -142,16 +154,16 @@ impl PatroniDriver {
 struct Drain<'a, N> {
     spec: &'a PatroniDriver,
     namespace: &'a N,
-    cluster: &'a Cluster,
+    cluster: &'a PatroniCluster,
     members: &'a Members<'a, N>,
     pod: &'a PodRef,
 }
 
 impl<N: Namespace> Drain<'_, N> {
-    async fn advance(&self, purpose: Purpose, records: &[Record]) -> Result<Answer, String> {
+    async fn advance(&self, purpose: Purpose, records: &[PatroniRecord]) -> Result<Answer, String> {
         let Self { spec, namespace, cluster, pod, .. } = *self;
         let way = cluster.way_to_drain(&pod.name, purpose, spec.max_lag)?;
-        if let Way::Go(cost) = way {
+        if let WayOut::Go(cost) = way {
             return Ok(cost.map_or(Answer::Yes, |cost| Answer::Caution(cost.into())));
         }
         let timeline = cluster.leader()?.status.timeline.ok_or("the primary doesn't tell its timeline")?;
@@ -165,9 +177,9 @@ impl<N: Namespace> Drain<'_, N> {
         if let Some(hold) = &spec.pg_bouncer {
             poolers = Some(Poolers::connect(hold, timeout, namespace).await?);
         }
-        let record = Record { timeline, pg_bouncer: spec.pg_bouncer.clone() };
+        let record = PatroniRecord { timeline, pg_bouncer: spec.pg_bouncer.clone() };
         if !records.contains(&record) {
-            // It can take minutes, so it comes before the record, after which everything is checked again.
+            // A checkpoint can take minutes, so it comes before the record, after which everything is checked again.
             if let Some(checkpoint) = spec.pg_bouncer.as_ref().and_then(|hold| hold.checkpoint.as_ref()) {
                 hold::checkpoint(checkpoint, pod, timeout, namespace).await?;
             }
@@ -175,21 +187,21 @@ impl<N: Namespace> Drain<'_, N> {
             return Ok(PatroniDriver::owe(undo, &record));
         }
 
-        let Held { result, shortfall } = match poolers {
+        let Held { result, caution } = match poolers {
             Some(poolers) => poolers.hold(self.take(&way)).await?,
-            None => Held { result: self.take(&way).await, shortfall: None },
+            None => Held { result: self.take(&way).await, caution: None },
         };
         result?;
         Ok(match way {
-            Way::RestartInPlace => Answer::Restarted,
-            _ => shortfall.map_or(Answer::Yes, |cost| Answer::Caution(cost.into())),
+            WayOut::RestartInPlace => Answer::Restarted,
+            _ => caution.map_or(Answer::Yes, |cost| Answer::Caution(cost.into())),
         })
     }
 
     /// Returns once there is a primary again that clients can reach.
-    async fn take(&self, way: &Way) -> Result<(), String> {
+    async fn take(&self, way: &WayOut) -> Result<(), String> {
         let primary = self.members.of(&self.pod.name)?;
-        let Way::SwitchOver { to } = way else {
+        let WayOut::SwitchOver { to } = way else {
             return primary.order("/restart", &json!({"restart_pending": true})).await;
         };
         // Patroni's own answer comes late, and says nothing of whether the new primary runs yet.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::PatroniDriver;
 use crate::{
     Endpoint, Namespace,
-    transport::{Request, Response},
+    transport::{HttpRequest, HttpResponse},
 };
 
 const MAX_BODY: usize = 1 << 20;
@@ -24,7 +24,7 @@ pub(super) struct Rest<'a, N> {
 
 impl<N: Namespace> Rest<'_, N> {
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, String> {
-        let Response { status, body } = self.send(path, None, self.spec.timeout.0.unsigned_abs()).await?;
+        let HttpResponse { status, body } = self.send(path, None, self.spec.timeout.0.unsigned_abs()).await?;
         // Some versions describe a server that is down with a 503.
         let is_answer = status.is_success() || (path == "/patroni" && status == StatusCode::SERVICE_UNAVAILABLE);
         if !is_answer {
@@ -35,14 +35,14 @@ impl<N: Namespace> Rest<'_, N> {
 
     pub async fn order(&self, path: &str, order: &Value) -> Result<(), String> {
         match self.send(path, Some(order), ORDER_TIMEOUT).await? {
-            Response { status: StatusCode::OK, .. } => Ok(()),
+            HttpResponse { status: StatusCode::OK, .. } => Ok(()),
             response => Err(refusal(path, &response)),
         }
     }
 
     pub async fn reload(&self) -> Result<(), String> {
         match self.send("/reload", Some(&json!({})), self.spec.timeout.0.unsigned_abs()).await? {
-            Response { status: StatusCode::ACCEPTED, .. } => Ok(()),
+            HttpResponse { status: StatusCode::ACCEPTED, .. } => Ok(()),
             response => Err(refusal("/reload", &response)),
         }
     }
@@ -62,14 +62,14 @@ impl<N: Namespace> Rest<'_, N> {
     /// Whether orders would be accepted. An empty one is malformed, which Patroni says only to those that it obeys.
     pub async fn check_authority(&self) -> Result<(), String> {
         match self.send("/switchover", Some(&json!({})), self.spec.timeout.0.unsigned_abs()).await? {
-            Response { status: StatusCode::BAD_REQUEST, .. } => Ok(()),
+            HttpResponse { status: StatusCode::BAD_REQUEST, .. } => Ok(()),
             response => Err(refusal("/switchover", &response)),
         }
     }
 
-    async fn send(&self, path: &str, order: Option<&Value>, timeout: Duration) -> Result<Response, String> {
+    async fn send(&self, path: &str, order: Option<&Value>, timeout: Duration) -> Result<HttpResponse, String> {
         let method = if order.is_some() { Method::POST } else { Method::GET };
-        let request = Request {
+        let request = HttpRequest {
             method: method.clone(),
             endpoint: self.endpoint.clone(),
             path: path.into(),
@@ -84,10 +84,10 @@ impl<N: Namespace> Rest<'_, N> {
     }
 }
 
-fn refusal(path: &str, response: &Response) -> String {
+fn refusal(path: &str, response: &HttpResponse) -> String {
     let why: String = match response.status {
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => ": check the driver's credentials and tls".into(),
-        // These come with one of Patroni's own sentences.
+        // These codes come with one of Patroni's own sentences.
         StatusCode::PRECONDITION_FAILED | StatusCode::SERVICE_UNAVAILABLE => {
             ": ".chars().chain(String::from_utf8_lossy(&response.body).chars().take(200)).collect()
         }

@@ -15,7 +15,7 @@ use std::{
 use rustls::{ServerConfig, ServerConnection, StreamOwned, crypto::CryptoProvider};
 use serde_json::{Value, json};
 use trueup_api::{Debt, DriverSpec};
-use trueup_drivers::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
+use trueup_drivers::{Backend, Endpoint, LookupError, Mount, Namespace, Pick, RolledPod, SecretData, SetPod};
 use trueup_plan::{Answer, Call, Ending, PodRef, Purpose};
 
 const HOST: &str = "search.db.svc";
@@ -112,8 +112,8 @@ impl Namespace for Search {
         "db"
     }
 
-    fn members(&self) -> Vec<Member> {
-        let member = |ordinal: u8| Member {
+    fn members(&self) -> Vec<RolledPod> {
+        let member = |ordinal: u8| RolledPod {
             preference: None,
             name: format!("es-{ordinal}"),
             uid: format!("uid-{ordinal}"),
@@ -126,7 +126,7 @@ impl Namespace for Search {
 
     async fn set_pods(&self) -> Result<Vec<SetPod>, LookupError> {
         let (now, next) = self.images;
-        let pod = |Member { name, ips, .. }| SetPod {
+        let pod = |RolledPod { name, ips, .. }| SetPod {
             set: "es".into(),
             ips,
             is_outdated: true,

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::parts::Part;
+use super::parts::StatusPart;
 use crate::condition::Condition;
 use crate::object::{Field, Object};
 
@@ -15,7 +15,7 @@ use crate::object::{Field, Object};
 const REPORTING_KEYS: [&str; 6] = ["conditions", "phase", "state", "status", "ready", "readyReplicas"];
 
 /// The name, the namespace unless it is the object's own, and the section.
-type Identity<'a> = [&'a str; 3];
+type ItemIdentity<'a> = [&'a str; 3];
 
 #[derive(Default)]
 pub(super) struct Answers {
@@ -31,7 +31,9 @@ impl Answers {
         if !object.spec().as_object().is_some_and(|spec| spec.values().any(|value| value[0].is_object())) {
             return answers;
         }
-        for (key, entries) in Part::whole(object).entries().filter(|(_, value)| value.is_array() || value.is_object()) {
+        for (key, entries) in
+            StatusPart::whole(object).entries().filter(|(_, value)| value.is_array() || value.is_object())
+        {
             let stem = key.strip_suffix("Statuses").or(key.strip_suffix("Status")).unwrap_or(key);
             let singular = stem.strip_suffix('s').unwrap_or(stem);
             let reference = format!("{singular}Ref");
@@ -53,7 +55,7 @@ impl Answers {
         if items.is_empty() {
             return;
         }
-        let identify = |fields: &'a Value| -> Identity<'a> {
+        let identify = |fields: &'a Value| -> ItemIdentity<'a> {
             let detail = |key: &str| if reference.is_some() { fields[key].text() } else { "" };
             let namespace = Some(detail("namespace")).filter(|namespace| *namespace != object.namespace());
             [fields["name"].text(), namespace.unwrap_or_default(), detail("sectionName")]

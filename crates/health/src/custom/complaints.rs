@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::parts::Part;
+use super::parts::StatusPart;
 use super::phrase::Phrase;
 use super::testimony::Testimony;
 use super::vocabulary::among;
@@ -11,7 +11,7 @@ use crate::object::Field;
 
 const ENDINGS: [&str; 7] = ["rror", "rrors", "rrorMessage", "rrorDescription", "roblems", "ailedMessage", "ailure"];
 
-pub(super) fn testify(part: Part<'_>, testimony: &mut Testimony) {
+pub(super) fn testify(part: StatusPart<'_>, testimony: &mut Testimony) {
     // Cluster API's convention for an error that no retry can cure.
     let (reason, message) = (text(&part.fields["failureReason"]), text(&part.fields["failureMessage"]));
     if let Some(message) = message.or(reason).filter(|_| part.is_whole()) {

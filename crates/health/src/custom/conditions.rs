@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::kind::Kind;
-use super::parts::Part;
+use super::kind::KindName;
+use super::parts::StatusPart;
 use super::phrase::{Phrase, Tone};
 use super::vocabulary::Sense;
 use crate::condition::Condition;
@@ -14,14 +14,14 @@ use crate::object::Field;
 
 /// The latest condition of a type.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
+pub(super) struct ConditionEntry<'a> {
     pub condition: Condition<'a>,
     pub name: Phrase<'a>,
     pub reason: Phrase<'a>,
     pub has_duplicates: bool,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ConditionEntry<'a> {
     /// Whether it speaks for the whole object, so that even `Ready=True` does not outweigh it.
     pub fn is_summary(self) -> bool {
         self.name.is_one_term() && self.name.has(Sense::Summary)
@@ -47,13 +47,13 @@ impl<'a> Entry<'a> {
 }
 
 /// The conditions of one part: `Ready`, the other summaries, and the rest, in an order that owes nothing to the list's.
-pub(super) struct Conditions<'a> {
-    pub part: Part<'a>,
-    pub entries: Vec<Entry<'a>>,
+pub(super) struct PartConditions<'a> {
+    pub part: StatusPart<'a>,
+    pub entries: Vec<ConditionEntry<'a>>,
 }
 
-impl<'a> Conditions<'a> {
-    pub fn of(part: Part<'a>, kind: &Kind<'_>, state_says_done: bool) -> Self {
+impl<'a> PartConditions<'a> {
+    pub fn of(part: StatusPart<'a>, kind: &KindName<'_>, state_says_done: bool) -> Self {
         let mut all: Vec<_> = listed(part.fields).map(|fields| (Condition(fields).name(), Condition(fields))).collect();
         all.sort_unstable_by_key(|(name, _)| *name);
         let of_each_type = all.chunk_by(|one, other| one.0 == other.0);
@@ -92,8 +92,8 @@ impl<'a> Conditions<'a> {
 
     /// Some controllers never reset a condition, and leave a trail of those that once were true.
     fn forget_trail(&mut self, state_says_done: bool) {
-        let is_good = |entry: &Entry<'_>| matches!(entry.name.tone, Tone::Good | Tone::Milestone);
-        let may_be_trail = |entry: &Entry<'_>| {
+        let is_good = |entry: &ConditionEntry<'_>| matches!(entry.name.tone, Tone::Good | Tone::Milestone);
+        let may_be_trail = |entry: &ConditionEntry<'_>| {
             entry.condition.is_true() && !is_good(entry) && !entry.name.is("degraded reconciling stalled")
         };
         if !self.entries.iter().any(may_be_trail) {
@@ -102,7 +102,7 @@ impl<'a> Conditions<'a> {
         let mut succeeded: HashMap<&str, Option<Timestamp>> = HashMap::new();
         // Only a list in which nothing was ever reset is taken for a trail with no word of success.
         let is_never_reset = self.entries.iter().all(|entry| entry.condition.is_true());
-        let ends_step = |entry: &Entry<'_>| {
+        let ends_step = |entry: &ConditionEntry<'_>| {
             is_never_reset && entry.name.last == "Ready" && is_good(entry) && !entry.subject().is_empty()
         };
         let readied: HashMap<_, _> =
@@ -111,7 +111,7 @@ impl<'a> Conditions<'a> {
             let kept = succeeded.entry(entry.subject()).or_default();
             *kept = entry.condition.since().max(*kept);
         }
-        let ends_trail = |entry: &&Entry<'_>| {
+        let ends_trail = |entry: &&ConditionEntry<'_>| {
             state_says_done
                 && entry.condition.is_true()
                 && (entry.name.is("ready") || entry.is_outcome() || is_never_reset && entry.name.tone == Tone::Good)
@@ -136,13 +136,13 @@ fn listed(fields: &Value) -> impl Iterator<Item = &Value> {
     conditions.items().iter().chain(keyed).chain([&fields["condition"]]).filter(|fields| fields["type"].is_string())
 }
 
-fn latest<'a>(of_one_type: &[(&'a str, Condition<'a>)], kind: &Kind<'_>) -> Option<Entry<'a>> {
+fn latest<'a>(of_one_type: &[(&'a str, Condition<'a>)], kind: &KindName<'_>) -> Option<ConditionEntry<'a>> {
     let mut name = kind.read(of_one_type.first()?.0);
     // In `FailureDomainsReady`, the bad news is only the name of a thing.
     if name.ends_in(Sense::Summary)
         && matches!(name.tone, Tone::Bad | Tone::Unwell)
         && !name.has(Sense::Negation)
-        && !name.has(Sense::Shortfall)
+        && !name.has(Sense::Insufficient)
     {
         name.tone = Tone::Good;
     }
@@ -155,5 +155,10 @@ fn latest<'a>(of_one_type: &[(&'a str, Condition<'a>)], kind: &Kind<'_>) -> Opti
         [(_, only)] => *only,
         several => several.iter().map(|(_, condition)| *condition).max_by_key(rank)?,
     };
-    Some(Entry { condition, name, reason: Phrase::of(condition.reason()), has_duplicates: of_one_type.len() > 1 })
+    Some(ConditionEntry {
+        condition,
+        name,
+        reason: Phrase::of(condition.reason()),
+        has_duplicates: of_one_type.len() > 1,
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::parts::Part;
+use super::parts::StatusPart;
 use super::phrase::words;
 use super::testimony::Testimony;
 use super::vocabulary::among;
@@ -30,7 +30,7 @@ enum Role {
 
 /// The counters of one thing. Any may be missing because it is zero or because the kind has none.
 #[derive(Default)]
-struct Tally {
+struct CounterGroup {
     wanted: Option<i64>,
     existing: Option<i64>,
     ready: Option<i64>,
@@ -43,13 +43,13 @@ struct Tally {
 
 /// The tallies of one part, by what they count: `replica`, `worker replica`, or nothing that is named.
 pub(super) struct Counters<'a> {
-    part: Part<'a>,
-    tallies: BTreeMap<String, Tally>,
+    part: StatusPart<'a>,
+    tallies: BTreeMap<String, CounterGroup>,
 }
 
 impl<'a> Counters<'a> {
-    pub fn of(part: Part<'a>) -> Self {
-        let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
+    pub fn of(part: StatusPart<'a>) -> Self {
+        let mut tallies: BTreeMap<String, CounterGroup> = BTreeMap::new();
         for (key, value) in part.entries().filter(|(_, value)| value.is_i64()) {
             if let Some((role, unit)) = read_name(key) {
                 tallies.entry(unit).or_default().add(role, value.count());
@@ -88,7 +88,7 @@ impl<'a> Counters<'a> {
 
     /// Whether anything that they count is ready.
     pub fn available(&self) -> Option<bool> {
-        self.tallies.values().filter_map(Tally::ready).map(|ready| ready > 0).max()
+        self.tallies.values().filter_map(CounterGroup::ready).map(|ready| ready > 0).max()
     }
 
     /// With `may_vouch`, full counts speak for Ready. Short ones always speak against it.
@@ -97,7 +97,7 @@ impl<'a> Counters<'a> {
             let noun = if unit.is_empty() { "replica" } else { unit };
             let Some(wanted) = tally.wanted.or(tally.existing) else { continue };
             let account = |count: i64, state: &str| format!("{count} of {wanted} {noun}s {state}{}", self.part.place());
-            if let Some((count, state)) = tally.shortfall(wanted, unit == "replica") {
+            if let Some((count, state)) = tally.deficit(wanted, unit == "replica") {
                 testimony.hear(Verdict::Progressing, || ("ReplicasNotReady".into(), account(count, state)));
             } else if may_vouch
                 && !unit.contains(' ')
@@ -110,7 +110,7 @@ impl<'a> Counters<'a> {
     }
 }
 
-impl Tally {
+impl CounterGroup {
     fn add(&mut self, role: Role, count: i64) {
         let least = |kept: Option<i64>| Some(kept.map_or(count, |kept| kept.min(count)));
         match role {
@@ -129,7 +129,7 @@ impl Tally {
         self.ready.or(self.counts_ready.then_some(0)).map(|ready| ready + self.taken)
     }
 
-    fn shortfall(&self, wanted: i64, are_replicas: bool) -> Option<(i64, &'static str)> {
+    fn deficit(&self, wanted: i64, are_replicas: bool) -> Option<(i64, &'static str)> {
         let short = |count: Option<i64>, state| count.filter(|count| *count < wanted).map(|count| (count, state));
         // Alone, `replicas` may count anything. Beside a count of ready ones, it counts the same pods.
         let surplus = self.existing.filter(|existing| are_replicas && self.ready.is_some() && *existing > wanted);

@@ -1,18 +1,20 @@
 //! The rule for a kind that nobody has described.
 //!
-//! Conditions, state words, counters and error fields each testify. Ready takes one witness for it and none against.
+//! Conditions, state words, counters and error fields are each read for or against readiness. Ready needs one of them
+//! for it and none against, since a false Ready lets a broken deploy through and a false Progressing only delays one.
+//! `Ready=False` alone is not Failed, since controllers retry.
 
 use std::iter;
 
 use serde_json::Value;
 
 use super::answers::Answers;
-use super::conditions::Conditions;
+use super::conditions::PartConditions;
 use super::counters::Counters;
 use super::definition::{Definition, has_no_status};
-use super::kind::Kind;
+use super::kind::KindName;
 use super::overview::Overview;
-use super::parts::Part;
+use super::parts::StatusPart;
 use super::phrase::{Phrase, Tone};
 use super::states::States;
 use super::testimony::Testimony;
@@ -23,40 +25,39 @@ use crate::selector::pairs;
 use crate::{Judgement, Verdict, freshness};
 
 /// A status, taken apart.
-struct Reading<'a> {
+struct ParsedStatus<'a> {
     object: Object<'a>,
     overview: Overview,
     answers: Answers,
-    parts: Vec<Part<'a>>,
+    parts: Vec<StatusPart<'a>>,
     states: States<'a>,
-    conditions: Conditions<'a>,
-    conditions_of_parts: Vec<Conditions<'a>>,
+    conditions: PartConditions<'a>,
+    conditions_of_parts: Vec<PartConditions<'a>>,
     counters: Counters<'a>,
 }
 
 /// The verdict, or `None` if the object gives no sign either way.
 pub(super) fn judge<'a>(object: Object<'a>, definition: Option<Definition<'a>>) -> Option<Judgement> {
-    let reading = Reading::of(object, definition);
-    let generations = reading.generations();
+    let status = ParsedStatus::of(object, definition);
+    let generations = status.generations();
     let current = object.generation();
     let stale = || freshness::stale(object, generations.iter().copied().find(|seen| Some(*seen) != current));
     // A controller that is paused stops observing, so the pause comes first.
     let judgement =
-        pause(object).or_else(stale).or_else(|| staleness::of_referent(object)).or_else(|| reading.weigh())?;
+        pause(object).or_else(stale).or_else(|| staleness::of_referent(object)).or_else(|| status.weigh())?;
 
-    let stated = reading.conditions.get("available");
+    let stated = status.conditions.get("available");
     let available = (stated.is_true() || stated.is_false()).then_some(stated.is_true());
-    let available =
-        available.or(reading.counters.available()).or((judgement.verdict == Verdict::Ready).then_some(true));
+    let available = available.or(status.counters.available()).or((judgement.verdict == Verdict::Ready).then_some(true));
     Some(Judgement { available, freshness_unproven: generations.is_empty(), ..judgement })
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ParsedStatus<'a> {
     fn of(object: Object<'a>, definition: Option<Definition<'a>>) -> Self {
-        let (kind, whole, answers) = (Kind::named(object.kind()), Part::whole(object), Answers::of(object));
-        let mut parts = Part::all(object, |entry| answers.is_leftover(entry));
+        let (kind, whole, answers) = (KindName::named(object.kind()), StatusPart::whole(object), Answers::of(object));
+        let mut parts = StatusPart::all(object, |entry| answers.is_leftover(entry));
         let states = States::of(whole, &parts, &kind);
-        let conditions = Conditions::of(whole, &kind, states.says_done());
+        let conditions = PartConditions::of(whole, &kind, states.says_done());
 
         let (entries, says_ready) = (&conditions.entries, conditions.get("ready").is_true());
         let has_outcome = entries.iter().any(|entry| entry.is_outcome() && entry.condition.is_true());
@@ -74,7 +75,7 @@ impl<'a> Reading<'a> {
         if overview.is_over {
             parts.clear();
         }
-        let of_parts = parts.iter().map(|part| Conditions::of(*part, &kind, false));
+        let of_parts = parts.iter().map(|part| PartConditions::of(*part, &kind, false));
         let conditions_of_parts = of_parts.filter(|conditions| !conditions.entries.is_empty()).collect();
         let declared = definition.filter(|_| !has_no_status(object)).into_iter().flat_map(Definition::fields);
         let counters = Counters::of(whole).against(object, declared);
@@ -89,7 +90,7 @@ impl<'a> Reading<'a> {
         }
         // Under a Ready of its own, a part's generation may be that of a child object whose status is embedded.
         if self.conditions.get("ready").is_absent() {
-            generations.extend(self.conditions_of_parts.iter().filter_map(Conditions::generation));
+            generations.extend(self.conditions_of_parts.iter().filter_map(PartConditions::generation));
         }
         generations
     }
@@ -101,7 +102,7 @@ impl<'a> Reading<'a> {
         }
         let detail = ["message", "reason"].into_iter().find_map(|key| status[key].as_str()).unwrap_or_default();
         self.states.testify(overview, detail, &mut testimony);
-        for part in iter::once(Part::whole(self.object)).chain(self.parts.iter().copied()) {
+        for part in iter::once(StatusPart::whole(self.object)).chain(self.parts.iter().copied()) {
             complaints::testify(part, &mut testimony);
             staleness::testify(part, self.object.spec(), &mut testimony);
         }

@@ -10,12 +10,12 @@ const RUNS_TO_COMPLETION: &str =
 /// Kubernetes allows 63 letters.
 const MAX_WORDS: usize = 12;
 
-pub(super) struct Kind<'a> {
+pub(super) struct KindName<'a> {
     words: Vec<&'a str>,
     pub is_run: bool,
 }
 
-impl<'a> Kind<'a> {
+impl<'a> KindName<'a> {
     pub fn named(name: &'a str) -> Self {
         let words: Vec<_> = words(name).take(MAX_WORDS).collect();
         // A `JobSet` is a job, and a `RestoreSession` a restore.

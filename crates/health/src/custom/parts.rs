@@ -9,20 +9,20 @@ use crate::object::{Field, Object};
 
 /// The status itself, or a map one or two levels down, as in `status.parents[0]`.
 #[derive(Clone, Copy)]
-pub(super) struct Part<'a> {
+pub(super) struct StatusPart<'a> {
     pub fields: &'a Value,
-    pub outer: Option<Step<'a>>,
-    pub own: Option<Step<'a>>,
+    pub outer: Option<PartKey<'a>>,
+    pub own: Option<PartKey<'a>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(super) struct PartKey<'a> {
     pub key: &'a str,
     pub name: Phrase<'a>,
     pub index: Option<usize>,
 }
 
-impl<'a> Part<'a> {
+impl<'a> StatusPart<'a> {
     pub fn whole(object: Object<'a>) -> Self {
         Self { fields: object.status(), outer: None, own: None }
     }
@@ -73,12 +73,12 @@ impl<'a> Part<'a> {
         named.filter(|(_, name, _)| name.is_present_tense()).flat_map(move |(key, name, value)| {
             let listed = value.items().iter().enumerate().map(|(at, item)| (Some(at), item));
             let maps = listed.chain([(None, value)]).filter(|(_, fields)| fields.is_object());
-            maps.map(move |(index, fields)| Self { fields, outer: self.own, own: Some(Step { key, name, index }) })
+            maps.map(move |(index, fields)| Self { fields, outer: self.own, own: Some(PartKey { key, name, index }) })
         })
     }
 }
 
-impl fmt::Display for Part<'_> {
+impl fmt::Display for StatusPart<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (step, dot) in self.outer.iter().chain(&self.own).zip(["", "."]) {
             write!(f, "{dot}{}", step.key)?;

@@ -49,7 +49,7 @@ impl<'a> Phrase<'a> {
             rest = &rest[1..];
         }
         let (last, is_one_word) = (rest.last().copied().unwrap_or_default(), rest.len() == 1);
-        let (mut reader, mut terms) = (Reader::default(), 0);
+        let (mut reader, mut terms) = (PhraseParser::default(), 0);
         while !rest.is_empty() {
             let (senses, length) = first_term(rest);
             // Alone these are states. In "scaling up" they are not.
@@ -123,7 +123,7 @@ fn first_term(words: &[&str]) -> (Senses, usize) {
 
 /// Gathers the senses of a phrase from left to right.
 #[derive(Default)]
-struct Reader {
+struct PhraseParser {
     all: Senses,
     last: Senses,
     /// The senses of the words that no negation came before.
@@ -132,7 +132,7 @@ struct Reader {
     latest: Option<Tone>,
 }
 
-impl Reader {
+impl PhraseParser {
     fn read(&mut self, senses: Senses) {
         let tones = [
             (Sense::Good, Tone::Good),

@@ -1,6 +1,6 @@
 //! What each condition says, by the words of its type and its reason.
 
-use super::conditions::{Conditions, Entry};
+use super::conditions::{ConditionEntry, PartConditions};
 use super::overview::Overview;
 use super::phrase::{Phrase, Tone};
 use super::testimony::Testimony;
@@ -8,7 +8,7 @@ use super::vocabulary::{Sense, among};
 use crate::Verdict;
 use crate::object::Field;
 
-pub(super) fn testify(conditions: &Conditions<'_>, overview: &Overview, testimony: &mut Testimony) {
+pub(super) fn testify(conditions: &PartConditions<'_>, overview: &Overview, testimony: &mut Testimony) {
     let is_own = conditions.part.is_whole();
     for entry in conditions.entries.iter().copied().filter(|entry| !is_beside_the_point(*entry)) {
         let condition = entry.condition;
@@ -34,24 +34,24 @@ pub(super) fn testify(conditions: &Conditions<'_>, overview: &Overview, testimon
 }
 
 /// A list of problems needs no status field.
-fn holds(Entry { condition, name, .. }: Entry<'_>) -> bool {
+fn holds(ConditionEntry { condition, name, .. }: ConditionEntry<'_>) -> bool {
     condition.is_true() || condition.0["status"].is_null() && name.tone == Tone::Bad
 }
 
 /// Warnings, switches, abilities such as `Upgradeable`, offers such as `UpdateAvailable`, and past runs.
-fn is_beside_the_point(Entry { name, .. }: Entry<'_>) -> bool {
+fn is_beside_the_point(ConditionEntry { name, .. }: ConditionEntry<'_>) -> bool {
     let is_ability = name.last.ends_with("able") && !name.ends_in(Sense::Good) && !name.ends_in(Sense::Unwell);
     let is_offer = name.last == "Available" && name.has(Sense::Activity);
     among("deprecated enabled warning warnings", name.last) || is_ability || is_offer || name.has(Sense::Past)
 }
 
 /// Whether a failure counts even beside `Ready=True` or a retry.
-fn is_outright(entry: Entry<'_>) -> bool {
+fn is_outright(entry: ConditionEntry<'_>) -> bool {
     entry.is_summary() || entry.name.is("failed valid") || entry.name.is_final()
 }
 
-fn when_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
-    let Entry { name, reason, .. } = entry;
+fn when_true(entry: ConditionEntry<'_>, overview: &Overview) -> Option<Verdict> {
+    let ConditionEntry { name, reason, .. } = entry;
     match name.tone {
         Tone::Bad if reason.has(Sense::Retry) && !reason.is_final() && !name.is_final() => Some(Verdict::Progressing),
         // Some controllers call it an error while they wait for a part.
@@ -59,7 +59,7 @@ fn when_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
             Some(Verdict::Progressing)
         }
         // The rest of the spec is in effect, and may be all that the user needs.
-        Tone::Bad if name.has(Sense::Shortfall) && !overview.is_run => Some(Verdict::Progressing),
+        Tone::Bad if name.has(Sense::Insufficient) && !overview.is_run => Some(Verdict::Progressing),
         Tone::Bad => Some(Verdict::Failed),
         Tone::Paused => Some(Verdict::Held),
         // As in a Deployment, Progressing can stay True to say that the progress was made.
@@ -74,9 +74,9 @@ fn when_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
     }
 }
 
-fn when_good(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
-    let Entry { condition, name, reason, .. } = entry;
-    let falls_short = reason.has(Sense::Shortfall) && matches!(reason.tone, Tone::Busy | Tone::Unwell);
+fn when_good(entry: ConditionEntry<'_>, overview: &Overview) -> Option<Verdict> {
+    let ConditionEntry { condition, name, reason, .. } = entry;
+    let falls_short = reason.has(Sense::Insufficient) && matches!(reason.tone, Tone::Busy | Tone::Unwell);
     match () {
         // A run that ended badly has ended all the same.
         () if entry.is_outcome() && reason.tone == Tone::Bad => Some(Verdict::Failed),
@@ -97,8 +97,8 @@ fn when_good(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
     }
 }
 
-fn when_not_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
-    let Entry { condition, name, reason, .. } = entry;
+fn when_not_true(entry: ConditionEntry<'_>, overview: &Overview) -> Option<Verdict> {
+    let ConditionEntry { condition, name, reason, .. } = entry;
     let is_error = reason.tone == Tone::Bad || condition.0["severity"] == "Error";
     let is_liveness = among("active available healthy ready running", name.last);
     match name.tone {
@@ -139,19 +139,19 @@ fn when_not_true(entry: Entry<'_>, overview: &Overview) -> Option<Verdict> {
 }
 
 /// Whether a good condition that does not hold only says that a feature is absent or idle, as `Active=False` does.
-fn is_minor(Entry { condition, name, reason, .. }: Entry<'_>) -> bool {
+fn is_minor(ConditionEntry { condition, name, reason, .. }: ConditionEntry<'_>) -> bool {
     let is_essential = name.has(Sense::Essential) && condition.is_false();
     let tells_why = matches!(reason.tone, Tone::Busy | Tone::Paused) || reason.has(Sense::Unwell);
     !is_essential && !tells_why && condition.0["severity"] != "Warning"
 }
 
-fn is_refusal(entry: Entry<'_>, overview: &Overview) -> bool {
+fn is_refusal(entry: ConditionEntry<'_>, overview: &Overview) -> bool {
     let is_lost_run = overview.is_run && entry.is_outcome() && entry.reason.tone == Tone::Bad;
     (is_lost_run || entry.name.is("accepted admitted succeeded valid")) && !entry.reason.has(Sense::Retry)
 }
 
 /// The verdict on a condition that objects, by whether its reason leaves the controller anything to do.
-fn not_yet(Entry { condition, reason, .. }: Entry<'_>) -> Verdict {
+fn not_yet(ConditionEntry { condition, reason, .. }: ConditionEntry<'_>) -> Verdict {
     let is_sure = condition.0["status"] != "Unknown";
     match reason.tone {
         _ if is_sure && reason.is_final() => Verdict::Failed,
@@ -160,7 +160,7 @@ fn not_yet(Entry { condition, reason, .. }: Entry<'_>) -> Verdict {
     }
 }
 
-fn explain(entry: Entry<'_>, place: &str) -> (String, String) {
+fn explain(entry: ConditionEntry<'_>, place: &str) -> (String, String) {
     let (condition, name, holds) = (entry.condition, entry.condition.name(), holds(entry));
     let status = match () {
         () if holds => "True",

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::parts::Part;
+use super::parts::StatusPart;
 use super::phrase::words;
 use super::testimony::Testimony;
 use super::vocabulary::among;
@@ -29,12 +29,12 @@ const NAMED_PAIRS: [(&str, &str); 5] = [
 pub(super) fn generations(object: Object<'_>) -> impl Iterator<Item = i64> {
     let observed = freshness::observed_generation(object);
     let is_own = |key: &str| words(key).all(|word| among(IN_EFFECT, word) || among(SEEN, word));
-    let (whole, current) = (Part::whole(object), object.generation());
+    let (whole, current) = (StatusPart::whole(object), object.generation());
     // The name may be in two steps, as in `generations.reconciled` or `reconcileInfo.generation`.
     let maps = whole.entries().filter(move |(key, value)| value.is_object() && is_own(key));
     let fields = [("", whole.fields)].into_iter().chain(maps).flat_map(move |(outer, fields)| {
         let (counts, in_effect) = (outer == "generations", says_in_effect(outer));
-        Part { fields, ..whole }.entries().map(move |(key, value)| (counts, in_effect, key, value))
+        StatusPart { fields, ..whole }.entries().map(move |(key, value)| (counts, in_effect, key, value))
     });
     let others = fields.filter_map(move |(counts, in_effect, key, value)| {
         let generation = match key {
@@ -49,7 +49,7 @@ pub(super) fn generations(object: Object<'_>) -> impl Iterator<Item = i64> {
 }
 
 /// The generation that one of a controller's pods has seen. An entry that has a name is about some other object.
-pub(super) fn generation_of_peer(part: Part<'_>) -> Option<i64> {
+pub(super) fn generation_of_peer(part: StatusPart<'_>) -> Option<i64> {
     let is_of_another = !part.is_nameless_entry() && part.fields["id"].is_null()
         || ["kind", "replicas"].iter().any(|key| !part.fields[*key].is_null());
     part.fields["observedGeneration"].as_i64().filter(|_| part.is_peer() && !is_of_another)
@@ -69,7 +69,7 @@ pub(super) fn of_referent(object: Object<'_>) -> Option<Judgement> {
 }
 
 /// Objects if the status names a version, an image or a revision that is not the one asked for.
-pub(super) fn testify(part: Part<'_>, spec: &Value, testimony: &mut Testimony) {
+pub(super) fn testify(part: StatusPart<'_>, spec: &Value, testimony: &mut Testimony) {
     let status = part.fields;
     let mut object_to = |running: &str, wanted: &str| {
         let account = || format!("{} is {}, and {wanted} is wanted", part.path_of(running), status[running].text());

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::flags;
-use super::kind::Kind;
+use super::kind::KindName;
 use super::overview::Overview;
-use super::parts::Part;
+use super::parts::StatusPart;
 use super::phrase::{Phrase, Tone, words};
 use super::testimony::Testimony;
 use super::vocabulary::{Sense, Senses, among};
@@ -17,7 +17,7 @@ use crate::Verdict;
 const MAX_STATE_LENGTH: usize = 80;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum StateRank {
     /// `phase`, `state`, `ready` and the like: about the whole object.
     Whole,
     /// `certificateStatus`: about the whole only if nothing else is.
@@ -26,26 +26,27 @@ enum Rank {
     Component,
 }
 
-struct State<'a> {
-    part: Part<'a>,
+struct StateField<'a> {
+    part: StatusPart<'a>,
     key: &'a str,
     word: &'a str,
     phrase: Phrase<'a>,
     tone: Tone,
-    rank: Rank,
+    rank: StateRank,
     /// It is a flag or a count, and `phrase` is its name.
     is_flag: bool,
 }
 
 /// Every state in a status, the highest rank first.
-pub(super) struct States<'a>(Vec<State<'a>>);
+pub(super) struct States<'a>(Vec<StateField<'a>>);
 
 impl<'a> States<'a> {
-    pub fn of(whole: Part<'a>, parts: &[Part<'a>], kind: &Kind<'_>) -> Self {
-        let states_in =
-            |part: Part<'a>| part.entries().filter_map(move |(key, value)| State::of(part, key, value, kind));
+    pub fn of(whole: StatusPart<'a>, parts: &[StatusPart<'a>], kind: &KindName<'_>) -> Self {
+        let states_in = |part: StatusPart<'a>| {
+            part.entries().filter_map(move |(key, value)| StateField::of(part, key, value, kind))
+        };
         let mut states: Vec<_> =
-            State::of(whole, "status", whole.fields, kind).into_iter().chain(states_in(whole)).collect();
+            StateField::of(whole, "status", whole.fields, kind).into_iter().chain(states_in(whole)).collect();
         // A run reports how it ended, whatever became of each attempt.
         if !kind.is_run || states.is_empty() {
             states.extend(parts.iter().copied().flat_map(states_in));
@@ -65,7 +66,7 @@ impl<'a> States<'a> {
 
     /// Whether any is about more than a component.
     pub fn speak_for_the_whole(&self) -> bool {
-        self.0.first().is_some_and(|state| state.rank < Rank::Component)
+        self.0.first().is_some_and(|state| state.rank < StateRank::Component)
     }
 
     /// An account of a state of the whole that is in no list of ours, if no other such state can be read.
@@ -77,16 +78,16 @@ impl<'a> States<'a> {
     }
 
     pub fn testify(&self, overview: &Overview, detail: &str, testimony: &mut Testimony) {
-        let leading = if overview.says_ready { Rank::Whole } else { self.leading_rank() };
+        let leading = if overview.says_ready { StateRank::Whole } else { self.leading_rank() };
         let in_doubt: HashSet<_> =
-            self.0.iter().filter(|state| state.tone != Tone::Good).filter_map(State::peers).collect();
+            self.0.iter().filter(|state| state.tone != Tone::Good).filter_map(StateField::peers).collect();
         let peers_lead =
-            |state: &State<'_>| overview.is_silent && state.peers().is_some_and(|key| !in_doubt.contains(&key));
-        let is_health = |state: &State<'_>| state.part.is_whole() && state.key.starts_with("health");
+            |state: &StateField<'_>| overview.is_silent && state.peers().is_some_and(|key| !in_doubt.contains(&key));
+        let is_health = |state: &StateField<'_>| state.part.is_whole() && state.key.starts_with("health");
         let is_healthy = self.0.iter().any(|state| is_health(state) && state.tone == Tone::Good);
         for state in &self.0 {
             // Where there are conditions, a flag such as `active` is a detail.
-            let is_detail = state.is_flag && state.rank != Rank::Whole && overview.has_conditions;
+            let is_detail = state.is_flag && state.rank != StateRank::Whole && overview.has_conditions;
             let verdict = match () {
                 () if is_health(state) && state.tone == Tone::Good && !overview.is_run => Some(Verdict::Ready),
                 () if is_detail && state.tone != Tone::Good => state.when_minor(overview),
@@ -101,17 +102,17 @@ impl<'a> States<'a> {
         }
     }
 
-    fn leading_rank(&self) -> Rank {
-        self.0.first().map_or(Rank::Whole, |state| state.rank.min(Rank::Aspect))
+    fn leading_rank(&self) -> StateRank {
+        self.0.first().map_or(StateRank::Whole, |state| state.rank.min(StateRank::Aspect))
     }
 
-    fn of_the_whole(&self) -> impl Iterator<Item = &State<'a>> {
-        self.0.iter().take_while(|state| state.rank == Rank::Whole)
+    fn of_the_whole(&self) -> impl Iterator<Item = &StateField<'a>> {
+        self.0.iter().take_while(|state| state.rank == StateRank::Whole)
     }
 }
 
-impl<'a> State<'a> {
-    fn of(part: Part<'a>, key: &'a str, value: &'a Value, kind: &Kind<'_>) -> Option<Self> {
+impl<'a> StateField<'a> {
+    fn of(part: StatusPart<'a>, key: &'a str, value: &'a Value, kind: &KindName<'_>) -> Option<Self> {
         let word = match value {
             Value::Bool(flag) => ["false", "true"][usize::from(*flag)],
             Value::String(word) if (1..=MAX_STATE_LENGTH).contains(&word.len()) => word,
@@ -139,7 +140,7 @@ impl<'a> State<'a> {
             Tone::Bad if name.is("health") && !part.is_whole() => Tone::Unwell,
             Tone::Neutral if !name.ends_in(Sense::State) => return None,
             Tone::Neutral if phrase.ends_in(Sense::Activity) && !phrase.is_excuse() => Tone::Busy,
-            Tone::Neutral if rank == Rank::Whole && phrase.is("disabled") => Tone::Paused,
+            Tone::Neutral if rank == StateRank::Whole && phrase.is("disabled") => Tone::Paused,
             tone => tone,
         };
         Some(Self { part, key, word, phrase, tone, rank, is_flag })
@@ -161,10 +162,10 @@ impl<'a> State<'a> {
             Tone::Paused => Some(Verdict::Held),
             Tone::Unclear => Some(Verdict::Unknown),
             Tone::Busy | Tone::Unwell => {
-                (self.rank == Rank::Whole || !self.phrase.is_excuse()).then_some(Verdict::Progressing)
+                (self.rank == StateRank::Whole || !self.phrase.is_excuse()).then_some(Verdict::Progressing)
             }
             Tone::Neutral => (self.word.ends_with("ing") && !overview.says_ready).then_some(Verdict::Progressing),
-            Tone::Milestone if self.rank != Rank::Whole => None,
+            Tone::Milestone if self.rank != StateRank::Whole => None,
             // For an object that stands for something outside the cluster, "Created" is as far as it goes.
             Tone::Milestone
                 if self.phrase.is("allocated configured created enabled open registered reserved resolved") =>
@@ -186,7 +187,9 @@ impl<'a> State<'a> {
         };
         match self.tone {
             Tone::Bad if self.phrase.is_final() && !overview.doubts_failure => Some(Verdict::Failed),
-            Tone::Bad if overview.is_over && self.rank == Rank::Aspect && self.key == "result" => Some(Verdict::Failed),
+            Tone::Bad if overview.is_over && self.rank == StateRank::Aspect && self.key == "result" => {
+                Some(Verdict::Failed)
+            }
             Tone::Paused if self.phrase.has(Sense::Consent) => Some(Verdict::Held),
             // Beside Ready, a list of nameless states is a log of those that it went through.
             Tone::Busy if overview.says_ready && self.part.is_nameless_entry() => None,
@@ -208,7 +211,7 @@ impl<'a> State<'a> {
 }
 
 /// Whether this is a run that has only begun.
-fn is_under_way(phrase: Phrase<'_>, tone: Tone, kind: &Kind<'_>) -> bool {
+fn is_under_way(phrase: Phrase<'_>, tone: Tone, kind: &KindName<'_>) -> bool {
     kind.is_run
         && matches!(tone, Tone::Good | Tone::Milestone)
         && among("accepted active created running started", phrase.last)
@@ -221,20 +224,20 @@ fn may_hold_state(key: &str) -> bool {
     senses.has(Sense::State) || senses.has(Sense::Essential)
 }
 
-fn rank(part: Part<'_>, name: Phrase<'_>, kind: &Kind<'_>) -> Rank {
+fn rank(part: StatusPart<'_>, name: Phrase<'_>, kind: &KindName<'_>) -> StateRank {
     let is_plain = name.is("available health healthy phase ready stage state status succeeded success use");
     match (part.outer, part.own) {
-        (_, None) if is_plain => Rank::Whole,
-        (_, None) => Rank::Aspect,
-        (None, Some(own)) if own.index.is_none() && own.name.is("health") && is_plain => Rank::Aspect,
-        _ if !name.is_one_term() || !name.has(Sense::State) => Rank::Component,
+        (_, None) if is_plain => StateRank::Whole,
+        (_, None) => StateRank::Aspect,
+        (None, Some(own)) if own.index.is_none() && own.name.is("health") && is_plain => StateRank::Aspect,
+        _ if !name.is_one_term() || !name.has(Sense::State) => StateRank::Component,
         // As in `health: {status: Healthy}`, or an `InnoDBCluster`'s `cluster: {status: ONLINE}`.
-        (None, Some(own)) if own.index.is_none() && own.name.ends_in(Sense::State) => Rank::Aspect,
+        (None, Some(own)) if own.index.is_none() && own.name.ends_in(Sense::State) => StateRank::Aspect,
         (None, Some(own)) if own.index.is_none() && (kind.is_named_by(own.key) || own.key.starts_with("status")) => {
-            Rank::Aspect
+            StateRank::Aspect
         }
         // As in `statuses: {east: {state: Accepted}}`.
-        (Some(first), _) | (None, Some(first)) if first.key == "statuses" => Rank::Aspect,
-        _ => Rank::Component,
+        (Some(first), _) | (None, Some(first)) if first.key == "statuses" => StateRank::Aspect,
+        _ => StateRank::Component,
     }
 }

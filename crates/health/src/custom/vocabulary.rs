@@ -43,7 +43,7 @@ pub(super) enum Sense {
     /// Unless this holds, the spec is not in effect, whatever else does.
     Essential,
     /// It takes back part of a claim to be done.
-    Shortfall,
+    Insufficient,
     /// The matter does not apply.
     Excuse,
     /// When negated, the matter does not apply.
@@ -147,7 +147,7 @@ const WORDS: &[(Sense, &str)] = &[
          reconciled reconciliation released rolled-out sync synced synchronised synchronized up-to-date updated valid",
     ),
     (
-        Sense::Shortfall,
+        Sense::Insufficient,
         "degraded fallback in-progress outdated partial partially progressing restarting rolling stale updating \
          upgrading",
     ),

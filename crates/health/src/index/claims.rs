@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::labels::Among;
-use super::{Index, Link, by_name};
+use super::{EvidenceIndex, Link, by_name};
 use crate::Related;
 use crate::object::{Field, Object};
 use crate::selector::Selector;
 
-impl<'a> Index<'a> {
+impl<'a> EvidenceIndex<'a> {
     /// Takes in the rollout at this position. Returns its links to the sets that it names.
     pub(super) fn add_claims(&mut self, position: usize, rollout: Object<'a>) -> Vec<Link<'a>> {
         let Some(selector) = Selector::of(&rollout.spec()["selector"]) else {

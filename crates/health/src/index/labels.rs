@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Index, Link};
+use super::{EvidenceIndex, Link};
 use crate::Related;
 use crate::object::Object;
 use crate::selector::{Selector, pairs};
@@ -53,7 +53,7 @@ pub(super) struct Tables {
     selecting: OnceLock<Table>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> EvidenceIndex<'a> {
     /// The objects that the selector selects, in no order.
     pub fn selected(&self, among: Among, namespace: &str, selector: &Selector<'_>) -> impl Iterator<Item = Object<'a>> {
         let links = self.narrowest(among, namespace, selector);

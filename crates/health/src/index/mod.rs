@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 pub(crate) use self::labels::Among;
 use self::labels::Tables;
 use crate::Related;
-use crate::event::Warning;
+use crate::event::WarningEvent;
 use crate::object::{Field, Object};
 use crate::selector::Selector;
 
@@ -31,7 +31,7 @@ enum Link<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Index<'a> {
+pub(crate) struct EvidenceIndex<'a> {
     /// An object that was added again leaves a hole, which lookups skip.
     objects: Vec<Option<Object<'a>>>,
     names: HashMap<(Related, &'a str, &'a str), usize>,
@@ -43,7 +43,7 @@ pub(crate) struct Index<'a> {
     tables: Tables,
 }
 
-impl<'a> Index<'a> {
+impl<'a> EvidenceIndex<'a> {
     pub fn insert(&mut self, kind: Related, object: Object<'a>) {
         let (position, namespace) = (self.objects.len(), object.namespace());
         self.objects.push(Some(object));
@@ -57,7 +57,7 @@ impl<'a> Index<'a> {
             let namespace = match link {
                 Link::OwnerUid(_) => "",
                 // Events about cluster-scoped objects are kept in some namespace.
-                Link::To(..) if kind == Related::Event => Warning(object).subject_namespace(),
+                Link::To(..) if kind == Related::Event => WarningEvent(object).subject_namespace(),
                 _ => namespace,
             };
             self.links.entry((kind, namespace, link)).or_default().push(position);
@@ -97,7 +97,7 @@ impl<'a> Index<'a> {
         found.retain(|object| {
             match object.owners().iter().find(|reference| reference["kind"] == owner.kind()) {
                 Some(reference) => owner.answers_to(&reference["uid"]),
-                // It was filed by its name alone.
+                // The object was filed by its name alone.
                 None => selector.as_ref().is_some_and(|selector| selector.selects(object.labels())),
             }
         });
@@ -110,9 +110,9 @@ impl<'a> Index<'a> {
     }
 
     /// The warning Events about an object, the latest first.
-    pub fn warnings(&self, subject: Object<'a>) -> Vec<Warning<'a>> {
+    pub fn warnings(&self, subject: Object<'a>) -> Vec<WarningEvent<'a>> {
         let events = self.linked(Related::Event, subject.namespace(), subject.kind(), subject.name());
-        let mut warnings: Vec<_> = events.into_iter().map(Warning).collect();
+        let mut warnings: Vec<_> = events.into_iter().map(WarningEvent).collect();
         warnings.retain(|warning| subject.answers_to(&warning.subject()["uid"]));
         warnings.sort_by_cached_key(|warning| std::cmp::Reverse(warning.last_seen()));
         warnings
@@ -143,7 +143,7 @@ fn links_of(kind: Related, object: Object<'_>) -> Vec<Link<'_>> {
             links.extend(claims.map(|claim| Link::To("PersistentVolumeClaim", claim)));
         }
         Related::Event if object.0["type"] == "Warning" => {
-            let subject = Warning(object).subject();
+            let subject = WarningEvent(object).subject();
             links.push(Link::To(subject["kind"].text(), subject["name"].text()));
         }
         Related::Deployment | Related::DaemonSet | Related::StatefulSet => {

@@ -1,13 +1,13 @@
 use serde_json::Value;
 
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
 use crate::condition::Condition;
 use crate::object::{Field, Object, after};
 use crate::{Cause, Judgement, Related, freshness};
 
-pub(super) const KINDS: &[Kind] =
-    &[Kind::new(&["autoscaling"], "HorizontalPodAutoscaler", judge).reading(&[Related::Event])];
+pub(super) const KINDS: &[BuiltInKind] =
+    &[BuiltInKind::new(&["autoscaling"], "HorizontalPodAutoscaler", judge).reading(&[Related::Event])];
 
 /// `autoscaling/v1` has no field for conditions, and carries them here.
 const V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
@@ -25,9 +25,12 @@ fn judge<'a>(autoscaler: Object<'a>, case: Case<'a>) -> Judgement {
         let (reason, message) = (condition.reason(), condition.message_or("it cannot scale its target"));
         // Its controller looks only every 15 seconds, so the condition outlasts the fix.
         let warning = case.index().warnings(autoscaler).into_iter().find(|warning| warning.reason() == reason);
-        let sighting =
+        let latest_attempt =
             warning.map(|seen| Cause { seen_at: seen.last_seen(), ..Cause::new(autoscaler, reason, message) });
-        Judgement { causes: sighting.into_iter().collect(), ..Judgement::failing(reason, message, fatal_at, case.now) }
+        Judgement {
+            causes: latest_attempt.into_iter().collect(),
+            ..Judgement::failing(reason, message, fatal_at, case.now)
+        }
     };
 
     let judgement = match (able.reason(), active.reason()) {

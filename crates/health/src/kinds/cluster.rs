@@ -1,17 +1,17 @@
 //! The kinds that make up the cluster itself, each judged by a phase or a condition or two.
 
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
 use crate::object::{Field, Object, after};
 use crate::{Judgement, Verdict, freshness};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&["policy"], "PodDisruptionBudget", judge_budget),
-    Kind::new(&[""], "Namespace", judge_namespace),
-    Kind::new(&[""], "Node", judge_node),
-    Kind::new(&["apiextensions.k8s.io"], "CustomResourceDefinition", judge_definition),
-    Kind::new(&["apiregistration.k8s.io"], "APIService", judge_api_service),
-    Kind::new(&["certificates.k8s.io"], "CertificateSigningRequest", judge_signing_request),
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&["policy"], "PodDisruptionBudget", judge_budget),
+    BuiltInKind::new(&[""], "Namespace", judge_namespace),
+    BuiltInKind::new(&[""], "Node", judge_node),
+    BuiltInKind::new(&["apiextensions.k8s.io"], "CustomResourceDefinition", judge_definition),
+    BuiltInKind::new(&["apiregistration.k8s.io"], "APIService", judge_api_service),
+    BuiltInKind::new(&["certificates.k8s.io"], "CertificateSigningRequest", judge_signing_request),
 ];
 
 fn judge_namespace(namespace: Object<'_>, _: Case<'_>) -> Judgement {

@@ -1,20 +1,21 @@
 //! ConfigMap and Secret, and the pods that started before one was last written.
 //!
-//! That never costs it its Ready. The only time on record is that of each field manager's last write, which moves for a
-//! label as it does for the data, and an application may reload its files.
+//! Such pods leave the object Ready. The only time on record is that of each field manager's last write, which moves
+//! for a label as it does for the data, and an application may reload its files.
 
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::readers::{Reader, Readers};
-use super::{Kind, exists};
+use super::consumers::{Consumer, Consumers};
+use super::{BuiltInKind, exists};
 use crate::Judgement;
 use crate::case::Case;
 use crate::object::{Field, Object};
 
-pub(super) const KINDS: &[Kind] = &[Kind::new(&[""], "ConfigMap", judge), Kind::new(&[""], "Secret", judge)];
+pub(super) const KINDS: &[BuiltInKind] =
+    &[BuiltInKind::new(&[""], "ConfigMap", judge), BuiltInKind::new(&[""], "Secret", judge)];
 
 /// Whether it is a ConfigMap or a Secret that shows when its data was written.
 pub(crate) fn has_dated_data(object: Object<'_>) -> bool {
@@ -30,16 +31,18 @@ fn judge<'a>(object: Object<'a>, case: Case<'a>) -> Judgement {
     if written.is_empty() {
         return exists();
     }
-    let readers = case.evidence.memos().get(None, |_| true, || Readers::among(case.index()));
-    let is_behind = |reader: &&Reader| written.get(&reader.key.as_deref()).is_some_and(|time| reader.started < *time);
-    let (frozen, mounted): (Vec<_>, Vec<_>) = readers.of(object).iter().filter(is_behind).partition(|it| it.is_frozen);
+    let consumers = case.evidence.memos().get(None, |_| true, || Consumers::among(case.index()));
+    let is_behind =
+        |consumer: &&Consumer| written.get(&consumer.key.as_deref()).is_some_and(|time| consumer.started < *time);
+    let (frozen, mounted): (Vec<_>, Vec<_>) =
+        consumers.of(object).iter().filter(is_behind).partition(|it| it.is_frozen);
     let (behind, so) = if frozen.is_empty() {
         (mounted, "if its data changed and the application does not reload its files")
     } else {
         (frozen, "a variable or a subPath is read only at the start, so if its data changed")
     };
-    let Some(first) = behind.iter().min_by_key(|reader| &reader.pod) else { return exists() };
-    let others = match behind.iter().map(|reader| &reader.pod).collect::<BTreeSet<_>>().len() - 1 {
+    let Some(first) = behind.iter().min_by_key(|consumer| &consumer.pod) else { return exists() };
+    let others = match behind.iter().map(|consumer| &consumer.pod).collect::<BTreeSet<_>>().len() - 1 {
         0 => String::new(),
         others => format!(" and {others} more"),
     };

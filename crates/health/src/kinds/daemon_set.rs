@@ -1,4 +1,4 @@
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
 use crate::fleet::Fleet;
 use crate::object::{Field, Object};
@@ -6,8 +6,8 @@ use crate::refusal::{Refusal, blocked_by};
 use crate::tally::Tally;
 use crate::{Judgement, Related, Verdict, freshness};
 
-pub(super) const KINDS: &[Kind] =
-    &[Kind::new(&["apps", "extensions"], "DaemonSet", judge).reading(&[Related::Pod, Related::Event])];
+pub(super) const KINDS: &[BuiltInKind] =
+    &[BuiltInKind::new(&["apps", "extensions"], "DaemonSet", judge).reading(&[Related::Pod, Related::Event])];
 
 const HASH: &str = "controller-revision-hash";
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Kind;
+use super::BuiltInKind;
 use super::set_pods::unstated_replicas;
 use crate::case::Case;
 use crate::condition::Condition;
@@ -12,14 +12,14 @@ use crate::refusal::{self, Refusal, blocked_by};
 use crate::tally::Tally;
 use crate::{Cause, Judgement, Related, Verdict, freshness};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&["apps", "extensions"], "Deployment", judge).reading(&[
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&["apps", "extensions"], "Deployment", judge).reading(&[
         Related::Pod,
         Related::Event,
         Related::ReplicaSet,
     ]),
-    Kind::new(&["apps", "extensions"], "ReplicaSet", judge_replica_set).reading(&[Related::Pod, Related::Event]),
-    Kind::new(&[""], "ReplicationController", judge_replica_set).reading(&[Related::Pod, Related::Event]),
+    BuiltInKind::new(&["apps", "extensions"], "ReplicaSet", judge_replica_set).reading(&[Related::Pod, Related::Event]),
+    BuiltInKind::new(&[""], "ReplicationController", judge_replica_set).reading(&[Related::Pod, Related::Event]),
 ];
 
 const REVISION: &str = "deployment.kubernetes.io/revision";

@@ -1,14 +1,14 @@
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
-use crate::fleet::{Fleet, Member};
+use crate::fleet::{Fleet, FleetPod};
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
 use crate::trouble::latest_crash;
 use crate::{Judgement, Related, freshness};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
-    Kind::new(&["batch"], "CronJob", judge_cron_job),
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
+    BuiltInKind::new(&["batch"], "CronJob", judge_cron_job),
 ];
 
 /// The last clause of a failed Job's message if its log is lost. `trueup wait --logs` has the log, and cuts this off.
@@ -62,13 +62,13 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     fleet.explain(judgement)
 }
 
-fn has_crashed(member: &Member<'_>) -> bool {
+fn has_crashed(member: &FleetPod<'_>) -> bool {
     member.health.trouble.as_ref().is_some_and(|trouble| trouble.crashed.is_some())
 }
 
 /// How many crashes are too many is for the Job to say. But it never counts a pod that cannot start, and under
 /// restartPolicy Never it counts no restarts, such as a sidecar's.
-fn is_left_to_backoff_limit(member: &Member<'_>) -> bool {
+fn is_left_to_backoff_limit(member: &FleetPod<'_>) -> bool {
     let is_looping = member.health.trouble.as_ref().is_some_and(|trouble| trouble.fatal_at.is_some());
     has_crashed(member) && !(is_looping && member.pod.spec()["restartPolicy"] == "Never")
 }

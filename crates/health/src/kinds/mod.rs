@@ -2,18 +2,18 @@
 //!
 //! To add one, write a module with its `KINDS`, and list those in `ALL`.
 
-mod account;
 mod autoscaler;
 mod cluster;
 mod configuration;
+mod consumers;
 mod daemon_set;
 mod deployment;
 mod job;
 mod network;
 mod plain;
 mod pod;
-mod readers;
 mod registry;
+mod rollout_status;
 mod secrets;
 mod set_pods;
 mod stateful_rollout;
@@ -33,7 +33,7 @@ use crate::case::Case;
 use crate::object::Object;
 use crate::{Judgement, Related};
 
-const ALL: &[&[Kind]] = &[
+const ALL: &[&[BuiltInKind]] = &[
     autoscaler::KINDS,
     cluster::KINDS,
     configuration::KINDS,
@@ -47,18 +47,18 @@ const ALL: &[&[Kind]] = &[
     storage::KINDS,
 ];
 
-type Rule = for<'a> fn(Object<'a>, Case<'a>) -> Judgement;
+type JudgeFn = for<'a> fn(Object<'a>, Case<'a>) -> Judgement;
 
-pub(crate) struct Kind {
+pub(crate) struct BuiltInKind {
     /// Each API group that has served it. The core group is "".
     groups: &'static [&'static str],
     name: &'static str,
-    pub judge: Rule,
+    pub judge: JudgeFn,
     pub related: &'static [Related],
 }
 
-impl Kind {
-    const fn new(groups: &'static [&'static str], name: &'static str, judge: Rule) -> Self {
+impl BuiltInKind {
+    const fn new(groups: &'static [&'static str], name: &'static str, judge: JudgeFn) -> Self {
         Self { groups, name, judge, related: &[] }
     }
 
@@ -68,8 +68,8 @@ impl Kind {
     }
 }
 
-pub(crate) fn built_in(group: &str, name: &str) -> Option<&'static Kind> {
-    const PLAIN: Kind = Kind::new(&[], "", |_, _| exists());
+pub(crate) fn built_in(group: &str, name: &str) -> Option<&'static BuiltInKind> {
+    const PLAIN: BuiltInKind = BuiltInKind::new(&[], "", |_, _| exists());
     let listed = ALL.iter().copied().flatten().find(|kind| kind.name == name && kind.groups.contains(&group));
     listed.or_else(|| plain::is_plain_data(group, name).then_some(&PLAIN))
 }

@@ -1,15 +1,15 @@
 use serde_json::Value;
 
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
-use crate::index::{Among, Index};
+use crate::index::{Among, EvidenceIndex};
 use crate::object::{Field, Object};
 use crate::selector::{Selector, pairs};
 use crate::{Cause, Judgement, Related, Verdict};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&[""], "Service", judge_service).reading(&[Related::Event]),
-    Kind::new(&["networking.k8s.io", "extensions"], "Ingress", judge_ingress).reading(&[Related::Event]),
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&[""], "Service", judge_service).reading(&[Related::Event]),
+    BuiltInKind::new(&["networking.k8s.io", "extensions"], "Ingress", judge_ingress).reading(&[Related::Event]),
 ];
 
 const NO_PODS: &str = "NoPodsSelected";
@@ -22,7 +22,7 @@ fn judge_service<'a>(service: Object<'a>, case: Case<'a>) -> Judgement {
     } else {
         Judgement::ready("Exists", "it exists, and needs no load balancer")
     };
-    // It stays Ready, since an operator or a CronJob may make its pods later.
+    // The Service stays Ready, since an operator or a CronJob may make its pods later.
     match selects_nothing(service, case) {
         None => judgement,
         Some(why) if !is_balanced => Judgement::ready(NO_PODS, why),
@@ -32,12 +32,12 @@ fn judge_service<'a>(service: Object<'a>, case: Case<'a>) -> Judgement {
 }
 
 /// Whether it is a Service whose pods are not those of any workload in the index.
-pub(crate) fn needs_pods_found(object: Object<'_>, index: &Index<'_>) -> bool {
+pub(crate) fn needs_pods_found(object: Object<'_>, index: &EvidenceIndex<'_>) -> bool {
     let is_service = object.kind() == "Service" && object.group().is_empty();
     is_service && misses(object, Among::Templates, index)
 }
 
-fn misses(service: Object<'_>, among: Among, index: &Index<'_>) -> bool {
+fn misses(service: Object<'_>, among: Among, index: &EvidenceIndex<'_>) -> bool {
     let selector =
         Selector::of_labels(&service.spec()["selector"]).filter(|_| service.spec()["type"] != "ExternalName");
     selector.is_some_and(|selector| index.selected(among, service.namespace(), &selector).next().is_none())
@@ -60,7 +60,7 @@ fn selects_nothing(service: Object<'_>, case: Case<'_>) -> Option<String> {
     ))
 }
 
-fn nearest_miss(wanted: &Value, among: Among, namespace: &str, index: &Index<'_>) -> Option<String> {
+fn nearest_miss(wanted: &Value, among: Among, namespace: &str, index: &EvidenceIndex<'_>) -> Option<String> {
     let misses = index.look_alikes(among, namespace, wanted).into_iter().map(|object| {
         let (mut differences, mut distance) = (Vec::new(), 0);
         for (key, value) in pairs(wanted).filter(|(key, value)| among.labels(object)[key] != *value) {

@@ -1,4 +1,4 @@
-use super::Kind;
+use super::BuiltInKind;
 use crate::case::Case;
 use crate::container::Container;
 use crate::diagnosis::{self, Diagnosis};
@@ -6,7 +6,7 @@ use crate::object::{Field, Object};
 use crate::pod_health::containers;
 use crate::{Judgement, Related, freshness, proof, quantity};
 
-pub(super) const KINDS: &[Kind] = &[Kind::new(&[""], "Pod", judge).reading(&[Related::Event])];
+pub(super) const KINDS: &[BuiltInKind] = &[BuiltInKind::new(&[""], "Pod", judge).reading(&[Related::Event])];
 
 fn judge<'a>(pod: Object<'a>, case: Case<'a>) -> Judgement {
     if pod.status().is_null() {

@@ -1,6 +1,6 @@
 //! What a DockerRegistry adds to the verdict on a custom resource. It has no rule here, as Kyma's operator may run it.
 
-use super::account::status_stale;
+use super::rollout_status::status_stale;
 use super::secrets;
 use crate::case::Case;
 use crate::object::Object;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::case::Case;
-use crate::fleet::{Fleet, Member};
+use crate::fleet::{Fleet, FleetPod};
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
 use crate::tally::Tally;
@@ -50,7 +50,7 @@ pub(super) fn judge<'a>(set: Object<'a>, replacer: Replacer, case: Case<'a>) -> 
         return judgement.serving(serves);
     }
 
-    let slots: BTreeMap<i64, &Member<'_>> =
+    let slots: BTreeMap<i64, &FleetPod<'_>> =
         fleet.members.iter().filter_map(|member| Some((slot(member.pod, &wanted)?, member))).collect();
     if fleet.is_at_hand() {
         tally = tally.and(count(&fleet, &slots, &wanted, partition));
@@ -129,11 +129,11 @@ fn fleet<'a>(set: Object<'a>, wanted: &Range<i64>, case: Case<'a>) -> Fleet<'a> 
     fleet
 }
 
-fn count(fleet: &Fleet<'_>, slots: &BTreeMap<i64, &Member<'_>>, wanted: &Range<i64>, partition: i64) -> Tally {
-    let count = |from: i64, test: fn(&Member<'_>) -> bool| -> i64 {
+fn count(fleet: &Fleet<'_>, slots: &BTreeMap<i64, &FleetPod<'_>>, wanted: &Range<i64>, partition: i64) -> Tally {
+    let count = |from: i64, test: fn(&FleetPod<'_>) -> bool| -> i64 {
         slots.range(from..).map(|(_, member)| i64::from(test(member))).sum()
     };
-    let is_updated = |member: &Member<'_>| member.updated && !member.health.terminating;
+    let is_updated = |member: &FleetPod<'_>| member.updated && !member.health.terminating;
     // The partition counts from the first ordinal, not from zero.
     let first_to_update = wanted.start + partition;
     Tally {
@@ -157,13 +157,13 @@ fn awaits_promotion(set: Object<'_>, replacer: Replacer) -> bool {
 }
 
 /// Under OrderedReady the controller does not try to create a pod before those below it are available.
-fn awaits_lower_ordinal(set: Object<'_>, slots: &BTreeMap<i64, &Member<'_>>, wanted: &Range<i64>) -> bool {
+fn awaits_lower_ordinal(set: Object<'_>, slots: &BTreeMap<i64, &FleetPod<'_>>, wanted: &Range<i64>) -> bool {
     let mut before_gap = wanted.clone().map_while(|ordinal| slots.get(&ordinal));
     set.spec()["podManagementPolicy"] != "Parallel" && before_gap.any(|member| member.state != PodState::Available)
 }
 
 /// Under OrderedReady the controller waits for a broken pod to recover before it acts on the template that fixes it.
-fn needs_deleting(set: Object<'_>, member: &Member<'_>, replacer: Replacer, first_to_update: i64) -> bool {
+fn needs_deleting(set: Object<'_>, member: &FleetPod<'_>, replacer: Replacer, first_to_update: i64) -> bool {
     let is_stuck = match replacer {
         Replacer::Controller => set.spec()["podManagementPolicy"] != "Parallel",
         Replacer::Rollout { .. } => false,

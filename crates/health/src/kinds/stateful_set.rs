@@ -2,15 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::Kind;
-use super::account::Account;
+use super::BuiltInKind;
+use super::rollout_status::RolloutStatus;
 use super::set_pods::{self, Replacer};
 use super::stateful_rollout::{self, has_unapplied_spec, judge_part};
 use crate::case::Case;
 use crate::object::Object;
 use crate::{Cause, Grace, Judgement, Related, Trouble, Verdict, freshness};
 
-pub(super) const KINDS: &[Kind] = &[Kind::new(&["apps"], "StatefulSet", judge).reading(&[
+pub(super) const KINDS: &[BuiltInKind] = &[BuiltInKind::new(&["apps"], "StatefulSet", judge).reading(&[
     Related::Pod,
     Related::Event,
     Related::StatefulRollout,
@@ -22,9 +22,9 @@ pub(super) const KINDS: &[Kind] = &[Kind::new(&["apps"], "StatefulSet", judge).r
 fn judge<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
     let mut rollouts = case.index().rollouts_claiming(set).into_iter().filter(|rollout| !rollout.is_terminating());
     let Some(rollout) = rollouts.next() else { return set_pods::judge(set, Replacer::of(set), case) };
-    let read = || Account::of(rollout, &case.index().sets_claimed_by(rollout), case);
-    let account = case.evidence.memos().get(Some(rollout), |_| true, read);
-    let mut own = judge_part(set, rollout, &account, case);
+    let read = || RolloutStatus::of(rollout, &case.index().sets_claimed_by(rollout), case);
+    let status = case.evidence.memos().get(Some(rollout), |_| true, read);
+    let mut own = judge_part(set, rollout, &status, case);
     if own.reason == freshness::NOT_OBSERVED {
         return own;
     }
@@ -40,14 +40,18 @@ fn judge<'a>(set: Object<'a>, case: Case<'a>) -> Judgement {
         return own;
     }
 
-    let mut word = account.word_on(rollout, set);
-    if word.verdict == Verdict::Failed && Trouble::is_reason(&word.reason) && !own.pods.is_empty() {
+    let mut reported = status.reported_on(rollout, set);
+    if reported.verdict == Verdict::Failed && Trouble::is_reason(&reported.reason) && !own.pods.is_empty() {
         // By the caller's grace no pod of this set has failed, though one of another set may have.
         let is_at_hand = case.index().named(Related::StatefulSet, set.namespace(), set.name()).is_some();
-        let has_others = account.sets > usize::from(is_at_hand);
-        word = if has_others { Outlook::on(rollout, case) } else { Judgement::progressing(word.reason, word.message) };
+        let has_others = status.sets > usize::from(is_at_hand);
+        reported = if has_others {
+            RolloutVerdict::on(rollout, case)
+        } else {
+            Judgement::progressing(reported.reason, reported.message)
+        };
     }
-    if word.verdict == Verdict::Ready { own } else { following(own, &word, rollout) }
+    if reported.verdict == Verdict::Ready { own } else { following(own, &reported, rollout) }
 }
 
 /// Why no rollout can manage the set, where the specs alone show it. That holds whether or not an operator runs.
@@ -76,28 +80,28 @@ fn unmanageable(
 }
 
 /// A set's own judgement, held back by a rollout that is not Ready.
-fn following(own: Judgement, word: &Judgement, rollout: Object<'_>) -> Judgement {
-    let keeps_reason = word.verdict == Verdict::Progressing && Trouble::is_reason(&own.reason);
-    let mut judgement = if keeps_reason { own } else { own.overruled(word.verdict, &word.reason) };
-    judgement.recheck(word.recheck_at);
-    judgement.freshness_unproven |= word.freshness_unproven;
-    let news = without_count(&word.message);
-    if is_already_told(&judgement, word) {
+fn following(own: Judgement, reported: &Judgement, rollout: Object<'_>) -> Judgement {
+    let keeps_reason = reported.verdict == Verdict::Progressing && Trouble::is_reason(&own.reason);
+    let mut judgement = if keeps_reason { own } else { own.overruled(reported.verdict, &reported.reason) };
+    judgement.recheck(reported.recheck_at);
+    judgement.freshness_unproven |= reported.freshness_unproven;
+    let news = without_count(&reported.message);
+    if is_already_told(&judgement, reported) {
         return judgement;
     }
-    judgement.causes.push(Cause::new(rollout, &word.reason, news));
+    judgement.causes.push(Cause::new(rollout, &reported.reason, news));
     judgement.noting(format!("{} {}: {news}", rollout.kind(), rollout.name()))
 }
 
 /// The verdict on a rollout as a whole, kept for its other sets until time could change it.
 #[derive(Debug)]
-struct Outlook {
+struct RolloutVerdict {
     judgement: Judgement,
     grace: Grace,
     since: Timestamp,
 }
 
-impl Outlook {
+impl RolloutVerdict {
     fn on<'a>(rollout: Object<'a>, case: Case<'a>) -> Judgement {
         let holds = |earlier: &Self| {
             earlier.grace == *case.grace
@@ -121,11 +125,12 @@ fn without_count(message: &str) -> &str {
 }
 
 /// Whether the operator only reports the state of a pod that the set's own message tells of.
-fn is_already_told(own: &Judgement, word: &Judgement) -> bool {
+fn is_already_told(own: &Judgement, reported: &Judgement) -> bool {
     // A wait that has stalled is news, whichever pod it is about.
-    let is_waiting = word.verdict == Verdict::Progressing && matches!(&*word.reason, "WaitingForPod" | "Degraded");
+    let is_waiting =
+        reported.verdict == Verdict::Progressing && matches!(&*reported.reason, "WaitingForPod" | "Degraded");
     // The status has no field for the pod, so its name is looked for anywhere in the message.
     let names = |judgement: &Judgement, pod: &str| judgement.message.split([' ', ':', ';']).any(|name| name == pod);
-    (is_waiting || Trouble::is_reason(&word.reason))
-        && own.pods.iter().any(|pod| names(word, &pod.name) && names(own, &pod.name))
+    (is_waiting || Trouble::is_reason(&reported.reason))
+        && own.pods.iter().any(|pod| names(reported, &pod.name) && names(own, &pod.name))
 }

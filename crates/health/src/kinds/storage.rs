@@ -1,18 +1,18 @@
-use super::Kind;
+use super::BuiltInKind;
 use super::network::with_latest_warning;
 use crate::case::Case;
 use crate::object::{Field, Object};
 use crate::quantity::bytes;
 use crate::{Judgement, Related, freshness};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&[""], "PersistentVolumeClaim", judge_claim).reading(&[
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&[""], "PersistentVolumeClaim", judge_claim).reading(&[
         Related::Pod,
         Related::Event,
         Related::StorageClass,
     ]),
-    Kind::new(&[""], "PersistentVolume", judge_volume),
-    Kind::new(&["storage.k8s.io"], "VolumeAttachment", judge_attachment),
+    BuiltInKind::new(&[""], "PersistentVolume", judge_volume),
+    BuiltInKind::new(&["storage.k8s.io"], "VolumeAttachment", judge_attachment),
 ];
 
 fn judge_claim<'a>(claim: Object<'a>, case: Case<'a>) -> Judgement {

@@ -3,10 +3,10 @@
 
 use serde_json::Value;
 
-use super::comparison::{Comparison, Finding};
+use super::comparison::{Comparison, DifferenceKind};
 use super::defaults;
 use super::diff::Difference;
-use super::ownership::Manager;
+use super::ownership::FieldManager;
 
 impl<'a> Comparison<'a> {
     /// `record` is what client-side apply was last given.
@@ -15,7 +15,7 @@ impl<'a> Comparison<'a> {
         difference: &Difference<'a>,
         record: Option<&Value>,
         dry_runs: &[Value],
-    ) -> Option<Finding> {
+    ) -> Option<DifferenceKind> {
         let Difference { path, wanted, live, .. } = difference;
         let is_reproduced = dry_runs.iter().any(|result| path.follow(result) == *live);
         if wanted.is_null() {
@@ -26,7 +26,7 @@ impl<'a> Comparison<'a> {
         if defaults::is_custom(self.live) && defaults::is_blank(wanted) && live.is_null() {
             // A controller or a webhook that writes the object back through Go's types drops its zeros.
             let is_written_back = (0..self.managers.len()).any(|manager| self.is_controller(manager))
-                || self.owners(difference).any(Manager::writes_back);
+                || self.owners(difference).any(FieldManager::writes_back);
             let is_owned = !difference.owners.is_empty() && !difference.owners.is_atomic;
             if is_reproduced || was_sent.unwrap_or(is_written_back || is_owned || self.manifest.is_known_applied) {
                 return None;
@@ -34,15 +34,15 @@ impl<'a> Comparison<'a> {
         }
         // Argo CD can be told to send a field as it is live, so only kubectl's record is the manifest itself.
         if was_sent == Some(false) && self.managers.iter().any(|it| it.records() && it.name().starts_with("kubectl")) {
-            return Some(Finding::NotApplied);
+            return Some(DifferenceKind::NotApplied);
         }
         let is_sent = was_sent == Some(true) || self.manifest.is_known_applied;
         let is_rewritten = is_reproduced && !self.is_refused(difference) || self.is_rewritten(difference, was_sent);
         Some(match self.taker(difference, is_sent) {
-            Some(taker) => Finding::Taken(taker),
-            None if self.is_scaled(difference, is_sent) => Finding::Scaled,
-            None if is_rewritten || self.is_tracking_label(difference) => Finding::Rewritten,
-            None => Finding::NotApplied,
+            Some(taker) => DifferenceKind::Taken(taker),
+            None if self.is_scaled(difference, is_sent) => DifferenceKind::Scaled,
+            None if is_rewritten || self.is_tracking_label(difference) => DifferenceKind::Rewritten,
+            None => DifferenceKind::NotApplied,
         })
     }
 
@@ -66,8 +66,8 @@ impl<'a> Comparison<'a> {
         // Server-side apply also owns a field that it sent empty, which is absent too.
         let is_dropped = live.is_null()
             && !owners.is_atomic
-            && (defaults::is_behind_a_feature_gate(path) || !self.owners(difference).any(Manager::applies));
-        let is_sent = was_sent == Some(true) && self.owners(difference).any(Manager::records)
+            && (defaults::is_behind_a_feature_gate(path) || !self.owners(difference).any(FieldManager::applies));
+        let is_sent = was_sent == Some(true) && self.owners(difference).any(FieldManager::records)
             || is_appliers && (self.manifest.is_known_applied || is_dropped);
         // A client-side merge of items that share a name can leave the old one in force.
         is_sent && ![self.live.0, &self.manifest.object].iter().any(|object| path.is_ambiguous_in(object))

@@ -1,11 +1,14 @@
 //! Decides which differences mean that a manifest is not in effect, and which a deploy that landed can have too.
+//!
+//! The server adds defaults, admission rewrites fields and autoscalers take them over, so a plain diff would never call
+//! a manifest applied. `managedFields` tell who wrote a field, and a server-side dry run what admission does to it.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::diff::{Diff, Difference};
-use super::ownership::{LAST_APPLIED, Manager, applier};
-use super::path::Step;
+use super::ownership::{FieldManager, LAST_APPLIED, applier};
+use super::path::PathSegment;
 use super::{Manifest, as_stored, defaults, is_secret};
 use crate::judge::tidy;
 use crate::object::Object;
@@ -15,14 +18,14 @@ use crate::{Judgement, Verdict};
 pub struct Comparison<'a> {
     pub(super) manifest: &'a Manifest,
     pub(super) live: Object<'a>,
-    pub(super) managers: Vec<Manager<'a>>,
+    pub(super) managers: Vec<FieldManager<'a>>,
     /// The manager that applies the manifest.
     pub(super) applier: Option<usize>,
-    findings: Vec<(Finding, Difference<'a>)>,
+    findings: Vec<(DifferenceKind, Difference<'a>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Finding {
+pub(super) enum DifferenceKind {
     NotApplied,
     /// A leftover that may be a default. Only a dry run can tell.
     Doubtful,
@@ -36,7 +39,7 @@ pub(super) enum Finding {
     Left(usize),
 }
 
-/// It may be of a Secret.
+/// Shows no values, since the object may be a Secret.
 impl std::fmt::Debug for Comparison<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_map().entries(self.findings.iter().map(|(finding, it)| (it.path.spelled(it.shown), finding))).finish()
@@ -48,7 +51,7 @@ impl<'a> Comparison<'a> {
     pub const NOT_APPLIED: &'static str = "NotApplied";
 
     pub(super) fn new(manifest: &'a Manifest, live: Object<'a>, dry_runs: &[Value]) -> Self {
-        let managers = Manager::all(live);
+        let managers = FieldManager::all(live);
         let Diff { mut differences, shares, .. } = Diff::of(&manifest.object, live, &managers);
         differences.retain(|_| !manifest.is_encrypted);
         let applier = applier(&managers, &shares, defaults::is_custom(live));
@@ -61,7 +64,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether the manifest is in effect, as far as the object's fields go.
     pub fn is_applied(&self) -> bool {
-        self.first(|finding| finding == Finding::NotApplied).is_none()
+        self.first(|finding| finding == DifferenceKind::NotApplied).is_none()
     }
 
     /// When the tool that applies it last changed it.
@@ -71,11 +74,11 @@ impl<'a> Comparison<'a> {
 
     /// The manifest as a JSON merge patch, if a server-side dry run of that could change the answer.
     pub fn dry_run(&self) -> Option<Value> {
-        self.first(|finding| matches!(finding, Finding::NotApplied | Finding::Doubtful))?;
+        self.first(|finding| matches!(finding, DifferenceKind::NotApplied | DifferenceKind::Doubtful))?;
         let mut patch = self.manifest.object.clone();
         // A merge patch replaces a list whole, and removes any other field by a null.
         for (_, leftover) in self.findings.iter().filter(|(_, difference)| difference.wanted.is_null()) {
-            if leftover.path.0.iter().all(|step| matches!(step, Step::Field(_))) {
+            if leftover.path.0.iter().all(|step| matches!(step, PathSegment::Field(_))) {
                 let field = leftover
                     .path
                     .names()
@@ -91,24 +94,24 @@ impl<'a> Comparison<'a> {
         if judgement.verdict == Verdict::Terminating {
             return judgement;
         }
-        if let Some((_, difference)) = self.first(|finding| finding == Finding::NotApplied) {
+        if let Some((_, difference)) = self.first(|finding| finding == DifferenceKind::NotApplied) {
             let editor = self.owners(difference).find(|owner| owner.is_person());
             let editor = editor.map(|editor| format!("it was set with {}", editor.name())).unwrap_or_default();
             let not_applied = Judgement::progressing(Self::NOT_APPLIED, self.describe(difference)).noting(editor);
             return tidy(not_applied.serving(judgement.available));
         }
-        let excused = self.first(|finding| finding != Finding::Doubtful);
+        let excused = self.first(|finding| finding != DifferenceKind::Doubtful);
         tidy(judgement.noting(excused.map(|(finding, it)| self.excuse(*finding, it)).unwrap_or_default()))
     }
 
-    fn excuse(&self, finding: Finding, difference: &Difference<'a>) -> String {
+    fn excuse(&self, finding: DifferenceKind, difference: &Difference<'a>) -> String {
         let field = difference.path.spelled(difference.shown);
         match finding {
-            Finding::Taken(by) => format!("{field} is left to {}", self.managers[by].name()),
-            Finding::Left(by) => {
+            DifferenceKind::Taken(by) => format!("{field} is left to {}", self.managers[by].name()),
+            DifferenceKind::Left(by) => {
                 format!("{field} is not in the manifest, but is left from {}", self.managers[by].name())
             }
-            Finding::Scaled => format!("{field} has been scaled"),
+            DifferenceKind::Scaled => format!("{field} has been scaled"),
             _ if difference.live.is_null() => format!("the server drops {field}"),
             _ => format!("the server rewrites {field}"),
         }
@@ -143,11 +146,11 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub(super) fn owners(&self, difference: &Difference<'a>) -> impl Iterator<Item = Manager<'a>> {
+    pub(super) fn owners(&self, difference: &Difference<'a>) -> impl Iterator<Item = FieldManager<'a>> {
         difference.owners.managers().map(|owner| self.managers[owner])
     }
 
-    fn first(&self, test: impl Fn(Finding) -> bool) -> Option<&(Finding, Difference<'a>)> {
+    fn first(&self, test: impl Fn(DifferenceKind) -> bool) -> Option<&(DifferenceKind, Difference<'a>)> {
         self.findings.iter().find(|(finding, _)| test(*finding))
     }
 }

@@ -80,28 +80,28 @@ pub(super) fn is_custom(object: Object<'_>) -> bool {
 
 /// Who may have put a value into an object whose manifest doesn't have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum ValueOrigin {
     Server,
     /// The server may have, and only it can tell.
     Unknown,
     Author,
 }
 
-pub(super) fn origin(live: &Value, path: &Path<'_>, object: Object<'_>) -> Origin {
+pub(super) fn origin(live: &Value, path: &Path<'_>, object: Object<'_>) -> ValueOrigin {
     let is_default = |default: &str| live == default || default.parse::<Value>().is_ok_and(|default| default == *live);
     let is_copy = |(field, source): &(&str, &str)| *field == path.field() && path.sibling(source, object.0) == live;
     let is_derived = |(kind, part): &(&str, &str)| *kind == object.kind() && path.names().any(|name| name == *part);
     match () {
         // A volume with no source is an `emptyDir`.
         () if !live.is_boolean() && !live.is_number() && is_dropped(live, path) || path.field() == "emptyDir" => {
-            Origin::Server
+            ValueOrigin::Server
         }
-        () if DERIVED.iter().any(is_derived) => Origin::Unknown,
-        () if is_custom(object) && path.names().next() != Some("metadata") => Origin::Unknown,
-        () if is_entry(path) => Origin::Author,
-        () if COPIES.iter().any(is_copy) => Origin::Server,
-        () if default_of(path).is_some_and(|it| it.is_empty() || it.split('|').any(is_default)) => Origin::Server,
-        () => Origin::Author,
+        () if DERIVED.iter().any(is_derived) => ValueOrigin::Unknown,
+        () if is_custom(object) && path.names().next() != Some("metadata") => ValueOrigin::Unknown,
+        () if is_entry(path) => ValueOrigin::Author,
+        () if COPIES.iter().any(is_copy) => ValueOrigin::Server,
+        () if default_of(path).is_some_and(|it| it.is_empty() || it.split('|').any(is_default)) => ValueOrigin::Server,
+        () => ValueOrigin::Author,
     }
 }
 

@@ -1,11 +1,11 @@
-//! Walks a manifest beside the live object, and notes where they differ and who owns the field.
+//! Walks a manifest beside the live object, and records where they differ and who owns the field.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::ownership::{Manager, Owners};
-use super::path::{Path, Step};
+use super::ownership::{FieldManager, Owners};
+use super::path::{Path, PathSegment};
 use super::{defaults, scalar};
 use crate::object::{Field, Object};
 
@@ -38,7 +38,7 @@ pub(super) struct Diff<'a> {
 }
 
 impl<'a> Diff<'a> {
-    pub fn of(manifest: &'a Value, live: Object<'a>, managers: &[Manager<'a>]) -> Self {
+    pub fn of(manifest: &'a Value, live: Object<'a>, managers: &[FieldManager<'a>]) -> Self {
         let mut diff = Self::empty(live, Path::default());
         diff.shares.resize(managers.len(), 0);
         let is_content = |name: &str| !matches!(name, "apiVersion" | "kind" | "metadata" | "status");
@@ -46,7 +46,7 @@ impl<'a> Diff<'a> {
         // A manifest with no spec, of a kind that has one, can only be meant to name its object.
         if manifest.get("spec").is_some() || live.spec().is_null() || live.kind() == "Namespace" {
             diff.fields(manifest, live.0, &owners, is_content);
-            diff.path.0.push(Step::Field("metadata"));
+            diff.path.0.push(PathSegment::Field("metadata"));
             let is_authored = |name: &str| matches!(name, "labels" | "annotations");
             diff.fields(wanted, live.metadata(), &owners.field("metadata"), is_authored);
         }
@@ -90,7 +90,7 @@ impl<'a> Diff<'a> {
                 if is_unset {
                     self.leftover(live, owners, self.path.0.len());
                 } else if !scalar::same(wanted, live, &self.path, self.object) {
-                    self.note(wanted, live, owners, self.path.0.len());
+                    self.record(wanted, live, owners, self.path.0.len());
                 }
             }
         }
@@ -100,7 +100,7 @@ impl<'a> Diff<'a> {
         let only_live = entries(live).filter(|(name, _)| wanted.get(name).is_none());
         for (name, _) in entries(wanted).chain(only_live).filter(|(name, _)| counts(name)) {
             let before = self.differences.len();
-            self.below(Step::Field(name), |diff| match wanted.get(name) {
+            self.below(PathSegment::Field(name), |diff| match wanted.get(name) {
                 // A server stores an entry that has no value as an empty one.
                 Some(Value::Null) if live[name] == "" && defaults::is_entry(&diff.path) => {}
                 _ => diff.value(&wanted[name], &live[name], owners.field(name)),
@@ -133,22 +133,23 @@ impl<'a> Diff<'a> {
         let extra: Vec<_> = live.iter().enumerate().filter(is_extra).collect();
         let is_whole = owners.is_atomic || is_ordered && key.is_none();
         if is_ordered && !places.iter().flatten().is_sorted() || is_whole && !extra.is_empty() {
-            return self.note(wanted_list, live_list, owners.clone(), depth);
+            return self.record(wanted_list, live_list, owners.clone(), depth);
         }
-        let step = |at: usize, item: &'a Value| key.map_or(Step::Index(at), |key| Step::Item(key, &item[key]));
+        let step =
+            |at: usize, item: &'a Value| key.map_or(PathSegment::Index(at), |key| PathSegment::Item(key, &item[key]));
         // The last of two variables of one name is the one that counts.
         let last: HashMap<_, _> = places.iter().enumerate().map(|(at, place)| (*place, at)).collect();
         for (at, (item, place)) in wanted.iter().zip(&places).enumerate() {
             self.below(step(at, item), |diff| match place {
                 Some(_) if last[place] != at => {}
                 Some(place) => diff.value(item, &live[*place], owners.item(&live[*place])),
-                None => diff.note(item, &Value::Null, owners.item(item), depth + 1),
+                None => diff.record(item, &Value::Null, owners.item(item), depth + 1),
             });
         }
         for (at, item) in extra {
-            let step =
-                key_of(std::slice::from_ref(item), "").map_or(Step::Index(at), |key| Step::Item(key, &item[key]));
-            self.below(step, |diff| diff.note(&Value::Null, item, owners.item(item), depth + 1));
+            let step = key_of(std::slice::from_ref(item), "")
+                .map_or(PathSegment::Index(at), |key| PathSegment::Item(key, &item[key]));
+            self.below(step, |diff| diff.record(&Value::Null, item, owners.item(item), depth + 1));
         }
     }
 
@@ -174,20 +175,20 @@ impl<'a> Diff<'a> {
         places
     }
 
-    /// Notes whatever somebody has set in a part that the manifest lacks.
+    /// Records whatever somebody has set in a part that the manifest lacks.
     fn leftover(&mut self, live: &'a Value, owners: Owners<'a>, shown: usize) {
         if owners.is_empty() || live.is_null() || defaults::is_of_a_tool(&self.path) {
             return;
         }
         let Some(fields) = live.as_object().filter(|fields| !fields.is_empty()) else {
-            return self.note(&Value::Null, live, owners, shown);
+            return self.record(&Value::Null, live, owners, shown);
         };
         let owners = self.closed_if_atomic(owners);
         // A map of labels is mostly not the manifest's, so the entry is the thing to name.
         let shown =
             shown + usize::from(matches!(self.path.field(), "labels" | "annotations") && shown == self.path.0.len());
         for (name, field) in fields {
-            self.below(Step::Field(name), |diff| diff.leftover(field, owners.field(name), shown));
+            self.below(PathSegment::Field(name), |diff| diff.leftover(field, owners.field(name), shown));
         }
     }
 
@@ -195,13 +196,13 @@ impl<'a> Diff<'a> {
         if defaults::is_often_empty(&self.path) { owners } else { owners.closed() }
     }
 
-    fn below(&mut self, step: Step<'a>, walk: impl FnOnce(&mut Self)) {
+    fn below(&mut self, step: PathSegment<'a>, walk: impl FnOnce(&mut Self)) {
         self.path.0.push(step);
         walk(self);
         self.path.0.pop();
     }
 
-    fn note(&mut self, wanted: &'a Value, live: &'a Value, owners: Owners<'a>, shown: usize) {
+    fn record(&mut self, wanted: &'a Value, live: &'a Value, owners: Owners<'a>, shown: usize) {
         if !wanted.is_null() || !owners.is_empty() {
             self.differences.push(Difference {
                 path: self.path.clone(),

@@ -16,9 +16,9 @@ const EDITORS: &str = "Mozilla headlamp k9s kubectl node-fetch oc-";
 
 /// One entry of `managedFields`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Manager<'a>(&'a Value);
+pub(super) struct FieldManager<'a>(&'a Value);
 
-impl<'a> Manager<'a> {
+impl<'a> FieldManager<'a> {
     pub fn all(object: Object<'a>) -> Vec<Self> {
         let entries = object.metadata()["managedFields"].items().iter();
         entries.filter(|entry| entry["subresource"] != "status").map(Self).collect()
@@ -73,7 +73,7 @@ impl<'a> Manager<'a> {
 /// The manager that applies a manifest, given how many of its values each one owns.
 ///
 /// Owning the most is not enough: an operator that writes a custom resource back takes each list that it has respelt.
-pub(super) fn applier(managers: &[Manager<'_>], shares: &[usize], is_custom: bool) -> Option<usize> {
+pub(super) fn applier(managers: &[FieldManager<'_>], shares: &[usize], is_custom: bool) -> Option<usize> {
     let candidates = managers.iter().zip(shares).enumerate().filter_map(|(at, (manager, &share))| {
         let is_tool = manager.is_deployment_tool() || manager.records();
         let deploys = (is_tool || manager.applies()) && share > 0 || is_tool && is_custom;
@@ -92,7 +92,7 @@ pub(super) struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub fn of(managers: &[Manager<'a>]) -> Self {
+    pub fn of(managers: &[FieldManager<'a>]) -> Self {
         Self { claims: managers.iter().map(|manager| &manager.0["fieldsV1"]).enumerate().collect(), is_atomic: false }
     }
 

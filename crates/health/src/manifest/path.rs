@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::object::Field;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step<'a> {
+pub(super) enum PathSegment<'a> {
     Field(&'a str),
     /// The item of a list that has this value in this field, as a container has its name.
     Item(&'a str, &'a Value),
@@ -15,22 +15,24 @@ pub(super) enum Step<'a> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Path<'a>(pub Vec<Step<'a>>);
+pub(super) struct Path<'a>(pub Vec<PathSegment<'a>>);
 
 impl<'a> Path<'a> {
     /// What is at the end of the path in `object`, or null.
     pub fn follow<'v>(&self, object: &'v Value) -> &'v Value {
         self.0.iter().fold(object, |value, step| match *step {
-            Step::Field(name) => &value[name],
-            Step::Item(key, name) => value.items().iter().rfind(|item| item[key] == *name).unwrap_or(&Value::Null),
-            Step::Index(index) => &value[index],
+            PathSegment::Field(name) => &value[name],
+            PathSegment::Item(key, name) => {
+                value.items().iter().rfind(|item| item[key] == *name).unwrap_or(&Value::Null)
+            }
+            PathSegment::Index(index) => &value[index],
         })
     }
 
     /// Whether several items of a list in `object` have the name that the path goes by.
     pub fn is_ambiguous_in(&self, object: &Value) -> bool {
         self.0.iter().enumerate().any(|(depth, step)| {
-            let Step::Item(key, name) = *step else { return false };
+            let PathSegment::Item(key, name) = *step else { return false };
             self.prefix(depth).follow(object).items().iter().filter(|item| item[key] == *name).count() > 1
         })
     }
@@ -55,7 +57,7 @@ impl<'a> Path<'a> {
     }
 
     pub fn names(&self) -> impl DoubleEndedIterator<Item = &'a str> {
-        self.0.iter().filter_map(|step| if let Step::Field(name) = step { Some(*name) } else { None })
+        self.0.iter().filter_map(|step| if let PathSegment::Field(name) = step { Some(*name) } else { None })
     }
 
     /// The first `depth` steps, as in `spec.containers[app].image`.
@@ -63,12 +65,12 @@ impl<'a> Path<'a> {
         let mut text = String::new();
         for step in self.0.iter().take(depth) {
             let _ = match step {
-                Step::Field(name) if name.contains(['.', '/']) => write!(text, "[{name}]"),
-                Step::Field(name) if text.is_empty() => write!(text, "{name}"),
-                Step::Field(name) => write!(text, ".{name}"),
-                Step::Item(_, Value::String(name)) => write!(text, "[{name}]"),
-                Step::Item(key, number) => write!(text, "[{key}={number}]"),
-                Step::Index(index) => write!(text, "[{index}]"),
+                PathSegment::Field(name) if name.contains(['.', '/']) => write!(text, "[{name}]"),
+                PathSegment::Field(name) if text.is_empty() => write!(text, "{name}"),
+                PathSegment::Field(name) => write!(text, ".{name}"),
+                PathSegment::Item(_, Value::String(name)) => write!(text, "[{name}]"),
+                PathSegment::Item(key, number) => write!(text, "[{key}={number}]"),
+                PathSegment::Index(index) => write!(text, "[{index}]"),
             };
         }
         text

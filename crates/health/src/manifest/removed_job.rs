@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use crate::Judgement;
-use crate::event::Warning;
+use crate::event::WarningEvent;
 use crate::object::{Field, Object, after};
 
 /// The reasons with which the Job controller gives up.
@@ -14,9 +14,9 @@ const FAILURES: [&str; 5] =
 const ONE_DEPLOY: SignedDuration = SignedDuration::from_mins(1);
 
 pub(super) fn judge(job: Object<'_>, events: &[Value], deployed_at: Option<Timestamp>) -> Option<Judgement> {
-    let events = || events.iter().map(|event| Warning(Object(event)));
+    let events = || events.iter().map(|event| WarningEvent(Object(event)));
     let of_name = || events().filter(|it| it.subject()["kind"] == "Job" && it.subject()["name"] == job.name());
-    let is_end = |event: &Warning<'_>| event.reason() == "Completed" || FAILURES.contains(&event.reason());
+    let is_end = |event: &WarningEvent<'_>| event.reason() == "Completed" || FAILURES.contains(&event.reason());
     // Times are in whole seconds, and in a tie a failure is the safe one to believe.
     let end = of_name().max_by_key(|event| (event.last_seen(), is_end(event), event.reason() != "Completed"));
     let end = end.filter(is_end).filter(|end| end.last_seen().map(|at| after(at, ONE_DEPLOY)) >= deployed_at)?;
@@ -24,7 +24,7 @@ pub(super) fn judge(job: Object<'_>, events: &[Value], deployed_at: Option<Times
     // The spec has gone with the Job. What is left of it is the images that the kubelet reported for its pods.
     let of_run = of_name().filter(|event| event.subject()["uid"] == end.subject()["uid"]);
     let last_pod = of_run.filter_map(|event| event.message().strip_prefix("Created pod: ")).next_back();
-    let is_pull = |event: &Warning<'_>| event.reason() == "Pulled" && event.subject()["name"].as_str() == last_pod;
+    let is_pull = |event: &WarningEvent<'_>| event.reason() == "Pulled" && event.subject()["name"].as_str() == last_pod;
     let pulls: Vec<_> = events().filter(is_pull).collect();
     let was_pulled = |image: &str| pulls.iter().any(|pull| pull.message().contains(&format!("{image}\"")));
     let containers = job.spec()["template"]["spec"]["containers"].items();

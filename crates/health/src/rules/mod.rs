@@ -13,8 +13,8 @@ use serde_json::Value;
 
 pub(crate) use self::bundled::bundled;
 use self::language::{Lens, Quota, Scope};
-use self::rule::Origin;
-use self::target::Target;
+use self::rule::RuleOrigin;
+use self::target::RuleTarget;
 use crate::Judgement;
 use crate::object::{Field, Object};
 
@@ -32,15 +32,15 @@ use crate::object::{Field, Object};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    origin: Origin,
+    origin: RuleOrigin,
     /// In the order of loading.
-    entries: Vec<Entry>,
+    entries: Vec<RuleEntry>,
     quota: Quota,
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
-    target: Target,
+struct RuleEntry {
+    target: RuleTarget,
     /// What a bundled rule is compiled from when it is first tried. A user's is compiled at load.
     source: Value,
     rule: OnceLock<rule::Rule>,
@@ -79,7 +79,7 @@ impl Rules {
     /// and the group may begin with `*.`.
     pub fn kinds(&self) -> BTreeSet<(&str, &str)> {
         let mut all = BTreeSet::new();
-        for Target { group, kinds } in self.entries.iter().map(|entry| &entry.target) {
+        for RuleTarget { group, kinds } in self.entries.iter().map(|entry| &entry.target) {
             let kinds = kinds.iter().map(String::as_str).chain(kinds.is_empty().then_some(""));
             all.extend(kinds.map(|kind| (group.as_str(), kind)));
         }
@@ -88,10 +88,10 @@ impl Rules {
 
     fn bundle(sources: impl Iterator<Item = Value>) -> Self {
         let entries = sources.map(|source| {
-            let target = Target::read(&source).expect("every bundled rule is compiled by a test");
-            Entry { target, source, rule: OnceLock::new() }
+            let target = RuleTarget::read(&source).expect("every bundled rule is compiled by a test");
+            RuleEntry { target, source, rule: OnceLock::new() }
         });
-        Self { origin: Origin::Bundle, entries: entries.collect(), quota: Quota::default() }
+        Self { origin: RuleOrigin::Bundle, entries: entries.collect(), quota: Quota::default() }
     }
 
     /// The verdict of the first rule that takes the object. The closest fit is tried first, and of equals the later.
@@ -103,9 +103,9 @@ impl Rules {
         }
         fitting.sort_by_key(|(fit, _)| Reverse(*fit));
         // A user's rule may rely on the order of conditions. What a bundled one says must not depend on it.
-        let lens = if self.origin == Origin::User { Lens::Literal } else { Lens::Tidy };
+        let lens = if self.origin == RuleOrigin::User { Lens::Literal } else { Lens::Tidy };
         let scope = Scope::new(object, owned_workloads, lens);
-        fitting.into_iter().find_map(|(_, Entry { source, rule, .. })| {
+        fitting.into_iter().find_map(|(_, RuleEntry { source, rule, .. })| {
             let compile = || {
                 rule::Rule::compile(source, self.origin, &mut Quota::default())
                     .expect("every bundled rule is compiled by a test")
@@ -127,7 +127,7 @@ fn entries(document: &Value) -> Result<&[Value], RuleError> {
     Err(RuleError { path: "the document".to_owned(), problem: problem.to_owned() })
 }
 
-fn compile(source: &Value, number: usize, quota: &mut Quota) -> Result<Entry, RuleError> {
+fn compile(source: &Value, number: usize, quota: &mut Quota) -> Result<RuleEntry, RuleError> {
     let error = |field: &str, problem: &str| {
         let kind = source["kind"].get(0).unwrap_or(&source["kind"]).text();
         let name = if kind.is_empty() { String::new() } else { format!(" ({kind})") };
@@ -137,9 +137,10 @@ fn compile(source: &Value, number: usize, quota: &mut Quota) -> Result<Entry, Ru
     if !source.is_object() {
         return Err(error("", "expected a map with apiVersion, kind and current"));
     }
-    let rule = rule::Rule::compile(source, Origin::User, quota).map_err(|(field, problem)| error(field, &problem))?;
-    let target = Target::read(source).map_err(|(field, problem)| error(field, problem))?;
+    let rule =
+        rule::Rule::compile(source, RuleOrigin::User, quota).map_err(|(field, problem)| error(field, &problem))?;
+    let target = RuleTarget::read(source).map_err(|(field, problem)| error(field, problem))?;
     let names = target.kinds.iter().chain([&target.group]);
     names.map(String::len).try_for_each(|bytes| quota.take(bytes)).map_err(|problem| error("", &problem))?;
-    Ok(Entry { target, source: Value::Null, rule: rule.into() })
+    Ok(RuleEntry { target, source: Value::Null, rule: rule.into() })
 }

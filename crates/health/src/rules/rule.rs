@@ -15,12 +15,12 @@ const SETTINGS: [&str; 3] = ["apiVersion", "kind", "ignoreObservedGeneration"];
 const MAX_REASON: usize = 128;
 
 /// A test, the verdict if it is true, and the reason if there is no better.
-type Step = (&'static str, Verdict, &'static str);
+type RuleStep = (&'static str, Verdict, &'static str);
 
 /// These come before the generation is compared, since a controller that is told to stand still stops observing.
-const BEFORE_GENERATION: [Step; 2] = [("unknown", Verdict::Unknown, "Unknowable"), ("held", Verdict::Held, "Held")];
+const BEFORE_GENERATION: [RuleStep; 2] = [("unknown", Verdict::Unknown, "Unknowable"), ("held", Verdict::Held, "Held")];
 /// Flux's order.
-const AFTER_GENERATION: [Step; 3] = [
+const AFTER_GENERATION: [RuleStep; 3] = [
     ("inProgress", Verdict::Progressing, "InProgress"),
     ("failed", Verdict::Failed, "Failed"),
     ("current", Verdict::Ready, "Current"),
@@ -28,7 +28,7 @@ const AFTER_GENERATION: [Step; 3] = [
 
 /// A user's rule reads an object as Flux would. A bundled one need not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum RuleOrigin {
     #[default]
     User,
     Bundle,
@@ -36,14 +36,14 @@ pub(super) enum Origin {
 
 #[derive(Clone, Debug)]
 pub(super) struct Rule {
-    origin: Origin,
+    origin: RuleOrigin,
     ignores_generation: bool,
     expressions: BTreeMap<&'static str, Expression>,
 }
 
 impl Rule {
     /// An error is the field and its problem.
-    pub fn compile<'a>(entry: &'a Value, origin: Origin, quota: &mut Quota) -> Result<Self, (&'a str, String)> {
+    pub fn compile<'a>(entry: &'a Value, origin: RuleOrigin, quota: &mut Quota) -> Result<Self, (&'a str, String)> {
         let known = || SETTINGS.into_iter().chain(TESTS).chain(VALUES);
         let mut fields = entry.as_object().into_iter().flatten().map(|(field, _)| field.as_str());
         if let Some(field) = fields.find(|field| !known().any(|known| known == *field)) {
@@ -96,7 +96,7 @@ impl Rule {
         Ok(Judgement { freshness_unproven, ..judgement }.serving(self.test("available", scope).ok().flatten()))
     }
 
-    fn first_true(&self, steps: &[Step], scope: &Scope<'_>) -> Result<Option<Judgement>, String> {
+    fn first_true(&self, steps: &[RuleStep], scope: &Scope<'_>) -> Result<Option<Judgement>, String> {
         for &(field, verdict, reason) in steps {
             if self.test(field, scope)? != Some(true) {
                 continue;
@@ -115,7 +115,7 @@ impl Rule {
     /// A verdict with no better message. The name of a test means something only to whoever wrote the rule.
     fn plainly(&self, verdict: Verdict, reason: &str, test: &str) -> Judgement {
         let message = match verdict {
-            _ if self.origin == Origin::User => &format!("the rule's {test}"),
+            _ if self.origin == RuleOrigin::User => &format!("the rule's {test}"),
             Verdict::Ready => "its controller reports that it is ready",
             Verdict::Failed => "its controller reports that it has failed",
             Verdict::Held => "it is paused",
@@ -141,7 +141,7 @@ impl Rule {
         }
         Ok(match self.evaluate("observedGeneration", |expression| scope.number(expression))? {
             Some(said) => generation(&said, object),
-            None if self.origin == Origin::User => freshness::observed_generation(object),
+            None if self.origin == RuleOrigin::User => freshness::observed_generation(object),
             None => freshness::observed_generation(object)
                 .or_else(|| generation(&object.condition("Ready").0["observedGeneration"], object)),
         })

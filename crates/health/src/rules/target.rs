@@ -7,14 +7,14 @@ use crate::object::{Field, Object, group_of};
 const MAX_NAME: usize = 253;
 
 #[derive(Clone, Debug)]
-pub(super) struct Target {
+pub(super) struct RuleTarget {
     /// It may begin with `*.`.
     pub group: String,
     /// Empty for a whole group.
     pub kinds: Vec<String>,
 }
 
-impl Target {
+impl RuleTarget {
     /// Reads a rule's `apiVersion` and `kind`. An error is the field and its problem.
     pub fn read(entry: &Value) -> Result<Self, (&'static str, &'static str)> {
         let api_version = entry["apiVersion"].text();

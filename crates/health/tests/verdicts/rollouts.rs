@@ -141,6 +141,27 @@ fn the_count_and_a_pods_trouble_are_told_once() {
 }
 
 #[test]
+fn what_is_told_once_does_not_depend_on_the_operators_wording() {
+    let scene = |stalled: &str, reason: &str, message: &str| {
+        let mut status = says("False", stalled, reason);
+        for position in [0, 1] {
+            status["status"]["conditions"][position]["message"] = message.into();
+        }
+        Scene::new(&["old", "old", "new"], status)
+    };
+    let [rollout, _] = scene("False", "Draining", "draining pg-1 (1/3 done)").judged();
+    assert_eq!(rollout.causes, []);
+    let [rollout, _] = scene("True", "Autoscaled", "an autoscaler scales pg too").judged();
+    assert_eq!(rollout.causes[0].reason, "Updating");
+
+    let causes =
+        |stalled, message| scene(stalled, "WaitingForPod", message).last_pod(crashing(1)).judged()[1].causes.len();
+    assert_eq!(causes("False", "waiting for pg-2"), 1);
+    assert_eq!(causes("False", "waiting for pg-0"), 2);
+    assert_eq!(causes("True", "waiting for pg-2"), 2);
+}
+
+#[test]
 fn a_replacement_is_not_labelled_as_removed() {
     let scene = Scene::new(&["old", "old", "new"], says("False", "False", "Verifying"));
     let own_uid = scene.others[2]["metadata"]["uid"].as_str().unwrap();

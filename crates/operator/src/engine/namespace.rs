@@ -17,7 +17,7 @@ use k8s_openapi::{
 use kube::{ResourceExt, core::Selector};
 use tokio::sync::Mutex;
 use trueup_api::names::{POD_NAME_LABEL, WAIVE_DRAIN};
-use trueup_drivers::{Backend, Endpoint, LookupError, Member, Mount, Namespace, Pick, SecretData, SetPod};
+use trueup_drivers::{Backend, Endpoint, LookupError, Mount, Namespace, Pick, RolledPod, SecretData, SetPod};
 use trueup_plan::{PodRef, successor_preferences};
 use trueup_reconcile::{Read, split_pod_name};
 
@@ -87,11 +87,11 @@ impl Namespace for LiveNamespace<'_> {
         self.name
     }
 
-    fn members(&self) -> Vec<Member> {
+    fn members(&self) -> Vec<RolledPod> {
         let successor_preferences = successor_preferences(&self.observation.snapshot);
         let facts = || self.observation.snapshot.sets.iter().flat_map(|set| set.pods.values());
         let never_ready: BTreeSet<&String> = facts().filter(|pod| pod.never_ready).map(|pod| &pod.name).collect();
-        let member = |pod: &Pod| Member {
+        let member = |pod: &Pod| RolledPod {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
             ips: addresses_of(pod),

@@ -7,7 +7,7 @@ use k8s_openapi::api::{
 use kube::ResourceExt;
 use trueup_api::{names, printable};
 use trueup_health::{Grace, PodHealth};
-use trueup_plan::{self as plan, RolloutInput, Trouble};
+use trueup_plan::{self as plan, PodTrouble, RolloutInput};
 
 use super::sets;
 
@@ -28,7 +28,7 @@ pub fn facts(pod: &Pod, set: &StatefulSet, input: &RolloutInput, grace: &Grace) 
         started: has_started(pod),
         requested: input.compat.replace_annotation.is_some_and(|key| annotations.contains_key(key)),
         pending_restart: driver.is_some_and(|driver| trueup_drivers::is_restart_pending(driver, annotations)),
-        trouble: health.trouble.map(|it| Trouble { reason: it.reason, message: it.message, fatal_at: it.fatal_at }),
+        trouble: health.trouble.map(|it| PodTrouble { reason: it.reason, message: it.message, fatal_at: it.fatal_at }),
         waived: annotations.get(names::WAIVE_DRAIN) == Some(&uid),
         trial: annotations.get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
         left_drained: annotations.get(names::LEFT_DRAINED) == Some(&uid),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use trueup_plan::{Placement, Pod, Set, Trouble};
+use trueup_plan::{Placement, Pod, PodTrouble, Set};
 
 pub const SECOND: SignedDuration = SignedDuration::from_secs(1);
 pub const UID_PREFIX: &str = "uid-";
@@ -60,7 +60,7 @@ enum Health {
 impl Health {
     fn reported(pod: &Pod) -> Self {
         match &pod.trouble {
-            Some(Trouble { fatal_at: Some(_), .. }) => Self::CrashLooping,
+            Some(PodTrouble { fatal_at: Some(_), .. }) => Self::CrashLooping,
             Some(_) => Self::Crashed,
             None if pod.is_ready() => Self::Ready,
             None => Self::Unready,
@@ -214,7 +214,7 @@ impl Cluster {
         pod.ready_since = (health == Health::Ready).then(|| pod.ready_since.unwrap_or(now));
         pod.available_at = pod.ready_since;
         pod.never_ready &= health != Health::Ready;
-        pod.trouble = matches!(health, Health::Crashed | Health::CrashLooping).then(|| Trouble {
+        pod.trouble = matches!(health, Health::Crashed | Health::CrashLooping).then(|| PodTrouble {
             reason: "CrashLoopBackOff".into(),
             message: "exits with 1".into(),
             fatal_at: (health == Health::CrashLooping).then_some(Timestamp::UNIX_EPOCH),

@@ -3,13 +3,13 @@
 use serde_json::json;
 use trueup_health::Verdict;
 
-use super::{Pass, stored_revision};
+use super::{Installation, stored_revision};
 use crate::{
-    Comparison, Scope, Server,
+    ImageComparison, Scope, Server,
     names::{self, CLAIM},
     observation::text,
     revision::{Revision, short_digest},
-    verdict::Pod,
+    verdict::RunningPod,
 };
 
 pub const IMAGES_MISSING: &str = "ImagesOutOfReach";
@@ -24,12 +24,12 @@ pub struct Stake {
 }
 
 impl Stake {
-    pub fn comparison(&self, with: Option<Server>) -> Comparison {
-        Comparison { with, scope: self.scope, mark: self.mark.clone() }
+    pub fn comparison(&self, with: Option<Server>) -> ImageComparison {
+        ImageComparison { with, scope: self.scope, mark: self.mark.clone() }
     }
 }
 
-impl<'a> Pass<'a> {
+impl<'a> Installation<'a> {
     /// None, if the user has given the images up.
     pub(super) fn stake_in(&self, wanted: &Revision) -> Option<Stake> {
         let is_claim_gone = self.claim_in_use().is_some_and(|claim| self.uid_of_claim(claim).is_none());
@@ -53,7 +53,7 @@ impl<'a> Pass<'a> {
         let serves =
             self.judgement.verdict == Verdict::Ready && (self.running.is_none() || self.running == self.last_good());
         let identity = self.current.as_ref().map_or(&self.identity, |current| &current.content.identity);
-        Pod::of(self.observation, &self.judgement).filter(|_| serves).map(|pod| pod.server(identity))
+        RunningPod::of(self.observation, &self.judgement).filter(|_| serves).map(|pod| pod.server(identity))
     }
 
     /// The claim of the last good revision. The status tells it even if that revision's Secret is lost.

@@ -13,19 +13,19 @@ mod writes;
 use trueup_api::{DockerRegistryStatus, Explanation, Rollback, names::RETRY};
 use trueup_health::{Judgement, Verdict};
 
-use self::{losses::IMAGES_MISSING, moves::Move};
+use self::{losses::IMAGES_MISSING, moves::StoreMove};
 use crate::{
-    Check, LastCheck, Observation, Plan, Settings, backend,
+    Check, LastCheck, RegistryObservation, RegistryPlan, RegistrySettings, backend,
     identity::Identity,
     manifests::Manifests,
     names::{DEPLOYMENT, REVISION},
     revision::{self, Revision},
     route::Route,
-    verdict::{self, Pod},
+    verdict::{self, RunningPod},
 };
 
-struct Pass<'a> {
-    observation: &'a Observation,
+struct Installation<'a> {
+    observation: &'a RegistryObservation,
     manifests: Manifests<'a>,
     stored: DockerRegistryStatus,
     judgement: Judgement,
@@ -46,7 +46,7 @@ struct Pass<'a> {
     /// A revision whose trial has failed. Its pod stays, for its log and for copying images to it.
     rejected: Option<Revision>,
     rollback: Option<Rollback>,
-    moving: Option<Move>,
+    moving: Option<StoreMove>,
     /// Whether the target has the pod template of an earlier version of trueup.
     has_earlier_template: bool,
     is_claim_lost: bool,
@@ -56,17 +56,17 @@ struct Pass<'a> {
     problems: Vec<String>,
 }
 
-pub fn plan(observation: &Observation, settings: &Settings) -> Plan {
-    let mut pass = Pass::begin(observation, settings);
+pub fn plan(observation: &RegistryObservation, settings: &RegistrySettings) -> RegistryPlan {
+    let mut pass = Installation::begin(observation, settings);
     pass.choose_target(settings);
     pass.choose_route();
     let (writes, shared) = pass.writes();
     let outcome = pass.outcome();
-    Plan { writes, shared, outcome, check: pass.check, last_check: pass.last_check, releases_finalizer: false }
+    RegistryPlan { writes, shared, outcome, check: pass.check, last_check: pass.last_check, releases_finalizer: false }
 }
 
-impl<'a> Pass<'a> {
-    fn begin(observation: &'a Observation, settings: &Settings) -> Self {
+impl<'a> Installation<'a> {
+    fn begin(observation: &'a RegistryObservation, settings: &RegistrySettings) -> Self {
         let (stored, judgement) = (observation.status(), verdict::judge(observation, DEPLOYMENT, settings));
         let deployment = observation.find(DEPLOYMENT);
         let running = deployment.and_then(|deployment| deployment["metadata"]["annotations"][REVISION].as_str());
@@ -81,7 +81,7 @@ impl<'a> Pass<'a> {
             Some(deployment) => Some(Revision::inherited(deployment, stored.storage.clone(), identity.clone())),
             None => stored_revision(observation, stored.current_revision.as_deref()),
         };
-        let ready_pod = Pod::of(observation, &judgement).filter(|pod| pod.is_ready).map(|pod| pod.uid);
+        let ready_pod = RunningPod::of(observation, &judgement).filter(|pod| pod.is_ready).map(|pod| pod.uid);
         Self {
             observation,
             manifests: Manifests(observation),
@@ -105,7 +105,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn choose_target(&mut self, settings: &Settings) {
+    fn choose_target(&mut self, settings: &RegistrySettings) {
         if let Some(conflict) = self.manifests.name_conflict() {
             self.problems.push(conflict);
             self.current = None;
@@ -150,7 +150,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Aims at the revision that the spec asks for, unless that has failed and there is a last good one.
-    fn pursue(&mut self, wanted: Revision, settings: &Settings) {
+    fn pursue(&mut self, wanted: Revision, settings: &RegistrySettings) {
         self.protect_first_installation(&wanted);
         let is_change = self.last_good().is_some_and(|name| name != wanted.name);
         self.rollback = self.standing_rollback(&wanted).filter(|_| is_change);
@@ -229,6 +229,6 @@ impl<'a> Pass<'a> {
     }
 }
 
-fn stored_revision(observation: &Observation, name: Option<&str>) -> Option<Revision> {
+fn stored_revision(observation: &RegistryObservation, name: Option<&str>) -> Option<Revision> {
     Revision::stored_in(observation.find(crate::names::secret(name?))?)
 }

@@ -7,23 +7,23 @@
 use trueup_api::printable;
 use trueup_health::{Judgement, Verdict};
 
-use super::{Pass, losses::IMAGES_MISSING, stored_revision};
+use super::{Installation, losses::IMAGES_MISSING, stored_revision};
 use crate::{
-    Finding, Settings,
+    CheckResult, RegistrySettings,
     names::{ON_TRIAL, REVISION, TRIAL},
     observation::name_of,
     revision::Revision,
-    verdict::{self, Pod},
+    verdict::{self, RunningPod},
 };
 
-pub struct Move {
+pub struct StoreMove {
     /// How the last comparison is going, until it has passed or the user has waived it.
     pub comparison: Option<Judgement>,
     /// Whether the spec asks for something that has to wait for the end of the move.
     pub holds_spec: bool,
 }
 
-impl Pass<'_> {
+impl Installation<'_> {
     /// The revision that took over, if it may not see the images of the last good one.
     pub(super) fn moved_to(&self, wanted: Option<&Revision>) -> Option<Revision> {
         let last_good = self.last_good()?;
@@ -40,7 +40,7 @@ impl Pass<'_> {
     }
 
     /// A change within the new store goes ahead, since it may be what mends the new pod.
-    pub(super) fn finish_move(&mut self, moved: Revision, wanted: Option<Revision>, settings: &Settings) {
+    pub(super) fn finish_move(&mut self, moved: Revision, wanted: Option<Revision>, settings: &RegistrySettings) {
         let wanted = wanted.filter(|wanted| wanted.sees_the_images_of(&moved));
         let holds_spec = wanted.is_none();
         let target = wanted.unwrap_or(moved);
@@ -49,10 +49,16 @@ impl Pass<'_> {
         let may_ask = self.checked_pod.is_some();
         // The comparison checks it again.
         self.check_new_pod(settings);
-        self.moving = Some(Move { comparison: self.compare_with_old_store(&target, may_ask, settings), holds_spec });
+        self.moving =
+            Some(StoreMove { comparison: self.compare_with_old_store(&target, may_ask, settings), holds_spec });
     }
 
-    fn compare_with_old_store(&mut self, target: &Revision, may_ask: bool, settings: &Settings) -> Option<Judgement> {
+    fn compare_with_old_store(
+        &mut self,
+        target: &Revision,
+        may_ask: bool,
+        settings: &RegistrySettings,
+    ) -> Option<Judgement> {
         let waiting = |why: &str| Some(Judgement::new(Verdict::Progressing, "ComparingImages", why));
         let unknown = |why: &str| {
             let message =
@@ -72,18 +78,18 @@ impl Pass<'_> {
             return starting;
         }
         let trial = verdict::judge(self.observation, TRIAL, settings);
-        let old = Pod::of(self.observation, &trial);
+        let old = RunningPod::of(self.observation, &trial);
         let is_overdue =
             trial.verdict == Verdict::Failed || old.as_ref().is_some_and(|old| self.is_overdue(old, settings));
         let with = old.filter(|old| old.is_ready).map(|old| old.server(&left.content.identity));
         // The mark is no match for a comparison, so the old pod gets its time to start.
         let comparison = (with.is_some() || is_overdue && stake.mark.is_some()).then(|| stake.comparison(with));
-        let Some((comparison, new)) = comparison.zip(Pod::of(self.observation, &self.judgement)) else {
+        let Some((comparison, new)) = comparison.zip(RunningPod::of(self.observation, &self.judgement)) else {
             return if trial.verdict == Verdict::Failed { unknown(&trial.message) } else { starting };
         };
         match self.ask(&new, target, Some(comparison)) {
-            Some(Finding::Passed) => None,
-            Some(Finding::Lacks { missing, compared, example }) => {
+            Some(CheckResult::Passed) => None,
+            Some(CheckResult::Lacks { missing, compared, example }) => {
                 let message = format!(
                     "{missing} of the {compared} images in the earlier store are missing from this one, incomplete or \
                      different, such as {}. Copy them from Deployment dockerregistry-trial",
@@ -91,8 +97,8 @@ impl Pass<'_> {
                 );
                 Some(Judgement::new(Verdict::Failed, IMAGES_MISSING, message))
             }
-            Some(Finding::NotCompared(why) | Finding::Unreadable(why)) if is_overdue => unknown(&why),
-            Some(Finding::Failed(fault)) if is_overdue => unknown(&format!("pod {} {fault}", new.name)),
+            Some(CheckResult::NotCompared(why) | CheckResult::Unreadable(why)) if is_overdue => unknown(&why),
+            Some(CheckResult::Failed(fault)) if is_overdue => unknown(&format!("pod {} {fault}", new.name)),
             _ => starting,
         }
     }

@@ -6,9 +6,9 @@ use trueup_api::{Access, DockerRegistryStatus, Explanation, OwnCondition, Regist
 use trueup_health::Verdict;
 use trueup_reconcile::Event;
 
-use super::{Pass, losses::IMAGES_MISSING};
+use super::{Installation, losses::IMAGES_MISSING};
 use crate::{
-    LastCheck, Outcome, identity,
+    LastCheck, RegistryOutcome, identity,
     names::{CREDENTIALS, DEPLOYMENT, Id, TRIAL},
     observation::version_of,
     outcome::{flag, was_at_rest},
@@ -22,13 +22,13 @@ const WHILE_STARTING: SignedDuration = SignedDuration::from_secs(3);
 /// For a failed registry, and for a Gateway, which the operator may have no right to watch.
 const OTHERWISE: SignedDuration = SignedDuration::from_secs(30);
 
-impl Pass<'_> {
-    pub(super) fn outcome(&self) -> Outcome {
+impl Installation<'_> {
+    pub(super) fn outcome(&self) -> RegistryOutcome {
         let (state, reason, message) = self.state();
         let status = self.fields();
         let conditions = self.conditions(state, &message, status.current_revision.is_some());
         let is_same_goal = was_at_rest(&self.observation.resource) && !self.has_new_target();
-        Outcome {
+        RegistryOutcome {
             conditions,
             degraded: is_same_goal && state != RegistryState::Ready,
             available: Some(self.target.is_some() && self.is_available()),
@@ -41,7 +41,7 @@ impl Pass<'_> {
                 .min(),
             repairs: self.repairs(),
             warnings: self.has_earlier_template.then(|| self.template_warning()).into_iter().collect(),
-            ..Outcome::new(status, state, reason, message)
+            ..RegistryOutcome::new(status, state, reason, message)
         }
     }
 
@@ -62,8 +62,8 @@ impl Pass<'_> {
             "Secret dockerregistry-config needs a password, and a username with no colon, control character or \
              leading #; the earlier username and password were put back",
         ));
-        let note = |(reason, message): (_, &str)| Event { reason, message: message.into(), warning: true };
-        claim.into_iter().chain(credentials).map(note).collect()
+        let event = |(reason, message): (_, &str)| Event { reason, message: message.into(), warning: true };
+        claim.into_iter().chain(credentials).map(event).collect()
     }
 
     fn is_done(&self) -> bool {

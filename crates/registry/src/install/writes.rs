@@ -3,7 +3,7 @@
 use serde_json::Value;
 use trueup_reconcile::Write;
 
-use super::Pass;
+use super::Installation;
 use crate::{
     identity::Identity,
     names::{ALLOW_EGRESS, CLAIM, CREDENTIALS, EXTERNAL_CREDENTIALS, ROUTE, TRIAL},
@@ -12,13 +12,13 @@ use crate::{
     write,
 };
 
-impl Pass<'_> {
+impl Installation<'_> {
     /// The writes, and the Secrets to share with other namespaces.
     pub(super) fn writes(&self) -> (Vec<Write>, Option<Vec<Value>>) {
         let manifests = self.manifests;
         let mut revisions: Vec<_> = self.target.iter().chain(&self.current).chain(&self.rejected).collect();
         revisions.dedup_by_key(|revision| revision.name.clone());
-        // These are stored even before the status names them: they hold what was generated, and affect nothing yet.
+        // Revisions are stored even before the status names them: they hold what was generated, and affect nothing yet.
         let records = revisions.iter().map(|revision| manifests.apply(manifests.revision(revision)));
         if self.must_announce() {
             return (records.flatten().collect(), None);

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use trueup_reconcile::Write;
 use trueup_registry::copies::Sharing;
 
-use crate::world::{Pod, World};
+use crate::world::{RunningPod, World};
 
 const KYMAS: &str = "kyma-system/kyma-gateway";
 
@@ -10,7 +10,7 @@ fn exposed() -> World {
     let mut world = World::installed();
     world.gateways.extend([(KYMAS, json!(["*.example.com"])), ("edge/private", json!(["./*", "shop/a.example.org"]))]);
     world.edit(json!({"externalAccess": {"enabled": true}}));
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
     world
 }
 
@@ -25,10 +25,10 @@ fn routed_host(world: &World) -> &Value {
 fn a_taken_port_is_given_up_and_the_one_found_is_kept() {
     let mut world = World::new(json!({}));
     world.taken_ports.push(32137);
-    world.run(Pod::Serves);
+    world.run(RunningPod::Serves);
     world.taken_ports.clear();
     world.remove("Service", "dockerregistry");
-    world.run(Pod::Serves);
+    world.run(RunningPod::Serves);
     assert_eq!(world.status()["internalAccess"]["pullAddress"], "localhost:30001");
     assert_eq!(world.secret_key("dockerregistry-config", "pullRegAddr"), "localhost:30001");
 }
@@ -38,10 +38,10 @@ fn the_host_follows_from_the_gateway_or_the_spec() {
     let mut world = exposed();
     assert_eq!(routed_host(&world), "registry-default-shop.example.com");
     world.edit(json!({"externalAccess": {"enabled": true, "gateway": "edge/private", "host": "A.example.org"}}));
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
     assert_eq!(routed_host(&world), "a.example.org");
     world.edit(json!({}));
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
     assert_eq!((routed_host(&world), &world.status()["externalAccess"]), (&Value::Null, &json!({"enabled": "False"})));
 }
 
@@ -57,7 +57,7 @@ fn a_route_that_cannot_work_leaves_the_old_one() {
     ] {
         let mut world = exposed();
         world.edit(json!({"externalAccess": {"enabled": true, "gateway": gateway, "host": host}}));
-        assert_eq!(world.run(Pod::Serves), ["Warning"]);
+        assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
         assert!(world.message().contains(why), "{}", world.message());
         assert_eq!(routed_host(&world), "registry-default-shop.example.com");
     }
@@ -67,19 +67,19 @@ fn a_route_that_cannot_work_leaves_the_old_one() {
 fn a_route_is_withdrawn_with_its_gateway_or_when_asked_whatever_else_is_wrong() {
     let mut world = exposed();
     world.gateways.remove(KYMAS);
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert_eq!(routed_host(&world), &Value::Null);
 
     let mut world = exposed();
     world.edit(json!({"storage": {"pvc": {"name": "absent"}}}));
-    assert_eq!(world.run(Pod::Starts), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Starts), ["Warning"]);
     assert_eq!(routed_host(&world), &Value::Null);
 }
 
 #[test]
 fn without_istio_the_registry_still_installs() {
     let mut world = World::new(json!({"externalAccess": {"enabled": true}}));
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Warning"]);
     assert!(world.message().contains("needs Istio"));
     assert_eq!(world.status()["internalAccess"]["enabled"], "True");
 }
@@ -135,7 +135,7 @@ fn a_server_that_never_sees_a_request_admits_no_host() {
     ] {
         let mut world = exposed();
         world.server = json!({"port": {"protocol": protocol}, "tls": tls});
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert_eq!(
             (world.status()["state"].as_str(), routed_host(&world).is_null()),
             (Some(state), state == "Warning"),

@@ -2,24 +2,24 @@ use serde_json::{Value, from_value, json};
 use trueup_api::DockerRegistry;
 use trueup_registry::{names::FINALIZER, served};
 
-use crate::world::{Pod, World};
+use crate::world::{RunningPod, World};
 
 const CREDENTIALS: &str = "dockerregistry-config";
 
 /// The pod of a world in which only `registry:1` and Kyma's image exist.
-fn by_image(pod: &Value) -> Pod {
+fn by_image(pod: &Value) -> RunningPod {
     let image = &pod["containers"][0]["image"];
-    if image == "registry:1" || image == "kyma" { Pod::Serves } else { Pod::LacksImage }
+    if image == "registry:1" || image == "kyma" { RunningPod::Serves } else { RunningPod::LacksImage }
 }
 
 #[test]
 fn nothing_is_advertised_before_it_serves() {
     let mut world = World::new(json!({}));
-    assert_eq!(world.run(Pod::Starts), ["Processing"]);
+    assert_eq!(world.run(RunningPod::Starts), ["Processing"]);
     assert_eq!((&world.status()["internalAccess"], &world.status()["storage"]), (&json!({}), &Value::Null));
     assert_eq!(world.condition("Installed")["status"], "Unknown");
 
-    assert_eq!(world.run(Pod::Serves), ["Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Ready"]);
     assert_eq!(world.statuses.len(), 1);
     assert_eq!(world.status()["internalAccess"]["pullAddress"], "localhost:32137");
     let htpasswd = world.file("htpasswd");
@@ -33,10 +33,10 @@ fn ready_leaves_before_the_deployment_changes() {
     let mut world = World::installed();
     let before = world.deployment().clone();
     world.edit(json!({"logging": {"level": "debug", "format": "console", "accessLogEnabled": true}}));
-    world.pass(Pod::Serves);
+    world.pass(RunningPod::Serves);
     assert_eq!((&world.status()["state"], world.deployment()), (&json!("Processing"), &before));
 
-    world.run(Pod::Serves);
+    world.run(RunningPod::Serves);
     let log = &world.config()["log"];
     assert_eq!(json!([log["level"], log["formatter"], log["accesslog"]["disabled"]]), json!(["debug", "text", false]));
     assert_eq!(world.objects.iter().filter(|object| object["data"]["revision.json"].is_string()).count(), 1);
@@ -45,10 +45,10 @@ fn ready_leaves_before_the_deployment_changes() {
 #[test]
 fn a_lost_pod_is_degraded() {
     let mut world = World::installed();
-    assert_eq!(world.run(Pod::Starts), ["Processing"]);
+    assert_eq!(world.run(RunningPod::Starts), ["Processing"]);
     assert_eq!(world.condition("Ready")["reason"], "Degraded");
-    assert_eq!(world.run(Pod::LacksImage), ["Error"]);
-    assert_eq!(world.run(Pod::Serves), ["Ready"]);
+    assert_eq!(world.run(RunningPod::LacksImage), ["Error"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Ready"]);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_failed_change_is_undone_once_and_retried_only_when_asked() {
     assert_eq!(world.run_with(by_image), ["Processing", "Error"]);
     assert!(world.message().contains("rolled back") && world.message().contains("registry:typo"));
     assert_eq!(world.deployment(), &good);
-    assert!(!world.pass(Pod::Serves));
+    assert!(!world.pass(RunningPod::Serves));
 
     world.resource["metadata"]["annotations"] = json!({"trueup.dev/retry": "1"});
     assert_eq!(world.run_with(by_image), ["Processing", "Error"]);
@@ -78,7 +78,7 @@ fn any_one_lost_object_but_the_claim_comes_back_with_the_same_credentials_and_po
         let (kind, name) = (object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
         let mut world = World::installed();
         world.remove(kind, name);
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert_eq!(world.status()["state"], "Ready", "{kind} {name}");
         assert_eq!(world.objects.len(), installed.objects.len(), "{kind} {name}");
         assert_eq!(world.get("Secret", CREDENTIALS), installed.get("Secret", CREDENTIALS), "{kind} {name}");
@@ -94,7 +94,7 @@ fn drift_is_repaired_and_placement_is_left_to_the_user() {
     pod["containers"][0]["args"] = json!(["--help"]);
     pod["nodeSelector"] = json!({"pool": "a"});
     world.get_mut("Service", "dockerregistry")["spec"]["selector"]["extra"] = "label".into();
-    world.run(Pod::Serves);
+    world.run(RunningPod::Serves);
     wanted["template"]["spec"]["nodeSelector"] = json!({"pool": "a"});
     assert_eq!(world.deployment(), &wanted);
     assert_eq!(world.get("Service", "dockerregistry")["spec"]["selector"]["extra"], Value::Null);
@@ -107,7 +107,7 @@ fn an_edited_revision_is_never_run() {
     let edited = world.secret_key(&name, "revision.json").replace("registry:1", "other:1");
     world.put_secret(&name, &[("revision.json", &edited)]);
     world.edit(json!({"storage": {"pvc": {"name": "absent"}}}));
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert_eq!(world.deployment(), &before);
 }
 
@@ -116,7 +116,7 @@ fn another_applications_service_is_left_alone() {
     let mut world = World::new(json!({}));
     let theirs = json!({"kind": "Service", "metadata": {"name": "dockerregistry"}, "spec": {"selector": {"app": "x"}}});
     world.objects.push(theirs.clone());
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert_eq!(world.objects, [theirs]);
 }
 
@@ -145,7 +145,7 @@ fn kymas_emptydir_is_not_reported_as_the_s3_that_it_claimed() {
 
 #[test]
 fn kymas_emptydir_is_given_up_only_by_the_user() {
-    for pod in [Pod::Serves, Pod::Starts] {
+    for pod in [RunningPod::Serves, RunningPod::Starts] {
         let mut world = on_kymas_emptydir(&json!({"deleteEnabled": true}), "filesystem");
         let before = world.deployment().clone();
         assert_eq!(world.run(pod), ["Warning"]);
@@ -153,7 +153,7 @@ fn kymas_emptydir_is_given_up_only_by_the_user() {
         assert_eq!(world.deployment(), &before);
 
         world.remove("Deployment", "dockerregistry");
-        assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+        assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
         assert!(!world.get("PersistentVolumeClaim", "dockerregistry").is_null());
     }
 }
@@ -175,9 +175,9 @@ fn clients_get_a_new_password_only_once_the_registry_takes_it() {
 
         world.edit(json!({}));
         world.image = "registry:1";
-        assert_eq!(world.run(Pod::Starts), ["Processing"]);
+        assert_eq!(world.run(RunningPod::Starts), ["Processing"]);
         assert_eq!(world.secret_key(CREDENTIALS, ".dockerconfigjson"), login);
-        world.pass(Pod::Serves);
+        world.pass(RunningPod::Serves);
         assert_eq!(world.status()["state"], "Ready");
         assert!(bcrypt::verify("new", world.file("htpasswd").trim().split_once(':').unwrap().1).unwrap());
         assert_ne!(world.secret_key(CREDENTIALS, ".dockerconfigjson"), login);
@@ -191,10 +191,10 @@ fn a_password_that_is_set_during_any_pass_is_never_overwritten() {
         let mut world = World::installed();
         world.edit_key(CREDENTIALS, "password", "first");
         for _ in 0..passes_before {
-            world.pass(Pod::Serves);
+            world.pass(RunningPod::Serves);
         }
-        world.pass_during(Pod::Serves, |world| world.edit_key(CREDENTIALS, "password", "second"));
-        world.run(Pod::Serves);
+        world.pass_during(RunningPod::Serves, |world| world.edit_key(CREDENTIALS, "password", "second"));
+        world.run(RunningPod::Serves);
         assert_eq!(world.secret_key(CREDENTIALS, "password"), "second", "after {passes_before} passes");
         assert!(bcrypt::verify("second", world.file("htpasswd").trim().split_once(':').unwrap().1).unwrap());
     }
@@ -206,7 +206,7 @@ fn unusable_credentials_are_put_back_with_a_warning() {
         let mut world = World::installed();
         let before = world.get("Secret", CREDENTIALS).clone();
         world.set_key(CREDENTIALS, key, value);
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert_eq!(world.get("Secret", CREDENTIALS), &before);
         assert_eq!(world.repairs, ["CredentialsRestored"]);
     }
@@ -218,17 +218,17 @@ fn a_claim_that_is_being_deleted_is_a_warning_and_keeps_its_pod() {
     let before = world.deployment().clone();
     world.get_mut("PersistentVolumeClaim", "dockerregistry")["metadata"]["deletionTimestamp"] =
         "2026-01-01T00:00:00Z".into();
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert!(world.message().contains("is being deleted"), "{}", world.message());
     world.edit(json!({"logging": {"level": "debug"}}));
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert_eq!(world.deployment(), &before);
 
     world.remove("PersistentVolumeClaim", "dockerregistry");
-    assert_eq!(world.run(Pod::Starts), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Starts), ["Warning"]);
     assert!(world.get("PersistentVolumeClaim", "dockerregistry").is_null(), "its name is free for a restored volume");
     world.obey("Ready");
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
     assert_eq!(world.repairs, ["ClaimReplaced"]);
 }
 
@@ -239,10 +239,10 @@ fn deletion_keeps_the_claim_unless_asked_and_says_deleted_last() {
         world.resource["metadata"]["annotations"] = json!({"trueup.dev/delete-volume": annotation});
         world.resource["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
         for _ in 0..2 {
-            world.pass(Pod::Serves);
+            world.pass(RunningPod::Serves);
             assert_eq!((&world.condition("Deleted")["status"], world.is_released), (&json!("Unknown"), false));
         }
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert!(world.condition("Deleted")["status"] == "True" && world.is_released);
         let left: Vec<_> = world.objects.iter().map(|object| &object["kind"]).collect();
         assert_eq!(left, if keeps_claim { vec!["PersistentVolumeClaim"] } else { vec![] });

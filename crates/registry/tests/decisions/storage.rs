@@ -1,7 +1,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use crate::world::{Pod, World};
+use crate::world::{RunningPod, World};
 
 const GOOGLE_KEY: &str = r#"{"type": "service_account"}"#;
 const S3_KEYS: [(&str, &str); 2] = [("accessKey", "id"), ("secretKey", "hush\n")];
@@ -18,7 +18,7 @@ fn switched_to(storage: &Value, keys: Keys) -> World {
     let mut world = World::installed();
     world.put_secret("keys", keys);
     world.edit(json!({"storage": storage}));
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"], "{}", world.message());
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"], "{}", world.message());
     assert!(!world.get("PersistentVolumeClaim", "dockerregistry").is_null());
     world
 }
@@ -85,7 +85,7 @@ fn a_users_claim_is_mounted_and_surges_only_if_it_can_be_shared() {
         let claim =
             json!({"kind": "PersistentVolumeClaim", "metadata": {"name": "mine"}, "spec": {"accessModes": [mode]}});
         world.objects.push(claim);
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert_eq!(json!([world.status()["storage"], world.status()["pvc"]]), json!(["pvc", "mine"]));
         assert_eq!(world.deployment()["template"]["spec"]["volumes"][1]["persistentVolumeClaim"]["claimName"], "mine");
         assert_eq!(world.deployment()["strategy"]["type"], strategy);
@@ -115,12 +115,12 @@ fn a_spec_that_cannot_work_changes_nothing_and_says_why() {
         world.put_secret("keys", &[S3_KEYS[0], S3_KEYS[1], ("sas_token", "hush"), ("accountkey", "hush")]);
         let before = world.deployment().clone();
         world.edit(json!({"storage": storage}));
-        assert_eq!(world.run(Pod::Serves), ["Warning"], "{why}");
+        assert_eq!(world.run(RunningPod::Serves), ["Warning"], "{why}");
         assert!(world.message().contains(why) && !world.message().contains("hush"), "{}", world.message());
         assert_eq!((&world.status()["storage"], world.deployment()), (&json!("filesystem"), &before));
 
         world.remove("Deployment", "dockerregistry");
-        world.run(Pod::Serves);
+        world.run(RunningPod::Serves);
         assert_eq!(world.deployment(), &before, "the last good installation is still repaired");
     }
 }
@@ -140,9 +140,9 @@ fn users_text_stays_text() {
 fn a_rotated_key_is_rolled_out_and_a_deleted_one_is_survived() {
     let mut world = switched_to(&s3(&json!({})), &S3_KEYS);
     world.put_secret("keys", &[("accessKey", "id"), ("secretKey", "new")]);
-    assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
     world.remove("Secret", "keys");
-    assert_eq!(world.run(Pod::Serves), ["Warning"]);
+    assert_eq!(world.run(RunningPod::Serves), ["Warning"]);
     assert_eq!(world.config()["storage"]["s3"]["secretkey"], "new");
 }
 

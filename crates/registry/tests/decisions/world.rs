@@ -7,14 +7,14 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
 use trueup_health::Grace;
 use trueup_reconcile::{State, Write, json::drop_nulls};
-use trueup_registry::{Check, Finding, Gateway, LastCheck, Observation, Scope, Settings, plan};
+use trueup_registry::{Check, CheckResult, Gateway, LastCheck, RegistryObservation, RegistrySettings, Scope, plan};
 
 pub const REGISTRY: &str = "dockerregistry";
 pub const TRIAL: &str = "dockerregistry-trial";
 const LONG_AGO: &str = "2026-01-01T00:00:00Z";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pod {
+pub enum RunningPod {
     Serves,
     Starts,
     LacksImage,
@@ -39,9 +39,9 @@ pub struct World {
     /// The reason of each repair that was reported.
     pub repairs: Vec<&'static str>,
     /// What a comparison of images finds.
-    pub comparison: Finding,
+    pub comparison: CheckResult,
     /// What it finds instead, if the registry's own pod is compared with the earlier store.
-    pub last_comparison: Finding,
+    pub last_comparison: CheckResult,
     /// Each check of a store: the pod's Deployment, whether it was to write, and which images were to be compared.
     pub checks: Vec<(&'static str, bool, Option<Scope>)>,
     /// The protocol and the TLS settings of every Gateway's server.
@@ -63,7 +63,7 @@ impl World {
         let mut resource = json!({"apiVersion": "operator.kyma-project.io/v1alpha1", "kind": "DockerRegistry"});
         (resource["metadata"], resource["spec"]) = (metadata, spec);
         let (objects, gateways, taken_ports, statuses, is_released, shared, repairs, passes) = Default::default();
-        let (image, comparison, checks) = ("registry:1", Finding::Passed, Vec::new());
+        let (image, comparison, checks) = ("registry:1", CheckResult::Passed, Vec::new());
         let server = json!({"port": {"protocol": "HTTPS"}, "tls": {"mode": "SIMPLE"}});
         Self {
             resource,
@@ -76,7 +76,7 @@ impl World {
             shared,
             repairs,
             comparison,
-            last_comparison: Finding::Passed,
+            last_comparison: CheckResult::Passed,
             checks,
             server,
             has_images: false,
@@ -91,7 +91,7 @@ impl World {
     /// A Ready registry on the managed claim.
     pub fn installed() -> Self {
         let mut world = Self::new(json!({}));
-        assert_eq!(world.run(Pod::Serves), ["Processing", "Ready"]);
+        assert_eq!(world.run(RunningPod::Serves), ["Processing", "Ready"]);
         world
     }
 
@@ -176,12 +176,12 @@ impl World {
     }
 
     /// Makes passes until one writes nothing, and returns the states that a watcher saw.
-    pub fn run(&mut self, pod: Pod) -> Vec<String> {
+    pub fn run(&mut self, pod: RunningPod) -> Vec<String> {
         self.run_with(|_| pod)
     }
 
     /// As [`run`](Self::run), with each pod's fate depending on its spec.
-    pub fn run_with(&mut self, pod: impl Fn(&Value) -> Pod) -> Vec<String> {
+    pub fn run_with(&mut self, pod: impl Fn(&Value) -> RunningPod) -> Vec<String> {
         self.statuses.clear();
         assert!((0..20).any(|_| !self.pass_with(&pod, |_| {})), "it never came to rest");
         let mut states: Vec<String> =
@@ -202,16 +202,16 @@ impl World {
     }
 
     /// Returns whether it wrote anything.
-    pub fn pass(&mut self, pod: Pod) -> bool {
+    pub fn pass(&mut self, pod: RunningPod) -> bool {
         self.pass_during(pod, |_| {})
     }
 
     /// A pass in which somebody else acts between its reads and its writes.
-    pub fn pass_during(&mut self, pod: Pod, meanwhile: impl FnOnce(&mut Self)) -> bool {
+    pub fn pass_during(&mut self, pod: RunningPod, meanwhile: impl FnOnce(&mut Self)) -> bool {
         self.pass_with(&|_| pod, meanwhile)
     }
 
-    fn pass_with(&mut self, pod: &impl Fn(&Value) -> Pod, meanwhile: impl FnOnce(&mut Self)) -> bool {
+    fn pass_with(&mut self, pod: &impl Fn(&Value) -> RunningPod, meanwhile: impl FnOnce(&mut Self)) -> bool {
         self.objects.retain(|object| object["metadata"]["labels"]["pod-template-hash"].is_null());
         for deployment in [REGISTRY, TRIAL] {
             self.run_controllers(deployment, pod(self.pod_spec(deployment)));
@@ -228,7 +228,7 @@ impl World {
             None => Gateway::Missing,
         };
         let gateways = trueup_registry::gateways(&resource).into_iter().map(|(space, name)| format!("{space}/{name}"));
-        let mut observation = Observation {
+        let mut observation = RegistryObservation {
             gateways: gateways.map(|name| (name.clone(), gateway(&name))).collect(),
             resource,
             objects: self.objects.clone(),
@@ -238,7 +238,7 @@ impl World {
             last_check: self.last_check.clone(),
             now: self.now,
         };
-        let settings = Settings { image: self.image.into(), grace: Grace::default() };
+        let settings = RegistrySettings { image: self.image.into(), grace: Grace::default() };
         observation.finding = plan(&observation, &settings).check.map(|check| self.make(&check, pod));
         let plan = plan(&observation, &settings);
         assert!(plan.check.is_none());
@@ -278,26 +278,28 @@ impl World {
         &self.get("Deployment", deployment)["spec"]["template"]["spec"]
     }
 
-    fn make(&mut self, check: &Check, pod: &impl Fn(&Value) -> Pod) -> Finding {
+    fn make(&mut self, check: &Check, pod: &impl Fn(&Value) -> RunningPod) -> CheckResult {
         let (Check::Health(server) | Check::Storage { server, .. } | Check::Use { server, .. }) = check;
         assert_eq!(server.address.to_string(), "192.0.2.1:5000", "only a pod's own address is called");
         let deployment = if server.pod.starts_with(TRIAL) { TRIAL } else { REGISTRY };
         let fate = pod(self.pod_spec(deployment));
         let (writes, mark, comparison) = match check {
-            Check::Health(_) => return Finding::Failed("cannot use its storage".into()),
-            Check::Use { writes, .. } if self.has_images || *writes && fate == Pod::Serves => return Finding::InUse,
-            Check::Use { .. } => return Finding::Passed,
+            Check::Health(_) => return CheckResult::Failed("cannot use its storage".into()),
+            Check::Use { writes, .. } if self.has_images || *writes && fate == RunningPod::Serves => {
+                return CheckResult::InUse;
+            }
+            Check::Use { .. } => return CheckResult::Passed,
             Check::Storage { writes, mark, comparison, .. } => (writes, mark, comparison),
         };
         self.checks.push((deployment, *writes, comparison.as_ref().map(|comparison| comparison.scope)));
-        if *writes && fate == Pod::CannotWrite {
-            return Finding::Failed("cannot write to its storage".into());
+        if *writes && fate == RunningPod::CannotWrite {
+            return CheckResult::Failed("cannot write to its storage".into());
         }
         self.marks.extend(writes.then(|| mark.clone()));
-        let Some(comparison) = comparison else { return Finding::Passed };
+        let Some(comparison) = comparison else { return CheckResult::Passed };
         let finding = match &comparison.with {
-            None if matches!(self.comparison, Finding::Unreadable(_)) => self.comparison.clone(),
-            None => Finding::NotCompared("the registry that has them doesn't serve".into()),
+            None if matches!(self.comparison, CheckResult::Unreadable(_)) => self.comparison.clone(),
+            None => CheckResult::NotCompared("the registry that has them doesn't serve".into()),
             Some(with) if deployment == REGISTRY => {
                 assert!(with.pod.starts_with(TRIAL));
                 self.last_comparison.clone()
@@ -305,7 +307,7 @@ impl World {
             Some(_) => self.comparison.clone(),
         };
         let finds_mark = comparison.mark.as_ref().is_some_and(|mark| self.marks.contains(mark));
-        if finds_mark && matches!(finding, Finding::NotCompared(_)) { Finding::Passed } else { finding }
+        if finds_mark && matches!(finding, CheckResult::NotCompared(_)) { CheckResult::Passed } else { finding }
     }
 
     fn conflicts_with(&self, write: &Write) -> bool {
@@ -348,14 +350,14 @@ impl World {
     }
 
     /// A pod is replaced at once, and its UID is the revision that it runs.
-    fn run_controllers(&mut self, name: &str, pod: Pod) {
+    fn run_controllers(&mut self, name: &str, pod: RunningPod) {
         if self.get("Deployment", name).is_null() {
             return;
         }
         let spec = self.pod_spec(name).clone();
-        let passes_probe = matches!(pod, Pod::Serves | Pod::CannotWrite);
+        let passes_probe = matches!(pod, RunningPod::Serves | RunningPod::CannotWrite);
         let (runs, is_ready) =
-            (passes_probe || pod == Pod::LacksStore, passes_probe && spec["readinessGates"].is_null());
+            (passes_probe || pod == RunningPod::LacksStore, passes_probe && spec["readinessGates"].is_null());
         let serving = u8::from(is_ready);
         let deployment = self.get_mut("Deployment", name);
         let generation = deployment["metadata"]["generation"].as_u64().unwrap_or(1);
@@ -370,7 +372,7 @@ impl World {
             let metadata = json!({"namespace": "shop", "name": name, "labels": labels, "ownerReferences": owners});
             json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})
         };
-        let waiting = if pod == Pod::LacksImage { "ErrImagePull" } else { "ContainerCreating" };
+        let waiting = if pod == RunningPod::LacksImage { "ErrImagePull" } else { "ContainerCreating" };
         let state =
             if runs { json!({"running": {"startedAt": LONG_AGO}}) } else { json!({"waiting": {"reason": waiting}}) };
         let condition = |kind, holds| json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastTransitionTime": LONG_AGO});

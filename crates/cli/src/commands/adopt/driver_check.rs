@@ -10,13 +10,13 @@ use serde_json::Value;
 use trueup_api::{StatefulRollout, Trial, names::TRIAL};
 use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
 
-use crate::{output::remark, target::Namespace};
+use crate::{output::remark, target::NamespaceClient};
 
 /// There may be no operator yet.
 const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What can be seen through the API server: Secrets and their keys, Services, and a port that is closed.
-pub async fn before_adopting(namespace: &Namespace, manifest: &Value) -> anyhow::Result<()> {
+pub async fn before_adopting(namespace: &NamespaceClient, manifest: &Value) -> anyhow::Result<()> {
     match dry_run_rollout(namespace.kube.clone(), &StatefulRollout::deserialize(manifest)?).await {
         Ok(dry_run) => {
             let faults: Vec<String> = dry_run.warnings.into_iter().map(|fault| fault.message).collect();
@@ -32,7 +32,7 @@ pub async fn before_adopting(namespace: &Namespace, manifest: &Value) -> anyhow:
 }
 
 /// A rollout with a driver may have been deleted in mid-update, perhaps as its driver had stopped a bad template.
-pub async fn none_is_missed(namespace: &Namespace, set: &StatefulSet) -> anyhow::Result<()> {
+pub async fn none_is_missed(namespace: &NamespaceClient, set: &StatefulSet) -> anyhow::Result<()> {
     let selector = set.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()).ok());
     let (api, params) = (namespace.kube.api::<Pod>(&namespace.name), ListParams::default());
     // Adopting takes no right to read pods.
@@ -51,7 +51,7 @@ pub async fn none_is_missed(namespace: &Namespace, set: &StatefulSet) -> anyhow:
 }
 
 /// Only the operator can log in to the application. What it finds is in the rollout's first status.
-pub async fn after_adopting(namespace: &Namespace, name: &str) -> anyhow::Result<()> {
+pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::Result<()> {
     // The CRD gives a new one a status with no conditions.
     let has_status = |rollout: Option<&StatefulRollout>| {
         rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get("Ready")).is_some()

@@ -24,14 +24,14 @@ use crate::{
     field_managers,
     other_operator::other_operator,
     output::{self, remark, say},
-    target::{Named, Namespace, Owner, Target},
+    target::{Named, NamespaceClient, Owner, TargetArgs},
 };
 
 #[derive(Args)]
 #[command(mut_arg("resource", |arg| arg.value_name("sts/NAME").help("The StatefulSet")))]
-pub struct Adopt {
+pub struct AdoptArgs {
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 
     /// Change nothing: check with the API server, and print the StatefulRollout that would be created
     #[arg(long)]
@@ -53,7 +53,7 @@ pub struct Adopt {
     driver: DriverFlags,
 }
 
-impl Adopt {
+impl AdoptArgs {
     pub async fn run(self) -> anyhow::Result<()> {
         let Named::Set(name) = self.target.named()? else { bail!("only a StatefulSet can be adopted: name sts/NAME") };
         // Only what was asked for. The CRD supplies the defaults.
@@ -151,7 +151,7 @@ fn check_claimant(claimant: &StatefulRollout, set: &str, has_settings: bool) -> 
 }
 
 /// By server-side apply. A plain create would own every defaulted field, and a chart that sets one would conflict.
-async fn create(namespace: &Namespace, name: &str, manifest: &Value, dry_run: bool) -> anyhow::Result<()> {
+async fn create(namespace: &NamespaceClient, name: &str, manifest: &Value, dry_run: bool) -> anyhow::Result<()> {
     let (api, what) = (namespace.rollouts(), format!("create StatefulRollout {name}"));
     ensure!(
         namespace.kube.send(what.clone(), api.get_metadata_opt(name)).await?.is_none(),
@@ -167,7 +167,7 @@ async fn create(namespace: &Namespace, name: &str, manifest: &Value, dry_run: bo
     }
 }
 
-async fn set_on_delete(namespace: &Namespace, set: &StatefulSet, dry_run: bool) -> anyhow::Result<()> {
+async fn set_on_delete(namespace: &NamespaceClient, set: &StatefulSet, dry_run: bool) -> anyhow::Result<()> {
     let strategy = json!(set.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()));
     if strategy["type"] == "OnDelete" && set.annotations().contains_key(EARLIER_STRATEGY) {
         return Ok(());

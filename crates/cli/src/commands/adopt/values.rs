@@ -4,15 +4,15 @@ use regex::Regex;
 use serde_json::Value;
 use trueup_api::Duration;
 
-type Parsed<T> = Result<T, &'static str>;
+type FlagResult<T> = Result<T, &'static str>;
 
 /// The text is kept as it is, since a chart that says `90s` would conflict with `1m30s`.
-pub fn duration(text: &str) -> Parsed<String> {
+pub fn duration(text: &str) -> FlagResult<String> {
     let is_valid = !text.is_empty() && Regex::new(Duration::PATTERN).is_ok_and(|pattern| pattern.is_match(text));
     is_valid.then(|| text.into()).ok_or(Duration::EXPECTED)
 }
 
-pub fn budget(text: &str) -> Parsed<Value> {
+pub fn budget(text: &str) -> FlagResult<Value> {
     let up_to = |text: &str, most: u32| text.parse::<u32>().ok().filter(|number| (1..=most).contains(number));
     let budget = match text.strip_suffix('%') {
         Some(percent) => up_to(percent, 100).map(|percent| format!("{percent}%").into()),
@@ -26,7 +26,7 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn assert_sorts<T>(parse: fn(&str) -> Parsed<T>, good: &[&str], bad: &[&str]) {
+    fn assert_sorts<T>(parse: fn(&str) -> FlagResult<T>, good: &[&str], bad: &[&str]) {
         let accepted: Vec<&str> = good.iter().chain(bad).copied().filter(|text| parse(text).is_ok()).collect();
         assert_eq!(accepted, good);
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::time::{Instant, sleep, timeout_at};
 use trueup_audit::Audit;
-use trueup_cluster::{Catalog, Change, Cluster, ReadError, Selection, Source};
+use trueup_cluster::{ApiCatalog, ClusterReader, ReadError, Selection, Source, SourceChange};
 use trueup_health::Rules;
 
 use crate::connection::Connection;
@@ -39,8 +39,8 @@ pub async fn watch(
     span: Duration,
     audit: &mut Audit,
 ) -> anyhow::Result<Exit> {
-    let cluster = Cluster::connect(connection.kubeconfig.as_deref(), connection.context.as_deref()).await?;
-    let catalog = Catalog::discover(&cluster).await?;
+    let cluster = ClusterReader::connect(connection.kubeconfig.as_deref(), connection.context.as_deref()).await?;
+    let catalog = ApiCatalog::discover(&cluster).await?;
     let selected: BTreeSet<_> = selection.sources(&catalog, cluster.default_namespace())?.into_iter().collect();
     rules::check_against_clusters(rules, [&catalog].into_iter(), selection);
     if let Some(name) = selected.iter().find_map(|source| source.namespace.as_deref())
@@ -50,7 +50,7 @@ pub async fn watch(
         remark(&format!("warning: there is no namespace {name}"));
     }
     let sources: Vec<_> = selected.union(&neighbours(&selected, &catalog)).cloned().collect();
-    let mut feeds: Vec<_> = sources.iter().map(|source| Feed::new(source, selected.contains(source))).collect();
+    let mut feeds: Vec<_> = sources.iter().map(|source| WatchFeed::new(source, selected.contains(source))).collect();
 
     let (sender, mut changes) = unbounded_channel();
     let mut watches = pin!(join_all(sources.iter().enumerate().map(|(index, source)| {
@@ -64,9 +64,9 @@ pub async fn watch(
         }
     };
 
-    while feeds.iter().any(|feed| feed.health == Health::Starting) {
+    while feeds.iter().any(|feed| feed.health == WatchState::Starting) {
         match next_change().await {
-            (index, Change::Interrupted(error)) if feeds[index].is_selected => bail!(error),
+            (index, SourceChange::Interrupted(error)) if feeds[index].is_selected => bail!(error),
             (index, change) => feeds[index].take(change, audit),
         }
     }
@@ -84,13 +84,14 @@ pub async fn watch(
     let newest = feeds.iter().map(|feed| feed.newest).max().unwrap_or(0);
     let stragglers = Instant::now() + STRAGGLERS;
     while let Ok((index, change)) = timeout_at(stragglers, next_change()).await {
-        if matches!(&change, Change::Applied(object) | Change::Deleted(object) if version(object) <= newest) {
+        if matches!(&change, SourceChange::Applied(object) | SourceChange::Deleted(object) if version(object) <= newest)
+        {
             feeds[index].take(change, audit);
         }
     }
     Ok(match feeds.iter().map(|feed| feed.health).max() {
-        Some(Health::Down) => Exit::CouldNotJudge,
-        Some(Health::HadGap) => Exit::NotReady,
+        Some(WatchState::Down) => Exit::CouldNotJudge,
+        Some(WatchState::HadGap) => Exit::NotReady,
         _ => Exit::Ready,
     })
 }
@@ -104,7 +105,7 @@ fn interruption() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async move { signal.recv().await.unwrap_or_default() })
 }
 
-fn neighbours(selected: &BTreeSet<Source>, catalog: &Catalog) -> BTreeSet<Source> {
+fn neighbours(selected: &BTreeSet<Source>, catalog: &ApiCatalog) -> BTreeSet<Source> {
     let owners = selected.iter().filter(|source| source.resource.namespaced && source.resource.kind != "Pod");
     let around = |owner: &Source| {
         let served = NEIGHBOURS.iter().filter_map(|(api_version, kind)| catalog.of_kind(api_version, kind));
@@ -115,7 +116,7 @@ fn neighbours(selected: &BTreeSet<Source>, catalog: &Catalog) -> BTreeSet<Source
 
 /// How a watch has fared, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Health {
+enum WatchState {
     Starting,
     Unbroken,
     /// Neighbours that the user may not see. The selection is audited without them.
@@ -125,32 +126,32 @@ enum Health {
 }
 
 /// One watch's way into the audit.
-struct Feed<'a> {
+struct WatchFeed<'a> {
     source: &'a Source,
     is_selected: bool,
-    health: Health,
+    health: WatchState,
     /// The highest resource version seen.
     newest: u64,
     /// The last state of each object, by UID: a list after a gap shows deletions only as absences.
     alive: HashMap<String, Value>,
 }
 
-impl<'a> Feed<'a> {
+impl<'a> WatchFeed<'a> {
     fn new(source: &'a Source, is_selected: bool) -> Self {
-        Self { source, is_selected, health: Health::Starting, newest: 0, alive: HashMap::new() }
+        Self { source, is_selected, health: WatchState::Starting, newest: 0, alive: HashMap::new() }
     }
 
-    fn take(&mut self, change: Change, audit: &mut Audit) {
+    fn take(&mut self, change: SourceChange, audit: &mut Audit) {
         let plural = &self.source.resource.plural;
         match change {
-            Change::Applied(object) => self.observe(object, false, audit),
-            Change::Deleted(object) => self.observe(object, true, audit),
-            Change::Listed(objects) => {
-                if self.health == Health::Starting {
-                    self.health = Health::Unbroken;
+            SourceChange::Applied(object) => self.observe(object, false, audit),
+            SourceChange::Deleted(object) => self.observe(object, true, audit),
+            SourceChange::Listed(objects) => {
+                if self.health == WatchState::Starting {
+                    self.health = WatchState::Unbroken;
                 } else {
                     remark(&format!("warning: the watch on {plural} had a gap, and may have missed changes"));
-                    self.health = Health::HadGap;
+                    self.health = WatchState::HadGap;
                 }
                 let mut vanished = std::mem::take(&mut self.alive);
                 for object in objects {
@@ -161,9 +162,9 @@ impl<'a> Feed<'a> {
                     self.observe(object, true, audit);
                 }
             }
-            Change::Interrupted(error) => {
+            SourceChange::Interrupted(error) => {
                 let forbidden = matches!(error, ReadError::Forbidden(_)) && !self.is_selected;
-                let health = if forbidden { Health::Forbidden } else { Health::Down };
+                let health = if forbidden { WatchState::Forbidden } else { WatchState::Down };
                 if std::mem::replace(&mut self.health, health) != health {
                     remark(&format!("warning: {plural} are not being audited: {error}"));
                 }

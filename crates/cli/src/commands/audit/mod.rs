@@ -31,7 +31,7 @@ Exit status:
 
 #[derive(clap::Args, Debug)]
 #[command(after_help = AFTER_HELP)]
-pub struct Args {
+pub struct AuditArgs {
     /// What to watch, as for `kubectl get`. The workloads and pods that it owns are audited too
     #[arg(value_name = "TYPE[/NAME]", required_unless_present = "traces")]
     words: Vec<String>,
@@ -55,7 +55,7 @@ pub struct Args {
 
     /// The form of the result
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: print::Format,
+    output: print::AuditFormat,
 
     #[command(flatten)]
     connection: Connection,
@@ -65,7 +65,7 @@ pub struct Args {
     all_namespaces: bool,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(args: AuditArgs) -> anyhow::Result<ExitCode> {
     let rules = rules::load(&args.rules)?;
     let mut audit = Audit::new(Judge::new().with_rules(rules.clone()));
     let unless_found = if args.traces.is_empty() {

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use clap::ValueEnum;
-use trueup_audit::{Finding, Moment, Report};
+use trueup_audit::{AuditReport, Finding, TimelineEntry};
 use trueup_health::Verdict;
 
 use crate::output::{self, Palette, object_name};
 use crate::text::{hanging, printable, terminal_width};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum Format {
+pub enum AuditFormat {
     Table,
     Json,
     Yaml,
@@ -20,15 +20,15 @@ const TITLES: [&str; 6] = ["TIME", "VERSION", "OBJECT", "GENERATION", "VERDICT",
 /// One absurd name must not widen every row.
 const MAX_PADDING: usize = 80;
 
-pub fn report(report: &Report, format: Format) -> anyhow::Result<()> {
+pub fn report(report: &AuditReport, format: AuditFormat) -> anyhow::Result<()> {
     output::result(|out| write(out, report, format))
 }
 
-fn write(out: &mut impl Write, report: &Report, format: Format) -> io::Result<()> {
+fn write(out: &mut impl Write, report: &AuditReport, format: AuditFormat) -> io::Result<()> {
     match format {
-        Format::Json => out.write_all(output::json(report)?.as_bytes())?,
-        Format::Yaml => out.write_all(output::yaml(report)?.as_bytes())?,
-        Format::Table => {
+        AuditFormat::Json => out.write_all(output::json(report)?.as_bytes())?,
+        AuditFormat::Yaml => out.write_all(output::yaml(report)?.as_bytes())?,
+        AuditFormat::Table => {
             for finding in &report.findings {
                 write_finding(out, finding)?;
             }
@@ -58,7 +58,7 @@ fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
     writeln!(out)
 }
 
-fn cells(moment: &Moment) -> [String; 6] {
+fn cells(moment: &TimelineEntry) -> [String; 6] {
     [
         or_dash(moment.time),
         or_dash(moment.resource_version),

@@ -7,7 +7,7 @@ use http::Uri;
 use jiff::SignedDuration;
 use trueup_operator::DataSetOptions;
 
-type Labels = BTreeMap<String, String>;
+type NodeLabels = BTreeMap<String, String>;
 
 #[derive(Args)]
 #[command(next_help_heading = "Elasticsearch (the flags of es-operator)")]
@@ -18,7 +18,7 @@ pub struct EsOperatorFlags {
 
     /// Move pods to nodes with all these labels, if they can go there; repeatable
     #[arg(long, value_name = "KEY=VALUE,...", value_parser = labels)]
-    priority_node_selector: Vec<Labels>,
+    priority_node_selector: Vec<NodeLabels>,
 
     /// Call this URL for every data set [default: a pod behind the data set's Service]
     #[arg(long, value_name = "URL", value_parser = url)]
@@ -41,7 +41,7 @@ pub struct EsOperatorFlags {
     #[arg(long, hide = true)]
     cluster_dns_zone: Option<String>,
     #[arg(long, hide = true, value_parser = labels)]
-    pod_selector: Vec<Labels>,
+    pod_selector: Vec<NodeLabels>,
 }
 
 impl EsOperatorFlags {
@@ -77,7 +77,7 @@ impl EsOperatorFlags {
 }
 
 /// A key alone stands for an empty value.
-fn labels(text: &str) -> Result<Labels, String> {
+fn labels(text: &str) -> Result<NodeLabels, String> {
     let label = |item: &str| match item.split_once('=').unwrap_or((item, "")) {
         (key, value) if key.is_empty() || value.contains('=') => Err(format!("`{item}` is not KEY=VALUE")),
         (key, value) => Ok((key.into(), value.into())),

@@ -4,20 +4,20 @@ use clap::ValueEnum;
 use tracing_subscriber::EnvFilter;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum LogFormat {
+pub enum OperatorLogFormat {
     /// For people
     Text,
     /// One object a line
     Json,
 }
 
-impl LogFormat {
+impl OperatorLogFormat {
     pub fn start(self, debug: bool) {
         let level = if debug { "debug" } else { "info" };
         let filter =
             EnvFilter::try_from_default_env().unwrap_or_else(|_| format!("warn,trueup={level},kube=off").into());
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-        // It would report a failure to write to standard error there too, and panic.
+        // The subscriber would report a failure to write to standard error there too, and panic.
         let log = log.log_internal_errors(false);
         match self {
             Self::Text => {

@@ -14,17 +14,19 @@ use tokio::net::TcpListener;
 use trueup_cluster::Kube;
 use trueup_operator::{Settings, finish_holds, serve};
 
-use self::{es_operator_flags::EsOperatorFlags, listen::listen, log_format::LogFormat, registry_flags::RegistryFlags};
+use self::{
+    es_operator_flags::EsOperatorFlags, listen::listen, log_format::OperatorLogFormat, registry_flags::RegistryFlags,
+};
 use crate::{
     connection::Connection,
-    controllers::{Controller, Controllers},
+    controllers::{ControllerName, Controllers},
     grace::GraceFlags,
     report::Exit,
 };
 
 #[derive(Args)]
 #[command(mut_arg("namespace", |arg| arg.help("Watch only this namespace [default: all]")))]
-pub struct Operator {
+pub struct OperatorArgs {
     #[command(flatten)]
     controllers: Controllers,
 
@@ -38,7 +40,7 @@ pub struct Operator {
 
     /// How to write the log
     #[arg(long, value_name = "FORMAT", default_value = "text")]
-    log_format: LogFormat,
+    log_format: OperatorLogFormat,
 
     #[command(flatten)]
     connection: Connection,
@@ -53,12 +55,12 @@ pub struct Operator {
     registry: RegistryFlags,
 }
 
-impl Operator {
+impl OperatorArgs {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let format = self.log_format;
         format.start(self.elasticsearch.debug);
         match self.operate().await {
-            Err(error) if format == LogFormat::Json => {
+            Err(error) if format == OperatorLogFormat::Json => {
                 tracing::error!("{error:#}");
                 Ok(Exit::CouldNotJudge.into())
             }
@@ -67,12 +69,12 @@ impl Operator {
     }
 
     async fn operate(mut self) -> anyhow::Result<ExitCode> {
-        let has_data_sets = self.controllers.include(Controller::Elasticsearch);
+        let has_data_sets = self.controllers.include(ControllerName::Elasticsearch);
         ensure!(
             has_data_sets || !self.elasticsearch.need_controller(),
             "--operator-id, --priority-node-selector and --elasticsearch-endpoint need --controllers elasticsearch"
         );
-        let has_registries = self.controllers.include(Controller::Registry);
+        let has_registries = self.controllers.include(ControllerName::Registry);
         ensure!(
             has_registries || !self.registry.need_controller(),
             "--registry-image and --registry-credentials need --controllers registry"
@@ -95,8 +97,8 @@ impl Operator {
             namespace: self.connection.namespace,
             election: self.leader_elect.then_some(home),
             grace: self.grace.grace(),
-            rollouts: self.controllers.include(Controller::Rollout),
-            postgres: self.controllers.include(Controller::Postgres),
+            rollouts: self.controllers.include(ControllerName::Rollout),
+            postgres: self.controllers.include(ControllerName::Postgres),
             data_sets: has_data_sets.then(|| self.elasticsearch.options()),
             registries: has_registries.then(|| self.registry.options()),
         };

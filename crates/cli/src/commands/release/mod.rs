@@ -16,16 +16,16 @@ use trueup_api::{StatefulRollout, names::PAUSED};
 use self::restore_strategy::StrategyRestore;
 use crate::{
     output::{remark, say},
-    target::{Named, Namespace, Owner, Target},
+    target::{Named, NamespaceClient, Owner, TargetArgs},
 };
 
 const UNDO_TIMEOUT: Duration = Duration::from_mins(1);
 
 #[derive(Args)]
 #[command(mut_arg("resource", |arg| arg.help("statefulrollout/NAME (or sro/NAME), or statefulset/NAME (or sts/NAME)")))]
-pub struct Release {
+pub struct ReleaseArgs {
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 
     /// Change nothing: check with the API server, and say what would be done
     #[arg(long)]
@@ -36,7 +36,7 @@ pub struct Release {
     force: bool,
 }
 
-impl Release {
+impl ReleaseArgs {
     pub async fn run(self) -> anyhow::Result<()> {
         let named = self.target.named()?;
         let namespace = self.target.connect().await?;
@@ -92,7 +92,12 @@ impl Release {
         Ok(())
     }
 
-    async fn delete(&self, namespace: &Namespace, rollout: &StatefulRollout, sets: &[String]) -> anyhow::Result<()> {
+    async fn delete(
+        &self,
+        namespace: &NamespaceClient,
+        rollout: &StatefulRollout,
+        sets: &[String],
+    ) -> anyhow::Result<()> {
         let (name, uid, api) = (rollout.name_any(), rollout.uid().unwrap_or_default(), namespace.rollouts());
         let preconditions = Some(Preconditions { uid: Some(uid.clone()), resource_version: None });
         let params = DeleteParams { dry_run: self.dry_run, preconditions, ..DeleteParams::default() };
@@ -117,7 +122,7 @@ impl Release {
 }
 
 /// The rollout to delete, if there is one, and the names of the sets to give back.
-async fn find(namespace: &Namespace, named: Named<'_>) -> anyhow::Result<(Option<StatefulRollout>, Vec<String>)> {
+async fn find(namespace: &NamespaceClient, named: Named<'_>) -> anyhow::Result<(Option<StatefulRollout>, Vec<String>)> {
     let name = match named {
         Named::Rollout(name) => {
             let rollout = namespace.rollout(name).await?;

@@ -18,7 +18,7 @@ use trueup_api::{
 use crate::{
     field_managers,
     output::{remark, say},
-    target::{Namespace, Owner},
+    target::{NamespaceClient, Owner},
 };
 
 const CONTROLLER_TIMEOUT: Duration = Duration::from_secs(10);
@@ -43,7 +43,7 @@ struct OtherClaimant {
 
 impl StrategyRestore {
     pub async fn prepare(
-        namespace: &Namespace,
+        namespace: &NamespaceClient,
         sets: &[String],
         rollout: Option<&StatefulRollout>,
     ) -> anyhow::Result<Vec<Self>> {
@@ -81,11 +81,11 @@ impl StrategyRestore {
         Some(format!("Kubernetes {will} replace {pods} with no drain"))
     }
 
-    pub async fn dry_run(&self, namespace: &Namespace) -> anyhow::Result<()> {
+    pub async fn dry_run(&self, namespace: &NamespaceClient) -> anyhow::Result<()> {
         if self.other_claimant.is_none() { self.patch(namespace, true).await } else { Ok(()) }
     }
 
-    pub async fn perform(&self, namespace: &Namespace) -> anyhow::Result<()> {
+    pub async fn perform(&self, namespace: &NamespaceClient) -> anyhow::Result<()> {
         if self.other_claimant.is_none() {
             self.patch(namespace, false).await?;
             field_managers::disown(namespace, &self.set.name_any()).await?;
@@ -93,7 +93,7 @@ impl StrategyRestore {
         Ok(())
     }
 
-    async fn patch(&self, namespace: &Namespace, dry_run: bool) -> anyhow::Result<()> {
+    async fn patch(&self, namespace: &NamespaceClient, dry_run: bool) -> anyhow::Result<()> {
         let patch = Patch::Merge(json!({
             "metadata": {"uid": self.set.uid(), "annotations": {EARLIER_STRATEGY: null}, "labels": {ADOPTED: null}},
             "spec": {"updateStrategy": self.strategy},
@@ -132,7 +132,7 @@ impl StrategyRestore {
 }
 
 /// Which pods are old shows only once the controller has seen the spec, so the controller gets a moment for that.
-async fn observed_set(namespace: &Namespace, name: &str) -> anyhow::Result<StatefulSet> {
+async fn observed_set(namespace: &NamespaceClient, name: &str) -> anyhow::Result<StatefulSet> {
     let set = namespace.set(name).await?;
     if revision_of(&set).is_some() {
         return Ok(set);
@@ -143,7 +143,7 @@ async fn observed_set(namespace: &Namespace, name: &str) -> anyhow::Result<State
 }
 
 async fn other_claimant(
-    namespace: &Namespace,
+    namespace: &NamespaceClient,
     set: &StatefulSet,
     own: Option<&StatefulRollout>,
 ) -> anyhow::Result<Option<OtherClaimant>> {
@@ -159,7 +159,7 @@ async fn other_claimant(
     Ok(claimants.min_by_key(|claimant| claimant.is_leaving))
 }
 
-async fn pods_of(namespace: &Namespace, set: &StatefulSet) -> anyhow::Result<Vec<ObjectMeta>> {
+async fn pods_of(namespace: &NamespaceClient, set: &StatefulSet) -> anyhow::Result<Vec<ObjectMeta>> {
     let selector = Selector::try_from(set.spec.as_ref().map(|spec| spec.selector.clone()).unwrap_or_default())?;
     let (api, params) = (namespace.kube.api::<Pod>(&namespace.name), ListParams::default().labels_from(&selector));
     let pods = namespace.kube.send("list Pods".into(), api.list_metadata(&params)).await?;

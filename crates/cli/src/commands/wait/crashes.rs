@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use trueup_cluster::Cluster;
+use trueup_cluster::ClusterReader;
 use trueup_health::{Cause, NO_LOG, Verdict};
 
 use crate::logs;
@@ -27,7 +27,7 @@ impl Crashes {
         Self { with_logs, latest: HashMap::new() }
     }
 
-    pub async fn notice(&mut self, items: &[Item], cluster: &Cluster) {
+    pub async fn notice(&mut self, items: &[Item], cluster: &ClusterReader) {
         for item in items.iter().filter(|item| logs::crashes(item).next().is_some()) {
             let (causes, seen_at) = (logs::crashes(item).cloned().collect(), item.judgement.trouble_seen_at());
             let crash = self.latest.entry(item.instance.uid.clone()).or_default();
@@ -42,7 +42,7 @@ impl Crashes {
     }
 
     /// Adds the logs to the last report, and to a failure the crash that its pods are no longer there to show.
-    pub async fn complete(&mut self, report: &mut ClusterReport, cluster: &Cluster) {
+    pub async fn complete(&mut self, report: &mut ClusterReport, cluster: &ClusterReader) {
         for item in report.items.iter_mut().flatten() {
             let Some(crash) = self.latest.remove(&item.instance.uid) else { continue };
             if logs::crashes(item).next().is_none() && item.verdict() == Verdict::Failed {

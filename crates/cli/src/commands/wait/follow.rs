@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use trueup_cluster::{Catalog, Change, Cluster, ReadError, ResourceType, Source};
+use trueup_cluster::{ApiCatalog, ClusterReader, ReadError, ResourceType, Source, SourceChange};
 use trueup_health::{PodState, Verdict};
 
 use super::progress::Printer;
@@ -26,19 +26,19 @@ const LULL: Duration = Duration::from_millis(500);
 const LAST_LINES: Duration = Duration::from_secs(3);
 
 /// A namespace and a name.
-type Pod = (String, String);
+type PodName = (String, String);
 
 pub struct Follower {
-    feed: Feed,
+    feed: LogFeed,
     /// The pods that were done at the first look, for as long as they stay so.
-    old: Option<HashSet<Pod>>,
-    followed: HashSet<Pod>,
+    old: Option<HashSet<PodName>>,
+    followed: HashSet<PodName>,
     tasks: JoinSet<()>,
 }
 
 #[derive(Clone)]
-struct Feed {
-    cluster: Arc<Cluster>,
+struct LogFeed {
+    cluster: Arc<ClusterReader>,
     pods: ResourceType,
     events: ResourceType,
     printer: Printer,
@@ -46,9 +46,9 @@ struct Feed {
 }
 
 impl Follower {
-    pub fn new(cluster: Arc<Cluster>, catalog: &Catalog, printer: Printer) -> Option<Self> {
+    pub fn new(cluster: Arc<ClusterReader>, catalog: &ApiCatalog, printer: Printer) -> Option<Self> {
         let [pods, events] = ["Pod", "Event"].map(|kind| catalog.of_kind("v1", kind).cloned());
-        let feed = Feed { cluster, pods: pods?, events: events?, printer, activity: Arc::default() };
+        let feed = LogFeed { cluster, pods: pods?, events: events?, printer, activity: Arc::default() };
         Some(Self { feed, old: None, followed: HashSet::new(), tasks: JoinSet::new() })
     }
 
@@ -79,7 +79,7 @@ impl Follower {
 }
 
 /// An object's pods of the newest revision, each with whether it has nothing more to show.
-fn newest_pods(item: &Item) -> Vec<(Pod, bool)> {
+fn newest_pods(item: &Item) -> Vec<(PodName, bool)> {
     let pod = |name: &str| (item.namespace.clone().unwrap_or_default(), name.to_owned());
     let is_proven = item.judgement.proven_at().is_none_or(|at| at <= Timestamp::now());
     let is_ready = item.verdict() == Verdict::Ready;
@@ -90,9 +90,9 @@ fn newest_pods(item: &Item) -> Vec<(Pod, bool)> {
     newest.map(|it| (pod(&it.name), is_proven && (is_ready || it.state == PodState::Available))).collect()
 }
 
-impl Feed {
+impl LogFeed {
     /// Follows every pod that has this name, and every run of its containers.
-    async fn pod(self, (namespace, name): Pod) {
+    async fn pod(self, (namespace, name): PodName) {
         let source = Source { name: Some(name.clone()), ..Source::all(&self.pods, Some(&namespace)) };
         let (mut begun, mut tasks) = (HashSet::new(), JoinSet::new());
         let watch = source.watch(&self.cluster, |change| {
@@ -114,7 +114,7 @@ impl Feed {
         match watch.await {}
     }
 
-    async fn events(self, (namespace, name): Pod, uid: String) {
+    async fn events(self, (namespace, name): PodName, uid: String) {
         let fields = Some(format!("involvedObject.uid={uid}"));
         let source = Source { fields, ..Source::all(&self.events, Some(&namespace)) };
         let mut said = HashSet::new();
@@ -132,7 +132,7 @@ impl Feed {
         match watch.await {}
     }
 
-    async fn log(self, (namespace, name): Pod, container: String) {
+    async fn log(self, (namespace, name): PodName, container: String) {
         let mut log = match self.cluster.follow_log(&namespace, &name, &container, LOG_LIMITS).await {
             Ok(log) => Box::pin(log),
             Err(error) => return self.say(&format!("pod/{name}: no log of container {container}: {error}")),
@@ -149,16 +149,16 @@ impl Feed {
         }
     }
 
-    fn objects(&self, change: Change, what: &str) -> Vec<Value> {
+    fn objects(&self, change: SourceChange, what: &str) -> Vec<Value> {
         self.activity.notify_one();
         match change {
-            Change::Listed(objects) => objects,
-            Change::Applied(object) => vec![object],
-            Change::Interrupted(error @ ReadError::Forbidden(_)) => {
+            SourceChange::Listed(objects) => objects,
+            SourceChange::Applied(object) => vec![object],
+            SourceChange::Interrupted(error @ ReadError::Forbidden(_)) => {
                 self.say(&format!("cannot follow {what}: {error}"));
                 Vec::new()
             }
-            Change::Deleted(_) | Change::Interrupted(_) => Vec::new(),
+            SourceChange::Deleted(_) | SourceChange::Interrupted(_) => Vec::new(),
         }
     }
 

@@ -26,14 +26,14 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use trueup_health::{Comparison, Verdict};
 
 use self::picture::title;
-use self::progress::Progress;
+use self::progress::ProgressDisplay;
 use self::settling::{Decision, Settling};
 use self::watched::Watched;
 use super::status;
 use crate::goal::Goal;
 use crate::output::Format;
 use crate::query::Query;
-use crate::report::{ClusterReport, Exit, Item, Report, is_accepted};
+use crate::report::{ClusterReport, Exit, Item, VerdictReport, is_accepted};
 use crate::{output, text};
 
 /// How long the watches get to catch up after a read has contradicted them.
@@ -42,7 +42,7 @@ const CATCH_UP: Duration = Duration::from_secs(1);
 const NAMED_ON_TIMEOUT: usize = 10;
 
 #[derive(clap::Args, Debug)]
-pub struct Args {
+pub struct WaitArgs {
     /// Give up after this long. 0 judges once
     #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = text::duration)]
     timeout: Duration,
@@ -54,7 +54,7 @@ pub struct Args {
 
     /// With `delete`, wait until the objects are gone
     #[arg(long = "for", value_name = "delete", value_parser = only_deletion, conflicts_with_all = ["local", "follow"])]
-    deletion: Option<Deletion>,
+    deletion: Option<ForDelete>,
 
     /// Print the logs and Events of new pods as they come
     #[arg(long, conflicts_with = "local")]
@@ -65,14 +65,14 @@ pub struct Args {
 }
 
 #[derive(Clone, Debug)]
-struct Deletion;
+struct ForDelete;
 
-fn only_deletion(condition: &str) -> Result<Deletion, &'static str> {
+fn only_deletion(condition: &str) -> Result<ForDelete, &'static str> {
     let advice = "trueup always waits until objects exist and are Ready; leave --for out, or define Ready with --rules";
-    (condition == "delete").then_some(Deletion).ok_or(advice)
+    (condition == "delete").then_some(ForDelete).ok_or(advice)
 }
 
-pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
+pub async fn run(args: &WaitArgs) -> anyhow::Result<ExitCode> {
     let (query, deadline) = (&args.query, Instant::now() + args.timeout);
     let unless_once = Some(deadline).filter(|_| !args.timeout.is_zero());
     if query.local {
@@ -85,7 +85,7 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
         goal = Goal { until_deleted: true, names_only: true, ..goal };
         goal.selection.keeps_finished_jobs = false;
     }
-    let mut progress = Progress::new(query.output);
+    let mut progress = ProgressDisplay::new(query.output);
     let begin = |context| Watched::begin(context, &goal, &judging, args, progress.printer(), deadline);
     let mut watched = join_all(contexts.iter().map(begin)).await;
     progress.aside(|| goal.check(judging.judge.rules(), watched.iter().filter_map(Watched::catalog)));
@@ -107,15 +107,15 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
 async fn until_over(
     watched: &mut [Watched<'_>],
     mut settling: Settling,
-    progress: &mut Progress,
+    progress: &mut ProgressDisplay,
     deadline: Instant,
-) -> (Report, Decision) {
-    let mut report = Report { clusters: join_all(watched.iter_mut().map(|one| one.first(deadline))).await };
+) -> (VerdictReport, Decision) {
+    let mut report = VerdictReport { clusters: join_all(watched.iter_mut().map(|one| one.first(deadline))).await };
     if settling.decide(&report, Instant::now(), Timestamp::now()) != Decision::Over {
         // Before anything is shown, since whoever sees a failure may roll back at once.
         let _ = timeout_at(deadline, join_all(watched.iter_mut().map(Watched::read_history))).await;
     }
-    let mut consider = |report: &Report| {
+    let mut consider = |report: &VerdictReport| {
         let decision = settling.decide(report, Instant::now(), Timestamp::now());
         let more_to_show = progress.show(report, matches!(decision, Decision::OverAt(_)));
         (decision, more_to_show)
@@ -131,7 +131,7 @@ async fn until_over(
             watch_until_over(watched, &mut consider).await;
         };
         let _ = timeout_at(deadline, watching).await;
-        report = Report { clusters: join_all(watched.iter_mut().map(|one| one.confirm(deadline))).await };
+        report = VerdictReport { clusters: join_all(watched.iter_mut().map(|one| one.confirm(deadline))).await };
         pause = CATCH_UP;
     }
 }
@@ -141,12 +141,12 @@ async fn until_over(
 /// `consider` also says when it has more to show, even if nothing changes.
 async fn watch_until_over(
     watched: &mut [Watched<'_>],
-    consider: &mut impl FnMut(&Report) -> (Decision, Option<Instant>),
+    consider: &mut impl FnMut(&VerdictReport) -> (Decision, Option<Instant>),
 ) {
     loop {
         let mut alarm = None;
-        let clusters: Option<_> = join_all(watched.iter_mut().map(Watched::mirrored)).await.into_iter().collect();
-        if let Some(report) = clusters.map(|clusters| Report { clusters }) {
+        let clusters: Option<_> = join_all(watched.iter_mut().map(Watched::cached_report)).await.into_iter().collect();
+        if let Some(report) = clusters.map(|clusters| VerdictReport { clusters }) {
             let (decision, more_to_show) = consider(&report);
             let settled = match decision {
                 Decision::Over => return,
@@ -175,7 +175,7 @@ fn instant_of(moment: Timestamp) -> Option<Instant> {
     Instant::now().checked_add(moment.duration_since(Timestamp::now()).try_into().unwrap_or_default())
 }
 
-fn explain_timeout(report: &Report, args: &Args) {
+fn explain_timeout(report: &VerdictReport, args: &WaitArgs) {
     let timeout = SignedDuration::try_from(args.timeout).unwrap_or(SignedDuration::MAX);
     if report.exit(args.query.allow_held) == Exit::Ready {
         let why = "Ready, but not yet for long enough to be sure of it; `--settle 0` passes at once";

@@ -3,7 +3,7 @@
 use trueup_health::{PodProgress, PodState, Verdict};
 
 use crate::output::{Palette, object_name};
-use crate::report::{ClusterReport, Item, Report};
+use crate::report::{ClusterReport, Item, VerdictReport};
 use crate::text::{Screen, advice, printable, wrapped};
 
 pub const SETTLING: &str = "waiting to see that this lasts";
@@ -13,7 +13,7 @@ const CLOCK: usize = 8;
 
 /// Which lines get the room, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum LinePriority {
     Blocker,
     RestOfMessage,
     UnfinishedPod,
@@ -21,14 +21,14 @@ enum Rank {
     Ready,
 }
 
-pub fn draw(report: &Report, settling: bool, palette: Palette, screen: Screen) -> String {
+pub fn draw(report: &VerdictReport, settling: bool, palette: Palette, screen: Screen) -> String {
     let total = report.items().count();
     let ready = report.items().filter(|item| item.verdict() == Verdict::Ready).count();
     let heading = format!("{ready} of {total} ready{}", if settling { format!("; {SETTLING}") } else { String::new() });
     let heading: String = heading.chars().take(screen.columns.saturating_sub(CLOCK)).collect();
 
     let mut lines = Vec::new();
-    let mut add = |text: String, first: Rank, rest: Rank| {
+    let mut add = |text: String, first: LinePriority, rest: LinePriority| {
         let text = wrapped(&text, Some(screen.columns));
         lines.extend(
             text.lines()
@@ -37,7 +37,7 @@ pub fn draw(report: &Report, settling: bool, palette: Palette, screen: Screen) -
         );
     };
     for problem in report.clusters.iter().filter_map(ClusterReport::problem) {
-        add(printable(&problem), Rank::Blocker, Rank::RestOfMessage);
+        add(printable(&problem), LinePriority::Blocker, LinePriority::RestOfMessage);
     }
     let mut items: Vec<&Item> = report.items().collect();
     items.sort_by_key(|item| item.urgency());
@@ -45,12 +45,13 @@ pub fn draw(report: &Report, settling: bool, palette: Palette, screen: Screen) -
         let (verdict, style) = (item.verdict(), palette.style(item.verdict()));
         let line = format!("{}  {style}{verdict}{style:#}  {}", title(report, item), advice(&item.judgement.message));
         if verdict == Verdict::Ready {
-            add(line, Rank::Ready, Rank::Ready);
+            add(line, LinePriority::Ready, LinePriority::Ready);
             continue;
         }
-        add(line, Rank::Blocker, Rank::RestOfMessage);
+        add(line, LinePriority::Blocker, LinePriority::RestOfMessage);
         for pod in &item.judgement.pods {
-            let rank = if pod.state == PodState::Available { Rank::FinishedPod } else { Rank::UnfinishedPod };
+            let rank =
+                if pod.state == PodState::Available { LinePriority::FinishedPod } else { LinePriority::UnfinishedPod };
             add(format!("  {}  {}", printable(&pod.name), describe(pod)), rank, rank);
         }
     }
@@ -60,13 +61,14 @@ pub fn draw(report: &Report, settling: bool, palette: Palette, screen: Screen) -
 }
 
 /// The lines of the best ranks that fill the room, in their order.
-fn fit(lines: Vec<(Rank, String)>, mut room: usize, columns: usize) -> Vec<String> {
+fn fit(lines: Vec<(LinePriority, String)>, mut room: usize, columns: usize) -> Vec<String> {
     let mut lines: Vec<_> = lines.into_iter().enumerate().collect();
     lines.sort_by_key(|(_, (rank, _))| *rank);
     // A word that is wider than the screen runs over.
     let rows = |line: &str| textwrap::core::display_width(line).div_ceil(columns.max(1)).max(1);
-    let has_room =
-        |(_, (_, line)): &(usize, (Rank, String))| room.checked_sub(rows(line)).map(|left| room = left).is_some();
+    let has_room = |(_, (_, line)): &(usize, (LinePriority, String))| {
+        room.checked_sub(rows(line)).map(|left| room = left).is_some()
+    };
     let mut shown: Vec<_> = lines.into_iter().take_while(has_room).collect();
     shown.sort_by_key(|(position, _)| *position);
     shown.into_iter().map(|(_, (_, line))| line).collect()
@@ -83,7 +85,7 @@ pub fn describe(pod: &PodProgress) -> String {
 }
 
 /// `prod db/statefulset/pg`, with the context only if there are several.
-pub fn title(report: &Report, item: &Item) -> String {
+pub fn title(report: &VerdictReport, item: &Item) -> String {
     let context = item.context.iter().filter(|_| report.clusters.len() > 1).map(|context| format!("{context} "));
     let namespace = item.namespace.iter().map(|namespace| format!("{namespace}/"));
     printable(&context.chain(namespace).collect::<String>()) + &object_name(&item.kind, &item.name)
@@ -99,7 +101,7 @@ mod tests {
             (0..11).map(|n| Item::example(&format!("map-{n}"), Verdict::Ready, "it exists")).collect();
         items.push(Item::example("slow", Verdict::Progressing, &"on and on ".repeat(100)));
         items.push(Item::example("bad", Verdict::Failed, "it crashes"));
-        let report = Report { clusters: vec![ClusterReport::new(None, items)] };
+        let report = VerdictReport { clusters: vec![ClusterReport::new(None, items)] };
         let picture = draw(&report, false, Palette::PLAIN, Screen { columns: 80, rows: 12 });
         let lines: Vec<_> = picture.lines().collect();
         assert_eq!(lines[..2], ["11 of 13 ready", "job/bad  Failed  it crashes"]);

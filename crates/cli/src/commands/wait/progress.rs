@@ -10,7 +10,7 @@ use trueup_health::{PodState, Verdict};
 
 use super::picture::{self, SETTLING, describe, title};
 use crate::output::{Format, Palette};
-use crate::report::{ClusterReport, Report};
+use crate::report::{ClusterReport, VerdictReport};
 use crate::text::{Screen, advice, printable};
 
 /// Counters change several times for each pod. In a log, only a new verdict is worth a line sooner than this.
@@ -18,7 +18,7 @@ const BETWEEN_SUMMARIES: Duration = Duration::from_secs(3);
 /// For a terminal that doesn't tell its size.
 const USUAL_SCREEN: Screen = Screen { columns: 80, rows: 24 };
 
-pub struct Progress {
+pub struct ProgressDisplay {
     printer: Printer,
     palette: Palette,
     said: Said,
@@ -47,7 +47,7 @@ struct Summary {
     stands_until: Instant,
 }
 
-impl Progress {
+impl ProgressDisplay {
     pub fn new(format: Format) -> Self {
         let is_on_stdout = format == Format::Table;
         let (target, palette) = if is_on_stdout {
@@ -69,7 +69,7 @@ impl Progress {
     }
 
     /// Returns when it should be shown the report again, if it has held a line back.
-    pub fn show(&mut self, report: &Report, settling: bool) -> Option<Instant> {
+    pub fn show(&mut self, report: &VerdictReport, settling: bool) -> Option<Instant> {
         if let Some(bar) = &self.printer.picture {
             // A terminal can be resized during a wait.
             let screen = if self.printer.is_on_stdout { Screen::of(&io::stdout()) } else { Screen::of(&io::stderr()) };
@@ -112,7 +112,7 @@ impl Printer {
 
 impl Said {
     /// The lines for what has changed since the last call, and when to call again for those that were held back.
-    fn update(&mut self, report: &Report, settling: bool, now: Instant) -> (Vec<String>, Option<Instant>) {
+    fn update(&mut self, report: &VerdictReport, settling: bool, now: Instant) -> (Vec<String>, Option<Instant>) {
         let mut before = std::mem::take(self);
         let (mut lines, mut due) = (Vec::new(), None);
         let mut news = |subject: String, state: String, worth_introducing: bool| {
@@ -165,7 +165,7 @@ mod tests {
         let at = |seconds| start + Duration::from_secs(seconds);
         let mut update = |verdict, message, seconds| {
             let report =
-                Report { clusters: vec![ClusterReport::new(None, vec![Item::example("a", verdict, message)])] };
+                VerdictReport { clusters: vec![ClusterReport::new(None, vec![Item::example("a", verdict, message)])] };
             let (lines, due) = said.update(&report, false, at(seconds));
             (lines.concat(), due)
         };

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use futures::future::join_all;
 use serde_json::Value;
-use trueup_cluster::{Catalog, Cluster, Reference, Source, Subject};
+use trueup_cluster::{ApiCatalog, ClusterReader, Reference, Source, Subject};
 use trueup_health::{Comparison, Evidence, Judgement, Verdict};
 
 use crate::report::{Item, ROLLED_BACK};
@@ -52,7 +52,7 @@ impl Revisions {
     }
 
     /// Reads the earlier templates of the workloads seen so far. Without the right to, fewer rollbacks are known.
-    pub async fn read_history(&mut self, cluster: &Cluster, catalog: &Catalog, all_namespaces: bool) {
+    pub async fn read_history(&mut self, cluster: &ClusterReader, catalog: &ApiCatalog, all_namespaces: bool) {
         let source = |workload: &Reference| {
             let kind = if workload.kind == "Deployment" { "ReplicaSet" } else { "ControllerRevision" };
             Some(Source::all(

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 use trueup_health::{MAX_PROOF, Verdict};
 
-use crate::report::{ClusterReport, Item, Report, is_accepted};
+use crate::report::{ClusterReport, Item, VerdictReport, is_accepted};
 
 /// Long enough for a controller to notice a change and say that it has work to do.
 const DEFAULT_SETTLE: Duration = Duration::from_secs(5);
@@ -40,7 +40,7 @@ impl Settling {
     /// Takes in the latest report. It must see every one, since it keeps track of how long verdicts have lasted.
     ///
     /// `clock` is `now` as a date, to be compared with the cluster's.
-    pub fn decide(&mut self, report: &Report, now: Instant, clock: Timestamp) -> Decision {
+    pub fn decide(&mut self, report: &VerdictReport, now: Instant, clock: Timestamp) -> Decision {
         let keys = report.items().map(verdict_key).map(|key| (self.since.get(&key).copied().unwrap_or(now), key));
         self.since = keys.map(|(since, key)| (key, since)).collect();
         let awaited: Vec<_> = report.clusters.iter().filter(|cluster| self.is_worth_waiting_for(cluster)).collect();
@@ -107,7 +107,7 @@ mod tests {
     use super::*;
 
     impl Settling {
-        fn look(&mut self, report: &Report, now: Instant) -> Decision {
+        fn look(&mut self, report: &VerdictReport, now: Instant) -> Decision {
             self.decide(report, now, Timestamp::UNIX_EPOCH)
         }
     }
@@ -123,16 +123,16 @@ mod tests {
         item
     }
 
-    fn clusters<const N: usize>(clusters: [Result<Vec<Item>, ReadError>; N]) -> Report {
+    fn clusters<const N: usize>(clusters: [Result<Vec<Item>, ReadError>; N]) -> VerdictReport {
         let numbered = clusters.into_iter().enumerate();
-        Report {
+        VerdictReport {
             clusters: numbered
                 .map(|(n, items)| ClusterReport { items, ..ClusterReport::new(Some(&n.to_string()), Vec::new()) })
                 .collect(),
         }
     }
 
-    fn report<const N: usize>(items: [Item; N]) -> Report {
+    fn report<const N: usize>(items: [Item; N]) -> VerdictReport {
         clusters([Ok(items.into())])
     }
 

@@ -8,16 +8,16 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use trueup_cluster::{Catalog, ReadError, Reference, Snapshot, WatchedSnapshot};
+use trueup_cluster::{ApiCatalog, ClusterSnapshot, ReadError, Reference, WatchedSnapshot};
 
-use super::Args;
+use super::WaitArgs;
 use super::crashes::Crashes;
 use super::deletion::Deletion;
 use super::follow::Follower;
 use super::old_trouble::OldTrouble;
 use super::progress::Printer;
 use super::revisions::Revisions;
-use crate::goal::{Context, Goal};
+use crate::goal::{Goal, KubeContext};
 use crate::judging::Judging;
 use crate::report::ClusterReport;
 use crate::site::Site;
@@ -28,13 +28,13 @@ const LAST_READ: Duration = Duration::from_secs(10);
 /// A cluster being waited on, or why its first read failed.
 pub struct Watched<'w> {
     context: String,
-    live: Result<Live<'w>, ReadError>,
+    live: Result<LiveCluster<'w>, ReadError>,
 }
 
-struct Live<'w> {
-    mirror: WatchedSnapshot,
-    /// The manifests that the mirror was made for.
-    mirrored: Option<Vec<Reference>>,
+struct LiveCluster<'w> {
+    cache: WatchedSnapshot,
+    /// The manifests that the cache was made for.
+    watched_manifests: Option<Vec<Reference>>,
     release: ReleaseWatch,
     observer: Observer<'w>,
 }
@@ -59,19 +59,19 @@ struct Observer<'w> {
 
 impl<'w> Watched<'w> {
     pub async fn begin(
-        context: &Context,
+        context: &KubeContext,
         goal: &'w Goal,
         judging: &'w Judging,
-        args: &Args,
+        args: &WaitArgs,
         printer: Printer,
         deadline: Instant,
     ) -> Self {
         let live = in_time(deadline, Box::pin(Site::open(context, goal))).await.and_then(|(site, snapshot)| {
             snapshot.view()?;
             let follower = args.follow.then(|| Follower::new(site.cluster.clone(), snapshot.catalog(), printer));
-            Ok(Live {
-                mirror: WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot),
-                mirrored: site.selection.manifests.clone(),
+            Ok(LiveCluster {
+                cache: WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot),
+                watched_manifests: site.selection.manifests.clone(),
                 release: ReleaseWatch::default(),
                 observer: Observer {
                     site,
@@ -88,20 +88,21 @@ impl<'w> Watched<'w> {
         Self { context: context.name.clone(), live }
     }
 
-    pub fn catalog(&self) -> Option<&Catalog> {
-        Some(self.live.as_ref().ok()?.mirror.snapshot()?.catalog())
+    pub fn catalog(&self) -> Option<&ApiCatalog> {
+        Some(self.live.as_ref().ok()?.cache.snapshot()?.catalog())
     }
 
-    /// The report on the first read. No watch has started yet, so the mirror holds nothing else.
+    /// The report on the first read. No watch has started yet, so the cache holds nothing else.
     pub async fn first(&mut self, deadline: Instant) -> ClusterReport {
-        let report = in_time(deadline, async { self.mirrored().await.ok_or_else(no_answer) }).await;
+        let report = in_time(deadline, async { self.cached_report().await.ok_or_else(no_answer) }).await;
         report.unwrap_or_else(|error| ClusterReport::failed(&self.context, error))
     }
 
     /// Learns which revisions came before the ones that the wait begins with.
     pub async fn read_history(&mut self) {
-        if let Ok(Live { mirror, observer: Observer { site, revisions, deletion: None, .. }, .. }) = &mut self.live
-            && let Some(snapshot) = mirror.snapshot()
+        if let Ok(LiveCluster { cache, observer: Observer { site, revisions, deletion: None, .. }, .. }) =
+            &mut self.live
+            && let Some(snapshot) = cache.snapshot()
         {
             revisions.read_history(&site.cluster, snapshot.catalog(), site.selection.all_namespaces).await;
         }
@@ -109,25 +110,25 @@ impl<'w> Watched<'w> {
 
     /// Waits for a change. It is safe to cancel.
     pub async fn changed(&mut self) {
-        let Ok(Live { mirror, release, observer, .. }) = &mut self.live else { return pending().await };
+        let Ok(LiveCluster { cache, release, observer, .. }) = &mut self.live else { return pending().await };
         if let Some(records) = observer.site.release_records().filter(|_| release.task.is_empty()) {
             let (records, cluster, news) = (records.clone(), observer.site.cluster.clone(), release.news.clone());
             release.task.spawn(async move { match records.watch(&cluster, |_| news.notify_one()).await {} });
         }
         tokio::select! {
-            () = mirror.changed() => {}
+            () = cache.changed() => {}
             () = release.news.notified() => release.is_stale = true,
         }
     }
 
     /// The report according to the watches, unless one of them is still loading.
-    pub async fn mirrored(&mut self) -> Option<ClusterReport> {
+    pub async fn cached_report(&mut self) -> Option<ClusterReport> {
         let report = async {
             let live = self.live.as_mut().map_err(|error| error.clone())?;
             if live.release.is_stale {
                 Box::pin(live.follow_release()).await?;
             }
-            let Some(snapshot) = live.mirror.snapshot() else { return Ok(None) };
+            let Some(snapshot) = live.cache.snapshot() else { return Ok(None) };
             Ok(Some(live.observer.report(snapshot).await))
         };
         report.await.unwrap_or_else(|error| Some(ClusterReport::failed(&self.context, error)))
@@ -138,7 +139,7 @@ impl<'w> Watched<'w> {
         let report = in_time(deadline, async {
             let live = self.live.as_mut().map_err(|error| error.clone())?;
             Box::pin(live.follow_release()).await?;
-            let snapshot = live.mirror.confirm().await?;
+            let snapshot = live.cache.confirm().await?;
             Ok(live.observer.report(&snapshot).await)
         });
         report.await.unwrap_or_else(|error| ClusterReport::failed(&self.context, error))
@@ -146,7 +147,7 @@ impl<'w> Watched<'w> {
 
     /// Completes the last report, and stops following.
     pub async fn finish(&mut self, report: &mut ClusterReport) {
-        let Ok(Live { observer, .. }) = &mut self.live else { return };
+        let Ok(LiveCluster { observer, .. }) = &mut self.live else { return };
         observer.crashes.complete(report, &observer.site.cluster).await;
         if let Some(follower) = observer.follower.take() {
             follower.finish().await;
@@ -154,17 +155,18 @@ impl<'w> Watched<'w> {
     }
 }
 
-impl Live<'_> {
+impl LiveCluster<'_> {
     /// Takes up the release's latest revision, which may consist of other objects.
     async fn follow_release(&mut self) -> Result<(), ReadError> {
         let site = &mut self.observer.site;
         site.read_release().await?;
-        if self.mirrored != site.selection.manifests {
+        if self.watched_manifests != site.selection.manifests {
             // The revision may have brought CRDs.
             let snapshot =
-                Snapshot::read(&site.cluster, Catalog::discover(&site.cluster).await?, &site.selection).await?;
-            self.mirror = WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot);
-            self.mirrored.clone_from(&site.selection.manifests);
+                ClusterSnapshot::read(&site.cluster, ApiCatalog::discover(&site.cluster).await?, &site.selection)
+                    .await?;
+            self.cache = WatchedSnapshot::new(site.cluster.clone(), site.selection.clone(), snapshot);
+            self.watched_manifests.clone_from(&site.selection.manifests);
         }
         self.release.is_stale = false;
         Ok(())
@@ -172,7 +174,7 @@ impl Live<'_> {
 }
 
 impl Observer<'_> {
-    async fn report(&mut self, snapshot: &Snapshot) -> ClusterReport {
+    async fn report(&mut self, snapshot: &ClusterSnapshot) -> ClusterReport {
         let Self { site, judging, revisions, .. } = self;
         let report =
             site.report(snapshot, judging, |items, subjects, evidence| revisions.review(items, subjects, evidence));

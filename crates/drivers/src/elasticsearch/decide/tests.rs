@@ -3,7 +3,7 @@
 use serde_json::{Value, from_value, json};
 
 use super::*;
-use crate::elasticsearch::cluster::Scope;
+use crate::elasticsearch::cluster::SettingScope;
 
 const CLAIM: &str = "cluster.metadata.trueup.db_es-1";
 
@@ -27,11 +27,11 @@ struct Case {
     mode: Mode,
     purpose: Purpose,
     keeps_its_data: bool,
-    recorded: Vec<Change>,
+    recorded: Vec<DrainChange>,
 }
 
-fn claim() -> Change {
-    Change::Claim { key: CLAIM.into(), holder: "us".into() }
+fn claim() -> DrainChange {
+    DrainChange::Claim { key: CLAIM.into(), holder: "us".into() }
 }
 
 impl Case {
@@ -47,7 +47,11 @@ impl Case {
 
     fn excluded(shards: &[Value]) -> Self {
         let mut case = Self::new(shards).set("persistent", EXCLUDE, "a");
-        case.recorded.push(Change::Exclude { id: "a".into(), scope: Scope::Persistent, before: Value::Null });
+        case.recorded.push(DrainChange::Exclude {
+            id: "a".into(),
+            scope: SettingScope::Persistent,
+            before: Value::Null,
+        });
         case
     }
 
@@ -58,10 +62,10 @@ impl Case {
 
     #[track_caller]
     fn leads_to(&self, expected: &str) {
-        let cluster: Cluster = from_value(self.cluster.clone()).unwrap();
+        let cluster: SearchCluster = from_value(self.cluster.clone()).unwrap();
         let Self { mode, purpose, keeps_its_data, .. } = *self;
         let (node, recorded) = (&cluster.nodes[0], &self.recorded);
-        let (outlook, claim) = (Outlook::default(), claim());
+        let (outlook, claim) = (UpgradeOutlook::default(), claim());
         let departure = Departure {
             cluster: &cluster,
             node,
@@ -77,9 +81,9 @@ impl Case {
         assert!(format!("{next:?}").contains(expected), "{next:?}");
     }
 
-    fn undo(&self, change: &Change) -> Option<Value> {
+    fn undo(&self, change: &DrainChange) -> Option<Value> {
         match change.undoing(&from_value(self.cluster.clone()).unwrap()).unwrap()? {
-            Write::Setting { value, .. } => Some(value),
+            ApiWrite::Setting { value, .. } => Some(value),
             other => Some(format!("{other:?}").into()),
         }
     }
@@ -129,7 +133,7 @@ fn an_exclusion_that_a_transient_setting_hides_is_made_again_there() {
 
 fn holding() -> Case {
     let mut case = Case::new(&replicated()).set("persistent", ALLOCATION, "primaries");
-    case.recorded.push(Change::HoldAllocation { scope: Scope::Persistent, before: Value::Null });
+    case.recorded.push(DrainChange::HoldAllocation { scope: SettingScope::Persistent, before: Value::Null });
     case
 }
 
@@ -206,11 +210,11 @@ fn the_quorum_is_kept() {
 
 #[test]
 fn an_undo_removes_only_our_entry_and_restores_only_our_value() {
-    let exclude = Change::Exclude { id: "a".into(), scope: Scope::Persistent, before: "x, y".into() };
+    let exclude = DrainChange::Exclude { id: "a".into(), scope: SettingScope::Persistent, before: "x, y".into() };
     for (now, expected) in [("x,y,a", Some("x, y")), ("x,a,z", Some("x,z")), ("x,ab", None)] {
         assert_eq!(Case::new(&[]).set("persistent", EXCLUDE, now).undo(&exclude), expected.map(Value::from));
     }
-    let hold = Change::HoldAllocation { scope: Scope::Persistent, before: Value::Null };
+    let hold = DrainChange::HoldAllocation { scope: SettingScope::Persistent, before: Value::Null };
     assert_eq!(Case::new(&[]).set("persistent", ALLOCATION, "primaries").undo(&hold), Some(Value::Null));
     assert_eq!(Case::new(&[]).set("persistent", ALLOCATION, "none").undo(&hold), None);
 }

@@ -22,16 +22,16 @@ fn healthy() -> Value {
     })
 }
 
-fn cluster(edit: impl FnOnce(&mut Value)) -> Cluster {
+fn cluster(edit: impl FnOnce(&mut Value)) -> PatroniCluster {
     let mut said = healthy();
     edit(&mut said);
-    let node = |name: &str| Node {
+    let node = |name: &str| PatroniNode {
         name: name.into(),
         preference: Some(SuccessorPreference::Stays),
         has_claim: true,
         status: from_value(said[name].clone()).map_err(|_| "connection refused".into()),
     };
-    Cluster {
+    PatroniCluster {
         nodes: ["pg-0", "pg-1", "pg-2"].map(node).into(),
         roster: from_value(said["roster"].clone()).unwrap(),
         config: said["config"].clone(),
@@ -39,12 +39,12 @@ fn cluster(edit: impl FnOnce(&mut Value)) -> Cluster {
     }
 }
 
-fn way(cluster: &Cluster, pod: &str) -> Result<Way, String> {
+fn way(cluster: &PatroniCluster, pod: &str) -> Result<WayOut, String> {
     cluster.way(pod, Purpose::Replace, MAX_LAG)
 }
 
-fn to(pod: &str) -> Way {
-    Way::SwitchOver { to: pod.into() }
+fn to(pod: &str) -> WayOut {
+    WayOut::SwitchOver { to: pod.into() }
 }
 
 fn change_limit(said: &mut Value, members: &[usize], limit: &str, to: u32) {
@@ -56,7 +56,7 @@ fn change_limit(said: &mut Value, members: &[usize], limit: &str, to: u32) {
     }
 }
 
-fn ranks(cluster: &Cluster) -> Vec<i32> {
+fn ranks(cluster: &PatroniCluster) -> Vec<i32> {
     cluster.ranks().unwrap().into_values().collect()
 }
 
@@ -64,7 +64,7 @@ fn ranks(cluster: &Cluster) -> Vec<i32> {
 fn replicas_just_go_and_the_primary_goes_last_by_a_switchover() {
     let cluster = cluster(|_| {});
     assert_eq!(ranks(&cluster), [1, 0, 0]);
-    assert_eq!((way(&cluster, "pg-1"), way(&cluster, "pg-0")), (Ok(Way::Go(None)), Ok(to("pg-2"))));
+    assert_eq!((way(&cluster, "pg-1"), way(&cluster, "pg-0")), (Ok(WayOut::Go(None)), Ok(to("pg-2"))));
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn a_pause_or_a_scheduled_switchover_holds() {
 #[test]
 fn a_replicas_own_lag_does_not_keep_it() {
     let cluster = cluster(|said| said["pg-2"]["xlog"]["replayed_location"] = 0.into());
-    assert_eq!(way(&cluster, "pg-2"), Ok(Way::Go(None)));
+    assert_eq!(way(&cluster, "pg-2"), Ok(WayOut::Go(None)));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_replica_that_receives_wal_is_never_taken_as_down() {
 #[test]
 fn with_no_leader_only_a_member_that_is_down_and_keeps_its_data_may_be_replaced() {
     let mut cluster = cluster(|said| (said["pg-0"], said["pg-2"]) = (Value::Null, Value::Null));
-    let drain = |cluster: &Cluster, pod, purpose| cluster.way_to_drain(pod, purpose, MAX_LAG);
+    let drain = |cluster: &PatroniCluster, pod, purpose| cluster.way_to_drain(pod, purpose, MAX_LAG);
     assert!(matches!(cluster.verify("pg-0", MAX_LAG), Answer::Failed(_)), "it still holds the lock");
     assert!(drain(&cluster, "pg-0", Purpose::Replace).is_err());
 
@@ -134,7 +134,7 @@ fn with_no_leader_only_a_member_that_is_down_and_keeps_its_data_may_be_replaced(
     assert!(drain(&cluster, "pg-1", Purpose::Replace).is_err());
 
     assert!(matches!(cluster.verify("pg-2", MAX_LAG), Answer::No(_)));
-    assert_eq!(drain(&cluster, "pg-2", Purpose::Replace), Ok(Way::Go(None)));
+    assert_eq!(drain(&cluster, "pg-2", Purpose::Replace), Ok(WayOut::Go(None)));
     assert!(drain(&cluster, "pg-2", Purpose::Remove).is_err());
 
     cluster.nodes[2].has_claim = false;
@@ -197,13 +197,13 @@ fn a_lone_member_goes_with_a_warning() {
     cluster.nodes.truncate(1);
     assert!(way(&cluster, "pg-0").is_err(), "it has replicas that are not ours");
     cluster.roster.members.truncate(1);
-    assert!(matches!(way(&cluster, "pg-0"), Ok(Way::Go(Some(cost))) if cost.contains("only member")));
+    assert!(matches!(way(&cluster, "pg-0"), Ok(WayOut::Go(Some(cost))) if cost.contains("only member")));
 }
 
 #[test]
 fn to_raise_a_limit_the_replicas_go_first() {
     let all = cluster(|said| change_limit(said, &[0, 1, 2], "max_connections", 200));
-    assert_eq!((ranks(&all), way(&all, "pg-1")), (vec![1, 0, 0], Ok(Way::Go(None))));
+    assert_eq!((ranks(&all), way(&all, "pg-1")), (vec![1, 0, 0], Ok(WayOut::Go(None))));
     assert!(way(&all, "pg-0").unwrap_err().contains("replica pg-1 restarts first"));
     assert_eq!(way(&cluster(|said| change_limit(said, &[0], "max_connections", 200)), "pg-0"), Ok(to("pg-2")));
 }
@@ -211,10 +211,10 @@ fn to_raise_a_limit_the_replicas_go_first() {
 #[test]
 fn to_lower_a_limit_the_primary_goes_first_and_in_place() {
     let all = cluster(|said| change_limit(said, &[0, 1, 2], "max_connections", 50));
-    assert_eq!((ranks(&all), way(&all, "pg-0")), (vec![1, 2, 2], Ok(Way::RestartInPlace)));
+    assert_eq!((ranks(&all), way(&all, "pg-0")), (vec![1, 2, 2], Ok(WayOut::RestartInPlace)));
     assert!(way(&all, "pg-1").unwrap_err().contains("the primary, pg-0, restarts first"));
     let after = cluster(|said| change_limit(said, &[1, 2], "max_connections", 50));
-    assert_eq!((ranks(&after), way(&after, "pg-1")), (vec![1, 0, 0], Ok(Way::Go(None))));
+    assert_eq!((ranks(&after), way(&after, "pg-1")), (vec![1, 0, 0], Ok(WayOut::Go(None))));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use cel::{DeclarationError, Env, ExecutionError};
 use serde_json::Value;
 
 use super::meter;
-use super::values::{Operands, Outcome, answer, field, flag, integer, items, length, text, unexpected};
+use super::values::{Evaluation, Operands, answer, field, flag, integer, items, length, text, unexpected};
 use super::view::{Lens, view};
 use crate::condition::Condition;
 
@@ -25,7 +25,7 @@ pub(super) fn declare(env: &mut Env) -> Result<(), DeclarationError> {
     })
 }
 
-fn condition<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn condition<'b, 'v>(operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let json = latest(&operands)?;
     let condition = Condition(&json);
     let string = |text: &str| Box::new(CelString::from(text.to_owned())) as Box<dyn Val>;

@@ -12,7 +12,7 @@ use cel::{DeclarationError, Env, IdedExpr};
 
 use super::meter::{self, BYTES_PER_STEP};
 use super::patterns::{MATCHES, PATTERNS};
-use super::values::{Operands, Outcome, answer, equal, includes, integer, items, length, text, unexpected};
+use super::values::{Evaluation, Operands, answer, equal, includes, integer, items, length, text, unexpected};
 
 // No rule can spell these.
 const WEIGH: &str = "@weigh";
@@ -132,7 +132,7 @@ fn number(number: usize) -> IdedExpr {
     node(Expr::Literal(LiteralValue::Int(i64::try_from(number).unwrap_or(i64::MAX).into())))
 }
 
-fn weigh<'b, 'v>(mut operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn weigh<'b, 'v>(mut operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     meter::spend(0)?;
     meter::spend(weight(&*operands[0]))?;
     Ok(operands.swap_remove(0))
@@ -152,13 +152,13 @@ fn weight(value: &dyn Val) -> usize {
     }
 }
 
-fn prepay<'b, 'v>(mut operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn prepay<'b, 'v>(mut operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let turn = integer(&*operands[1]).and_then(|steps| usize::try_from(steps).ok()).unwrap_or(usize::MAX);
     meter::spend(length(&*operands[0]).saturating_mul(turn))?;
     Ok(operands.swap_remove(0))
 }
 
-fn afford<'b, 'v>(mut operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn afford<'b, 'v>(mut operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let given: Vec<_> = items(&*operands[1])?.collect();
     let string = |at: usize| given.get(at).and_then(|operand| text(*operand)).unwrap_or_default();
     let limit = |at: usize| given.get(at).and_then(|operand| usize::try_from(integer(*operand)?).ok());
@@ -173,7 +173,7 @@ fn afford<'b, 'v>(mut operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
     Ok(operands.swap_remove(1))
 }
 
-fn within<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn within<'b, 'v>(operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let (wanted, all) = (&*operands[0], &*operands[1]);
     let found = match all.as_container() {
         _ if all.get_type().kind() == Kind::List => includes(all, wanted),

@@ -82,6 +82,7 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
 
 fn describe(ParseErrors { errors }: &ParseErrors) -> String {
     match errors.first() {
+        // The parser's errors have no kind, only words.
         _ if errors.iter().any(|error| error.msg.contains("Recursion limit")) => too_deep(),
         Some(error) => format!("line {}, column {} of the expression: {}", error.pos.0, error.pos.1, error.msg),
         None => "the expression is not valid CEL".to_owned(),

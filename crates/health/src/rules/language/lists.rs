@@ -4,7 +4,7 @@ use cel::common::types::{CelInt, CelList, CelOptional, LIST_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError};
 
-use super::values::{Operands, Outcome, answer, at, includes, items, length, unexpected};
+use super::values::{Evaluation, Operands, answer, at, includes, items, length, unexpected};
 
 pub(super) fn declare(env: &mut Env) -> Result<(), DeclarationError> {
     let pair = || vec![LIST_TYPE, LIST_TYPE];
@@ -35,7 +35,7 @@ fn element<'b, 'v>(list: &(dyn Val + 'v), index: usize) -> CowVal<'b, 'v> {
     CowVal::owned(CelOptional::from(found.map(CowVal::into_owned)))
 }
 
-fn unwrap<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn unwrap<'b, 'v>(operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let mut present = Vec::new();
     for item in items(&*operands[0])? {
         let optional = item.downcast_ref::<CelOptional>().ok_or_else(|| unexpected(item, "optional"))?;
@@ -44,7 +44,7 @@ fn unwrap<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
     Ok(CowVal::owned(CelList::from(present)))
 }
 
-fn sum<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn sum<'b, 'v>(operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     items(&*operands[0])?.try_fold(CowVal::owned(CelInt::from(0)), |sum, item| {
         let adder = sum.as_adder().ok_or_else(|| unexpected(item, "int"))?;
         Ok(CowVal::Owned(adder.add(item)?.into_owned()))

@@ -11,7 +11,7 @@ use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 
 use super::meter::{self, BYTES_PER_STEP};
-use super::values::{Operands, Outcome, answer, text, unexpected};
+use super::values::{Evaluation, Operands, answer, text, unexpected};
 
 /// What a call to `matches` is renamed to. It gains a last argument, the variable that holds the [`Patterns`].
 pub(super) const MATCHES: &str = "@matches";
@@ -78,7 +78,7 @@ pub(super) fn declare(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_overload(MATCHES, "matches", vec![DYN_TYPE, STRING_TYPE, DYN_TYPE], matches)
 }
 
-fn matches<'b, 'v>(operands: Operands<'b, 'v>) -> Outcome<'b, 'v> {
+fn matches<'b, 'v>(operands: Operands<'b, 'v>) -> Evaluation<'b, 'v> {
     let subject = text(&*operands[0]).ok_or_else(|| unexpected(&*operands[0], "string"))?;
     let source = text(&*operands[1]).unwrap_or_default();
     let found = match operands[2].downcast_ref::<Patterns>().and_then(|compiled| compiled.0.get(source)) {

@@ -22,7 +22,7 @@ const MAX_TEXT: usize = 1100;
 
 static EMPTY: LazyLock<Value> = LazyLock::new(|| Map::new().into());
 
-type Reader<T> = fn(&dyn Val) -> Option<T>;
+type Conversion<T> = fn(&dyn Val) -> Option<T>;
 
 /// The variables of one object. A thread evaluates in one scope at a time.
 #[derive(Clone)]
@@ -63,12 +63,12 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn evaluate<T: Send>(&self, expression: &Expression, want: &str, read: Reader<T>) -> Result<T, String> {
+    fn evaluate<T: Send>(&self, expression: &Expression, want: &str, read: Conversion<T>) -> Result<T, String> {
         let resolve = || self.resolve_here(expression, want, read);
         if expression.depth > SAFE_DEPTH { meter::with_room(resolve) } else { resolve() }
     }
 
-    fn resolve_here<T>(&self, expression: &Expression, want: &str, read: Reader<T>) -> Result<T, String> {
+    fn resolve_here<T>(&self, expression: &Expression, want: &str, read: Conversion<T>) -> Result<T, String> {
         let mut context = Context::with_env(ENV.clone());
         context.set_variable_resolver(self);
         context.add_variable_as_val(PATTERNS, Box::new(expression.patterns.clone()));

@@ -8,7 +8,7 @@ use super::meter::{self, BYTES_PER_STEP};
 
 /// A function's arguments. A method's target is the first.
 pub(super) type Operands<'b, 'v> = Vec<CowVal<'b, 'v>>;
-pub(super) type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+pub(super) type Evaluation<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 pub(super) fn text<'b>(value: &'b (dyn Val + '_)) -> Option<&'b str> {
     value.downcast_ref::<CelString>().map(CelString::inner)

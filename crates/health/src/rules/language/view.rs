@@ -11,7 +11,7 @@ use cel::common::value::{CowVal, Val};
 use serde_json::{Map, Value};
 
 use super::meter::{self, BYTES_PER_STEP};
-use super::values::{Outcome, items, text, unexpected};
+use super::values::{Evaluation, items, text, unexpected};
 use crate::condition::Condition;
 use crate::object::Field;
 
@@ -165,7 +165,7 @@ impl Val for View<'_> {
 }
 
 impl Adder for View<'_> {
-    fn add<'b, 'v>(&'b self, other: &(dyn Val + 'v)) -> Outcome<'b, 'v>
+    fn add<'b, 'v>(&'b self, other: &(dyn Val + 'v)) -> Evaluation<'b, 'v>
     where
         Self: 'v,
     {
@@ -181,7 +181,7 @@ impl Container for View<'_> {
 }
 
 impl Indexer for View<'_> {
-    fn get<'b, 'v>(&'b self, index: &dyn Val) -> Outcome<'b, 'v>
+    fn get<'b, 'v>(&'b self, index: &dyn Val) -> Evaluation<'b, 'v>
     where
         Self: 'v,
     {

@@ -5,7 +5,7 @@ use trueup_api::{ElasticsearchDataSet, IndexChange};
 use trueup_dataset::autoscaler::{self, Advice, Layout, Next, Situation, Written};
 use trueup_drivers::{
     Namespace,
-    elasticsearch::{Client, ElasticsearchDriver, Error, indices},
+    elasticsearch::{ElasticsearchDriver, Error, SearchClient, indices},
 };
 use trueup_plan::Set;
 
@@ -71,13 +71,13 @@ async fn read_layout(
     if sets.iter().all(|set| set.replicas == 0) {
         return Ok(Layout::default());
     }
-    let mut layout = indices::layout(&Client::connect(driver, namespace).await?, &namespace.members()).await?;
+    let mut layout = indices::layout(&SearchClient::connect(driver, namespace).await?, &namespace.members()).await?;
     layout.strays.retain(|name| sets.iter().flat_map(Set::present).any(|(_, pod)| pod.name == *name && pod.is_ready()));
     Ok(layout)
 }
 
 async fn set_replicas(driver: &ElasticsearchDriver, namespace: &impl Namespace, changes: &[IndexChange]) -> Written {
-    match Client::connect(driver, namespace).await {
+    match SearchClient::connect(driver, namespace).await {
         Ok(client) => {
             let allowance = Allowance::to_answer(driver.timeout.0.unsigned_abs());
             lease::calling(allowance, indices::set_replicas(&client, changes)).await

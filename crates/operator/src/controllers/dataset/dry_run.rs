@@ -9,7 +9,7 @@ use trueup_cluster::Kube;
 use trueup_dataset::{self as dataset, HTTP_PORT, KIND, Options, autoscaler};
 use trueup_drivers::{
     Namespace,
-    elasticsearch::{Error, Source, indices},
+    elasticsearch::{ApiReader, Error, indices},
 };
 use trueup_plan::Set;
 use trueup_reconcile::{ApiError, status};
@@ -77,7 +77,7 @@ struct Proxy<'a> {
     base: String,
 }
 
-impl Source for Proxy<'_> {
+impl ApiReader for Proxy<'_> {
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
         let request = http::Request::get(format!("{}/proxy{path}", self.base)).body(Vec::new());
         let request = request.map_err(|error| error.to_string())?;

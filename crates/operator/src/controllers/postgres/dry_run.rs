@@ -4,7 +4,7 @@ use futures::future::BoxFuture;
 use kube::{ResourceExt, api::DynamicObject};
 use trueup_api::Cause;
 use trueup_cluster::Kube;
-use trueup_plan::Entry;
+use trueup_plan::PreviewEntry;
 use trueup_postgres::{self as postgres, Cluster, KIND};
 use trueup_reconcile::{ApiError, status};
 
@@ -25,7 +25,7 @@ pub fn dry_run(kube: Kube, resource: &DynamicObject) -> BoxFuture<'_, Result<Dry
             engine::observe(&pass, &postgres::rollout(&cluster, &children, driver(&cluster).into())).await?;
         let mut dry_run = DryRun::of(&pass, &observation).await;
         // The driver is not asked for its order, so the status stands in for it.
-        let goes_last = |entry: &Entry| {
+        let goes_last = |entry: &PreviewEntry| {
             Some(&entry.pod) == cluster.status.postgres.primary.as_ref()
                 && entry.phase.is_none()
                 && !entry.causes.contains(&Cause::ScaleDown)

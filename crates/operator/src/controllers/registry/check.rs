@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use tokio::time::sleep;
-use trueup_registry::{Check, Finding, Server};
+use trueup_registry::{Check, CheckResult, Server};
 
 use super::{
     client::{CHECK_REPOSITORY, Client, Error, blob_name},
@@ -14,24 +14,24 @@ use super::{
 /// A blip must not pass for a wrong bucket.
 const PAUSES_BETWEEN_LISTINGS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(2)];
 
-pub async fn make(check: &Check) -> Finding {
+pub async fn make(check: &Check) -> CheckResult {
     match check {
         Check::Health(server) => match async { Client::new(server)?.ping().await }.await {
             Err(error @ Error::Answered(StatusCode::SERVICE_UNAVAILABLE)) => failure(("use", error), server),
-            _ => Finding::Passed,
+            _ => CheckResult::Passed,
         },
         Check::Storage { server, writes, mark, comparison } => {
             match (use_storage(server, *writes, mark).await, comparison) {
                 (Err(fault), _) => failure(fault, server),
-                (Ok(()), None) => Finding::Passed,
+                (Ok(()), None) => CheckResult::Passed,
                 (Ok(()), Some(comparison)) => compare(server, comparison).await,
             }
         }
         Check::Use { server, writes, mark } => match has_repository(server).await {
             // Clients may reach a pod that the operator cannot.
-            Ok(true) | Err(Error::Unreachable) => Finding::InUse,
-            Ok(false) if *writes && use_storage(server, true, mark).await.is_ok() => Finding::InUse,
-            _ => Finding::Passed,
+            Ok(true) | Err(Error::Unreachable) => CheckResult::InUse,
+            Ok(false) if *writes && use_storage(server, true, mark).await.is_ok() => CheckResult::InUse,
+            _ => CheckResult::Passed,
         },
     }
 }
@@ -49,9 +49,9 @@ async fn has_repository(server: &Server) -> Result<bool, Error> {
 /// What the pod could not do with its store, and how that showed.
 type Fault = (&'static str, Error);
 
-fn failure((action, error): Fault, Server { pod, address, .. }: &Server) -> Finding {
+fn failure((action, error): Fault, Server { pod, address, .. }: &Server) -> CheckResult {
     let advice = "check the keys and their rights, the bucket, the endpoint, and the volume's space and owner";
-    Finding::Failed(match error {
+    CheckResult::Failed(match error {
         Error::Unreachable => {
             format!("cannot be checked: {error} on port {}, and has to run where it can", address.port())
         }

@@ -8,7 +8,7 @@ use std::{
 
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::{sync::Mutex, time::timeout};
-use trueup_registry::{Comparison, Finding, Part, Scope, Server, parts_of};
+use trueup_registry::{CheckResult, ImageComparison, Part, Scope, Server, parts_of};
 
 use super::client::{CHECK_REPOSITORY, Client, Error, blob_name};
 
@@ -16,15 +16,16 @@ const SAMPLED_REPOSITORIES: usize = 10;
 const TIMEOUT: Duration = Duration::from_mins(5);
 const REQUESTS_AT_ONCE: usize = 16;
 
-pub async fn compare(server: &Server, Comparison { with, scope, mark }: &Comparison) -> Finding {
+pub async fn compare(server: &Server, ImageComparison { with, scope, mark }: &ImageComparison) -> CheckResult {
     let compared = async {
-        let new = Side::of(server, Finding::Unreadable)?;
+        let new = Side::of(server, CheckResult::Unreadable)?;
         let why = match with {
             None => "the registry that has them doesn't serve".into(),
             Some(old) => {
-                let stores = Stores { old: Side::of(old, Finding::NotCompared)?, new: &new, sound: Mutex::default() };
+                let stores =
+                    Stores { old: Side::of(old, CheckResult::NotCompared)?, new: &new, sound: Mutex::default() };
                 match timeout(TIMEOUT, stores.compare(*scope)).await {
-                    Ok(Err(Finding::NotCompared(why))) => why,
+                    Ok(Err(CheckResult::NotCompared(why))) => why,
                     Ok(finding) => return finding,
                     Err(_) => format!("that takes longer than {TIMEOUT:?}"),
                 }
@@ -32,9 +33,9 @@ pub async fn compare(server: &Server, Comparison { with, scope, mark }: &Compari
         };
         // What is left is what the new pod can tell by itself.
         read_an_image(&new.client).await.map_err(new.blame())?;
-        let Some(mark) = mark else { return Ok(Finding::NotCompared(why)) };
+        let Some(mark) = mark else { return Ok(CheckResult::NotCompared(why)) };
         let has_mark = new.client.has_blob(CHECK_REPOSITORY, &blob_name(mark), None).await.map_err(new.blame())?;
-        Ok(if has_mark { Finding::Passed } else { Finding::NotCompared(why) })
+        Ok(if has_mark { CheckResult::Passed } else { CheckResult::NotCompared(why) })
     };
     compared.await.unwrap_or_else(identity)
 }
@@ -53,21 +54,21 @@ struct Side<'a> {
     pod: &'a str,
     client: Client<'a>,
     /// What it means if this pod fails to answer.
-    failure: fn(String) -> Finding,
+    failure: fn(String) -> CheckResult,
 }
 
 impl<'a> Side<'a> {
-    fn of(server: &'a Server, failure: fn(String) -> Finding) -> Result<Self, Finding> {
+    fn of(server: &'a Server, failure: fn(String) -> CheckResult) -> Result<Self, CheckResult> {
         let client = Client::new(server).map_err(|error| failure(error.to_string()))?;
         Ok(Self { pod: &server.pod, client, failure })
     }
 
-    fn blame(&self) -> impl Fn(Error) -> Finding {
+    fn blame(&self) -> impl Fn(Error) -> CheckResult {
         |error| (self.failure)(format!("pod {} cannot read them: {error}", self.pod))
     }
 
     /// The parts that this one has in turn, if it is there.
-    async fn look_up(&self, repository: &str, part: &Part) -> Result<Option<Vec<Part>>, Finding> {
+    async fn look_up(&self, repository: &str, part: &Part) -> Result<Option<Vec<Part>>, CheckResult> {
         match part {
             Part::Manifest { digest } => {
                 self.client.manifest(repository, digest).await.map(|it| it.as_ref().map(parts_of))
@@ -89,7 +90,7 @@ struct Stores<'a> {
 
 impl Stores<'_> {
     /// Images with no tag cannot be listed, so a repository that has only those counts as one image.
-    async fn compare(&self, scope: Scope) -> Result<Finding, Finding> {
+    async fn compare(&self, scope: Scope) -> Result<CheckResult, CheckResult> {
         let (old, new) = (&self.old, self.new);
         let (most_repositories, most_tags) = match scope {
             Scope::All => (usize::MAX, usize::MAX),
@@ -124,7 +125,7 @@ impl Stores<'_> {
         let missing: Vec<Option<String>> =
             stream::iter(images).map(name_if_missing).buffered(REQUESTS_AT_ONCE).try_collect().await?;
         let mut missing = missing.into_iter().flatten();
-        Ok(missing.next().map_or(Finding::Passed, |example| Finding::Lacks {
+        Ok(missing.next().map_or(CheckResult::Passed, |example| CheckResult::Lacks {
             missing: 1 + missing.count(),
             compared,
             example,
@@ -132,7 +133,7 @@ impl Stores<'_> {
     }
 
     /// Names the image, unless its tag leads to the same manifest on both and no part of that is lost.
-    async fn fault_of(&self, repository: &str, tag: &str) -> Result<Option<String>, Finding> {
+    async fn fault_of(&self, repository: &str, tag: &str) -> Result<Option<String>, CheckResult> {
         let (old, new) = (&self.old, self.new);
         let Some(digest) = old.client.digest_of(repository, tag).await.map_err(old.blame())? else {
             return Ok(None);
@@ -146,7 +147,7 @@ impl Stores<'_> {
     }
 
     /// A part that the old store lacks too is no loss: a layer may be kept elsewhere, and an index have few of its platforms.
-    async fn lost_part(&self, repository: &str, digest: String) -> Result<Option<Part>, Finding> {
+    async fn lost_part(&self, repository: &str, digest: String) -> Result<Option<Part>, CheckResult> {
         let (mut due, mut seen) = (vec![Part::Manifest { digest }], HashSet::new());
         while let Some(part) = due.pop() {
             let key = (repository.to_owned(), part.clone());

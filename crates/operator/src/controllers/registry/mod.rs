@@ -22,7 +22,7 @@ use tokio::sync::Mutex;
 use trueup_api::{DockerRegistry, DockerRegistrySpec};
 use trueup_reconcile::{ApiError, Read, Report, Write, api_resource, status};
 use trueup_registry::{
-    LastCheck, Outcome, Settings,
+    LastCheck, RegistryOutcome, RegistrySettings,
     names::{CHILDREN, COPIED_FROM, FINALIZER, ISTIO_API, POD_SELECTOR, ROUTE},
     served,
 };
@@ -94,7 +94,7 @@ impl Controller for Registries {
             return self.elect(pass, &resource).await;
         }
 
-        let settings = Settings { image: self.options.image.clone(), grace: pass.context.grace.clone() };
+        let settings = RegistrySettings { image: self.options.image.clone(), grace: pass.context.grace.clone() };
         let mut observation = Box::pin(observe::observe(pass, resource, last_check.clone())).await?;
         let mut plan = trueup_registry::plan(&observation, &settings);
         if let Some(check) = &plan.check {
@@ -140,7 +140,7 @@ impl Controller for Registries {
 
     fn failure(object: &DynamicObject, error: &ApiError) -> Report {
         match typed(object) {
-            Ok(resource) => Outcome::failure(&resource, error.to_string()).report(&resource),
+            Ok(resource) => RegistryOutcome::failure(&resource, error.to_string()).report(&resource),
             Err(_) => Report::failure(object, error),
         }
     }

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use trueup_api::DockerRegistry;
 use trueup_registry::{
-    Gateway, LastCheck, Observation,
+    Gateway, LastCheck, RegistryObservation,
     names::{CHILDREN, ISTIO_API, Id, POD_SELECTOR, PRIORITY_CLASS, REVISION, ROUTE},
 };
 
@@ -22,7 +22,7 @@ pub async fn observe(
     pass: &Pass<'_>,
     resource: DockerRegistry,
     last_check: Option<LastCheck>,
-) -> Result<Observation, ApiError> {
+) -> Result<RegistryObservation, ApiError> {
     let namespace = &pass.name.namespace;
     let named = CHILDREN.into_iter().chain(trueup_registry::references(&resource.spec.storage));
     let named = try_join_all(named.filter(|id| id.kind != CLAIM).map(|id| child(pass, namespace, id)));
@@ -42,7 +42,7 @@ pub async fn observe(
         try_join4(named, selected, gateways, has_priority_class(pass)).await?;
 
     let no_entropy = |_| ApiError::new("generate credentials", "the system gave no random bytes");
-    Ok(Observation {
+    Ok(RegistryObservation {
         resource,
         objects: named.into_iter().flatten().chain(selected.into_iter().flatten()).collect(),
         gateways: gateways.into_iter().collect(),

@@ -22,8 +22,9 @@ const LEFT_ALONE: &[&str] =
 
 /// A rollout's status, read once for all of its sets.
 #[derive(Debug)]
-pub(crate) struct Account {
-    pub word: Judgement,
+pub(crate) struct RolloutStatus {
+    /// The verdict that the status amounts to.
+    pub reported: Judgement,
     /// How many of its sets are at hand.
     pub sets: usize,
     /// Whether the status has the present count of updated pods.
@@ -36,15 +37,15 @@ pub(crate) struct Account {
     steps: HashMap<String, usize>,
 }
 
-impl Account {
+impl RolloutStatus {
     pub fn of(rollout: Object<'_>, sets: &[Object<'_>], case: Case<'_>) -> Self {
         let (ready, stalled) = (rollout.condition("Ready"), rollout.condition("Stalled"));
         let unseen = unseen_spec(rollout, [ready, stalled]);
         let is_current = unseen.is_none();
-        let mut account = Self {
-            word: match unseen {
+        let mut status = Self {
+            reported: match unseen {
                 Some(unseen) => unseen.noting(advice(rollout)),
-                None => secrets::qualify(word(rollout, ready, stalled), rollout, case),
+                None => secrets::qualify(reported(rollout, ready, stalled), rollout, case),
             },
             sets: sets.len(),
             counts_pods: false,
@@ -53,27 +54,27 @@ impl Account {
             steps: positions(steps(rollout), "pod"),
         };
         let mut change = unseen_request(rollout, ready).filter(|_| is_current);
-        if account.has_records {
+        if status.has_records {
             change = change
-                .or_else(|| sets.iter().find_map(|set| account.unseen_change(rollout, *set)))
+                .or_else(|| sets.iter().find_map(|set| status.unseen_change(rollout, *set)))
                 .or_else(|| unseen_departure(rollout, sets, case))
                 .or_else(|| secrets::unseen_edit(rollout, case));
         }
         if let Some(change) = change {
-            account.word = status_stale(rollout, &change);
+            status.reported = status_stale(rollout, &change);
         } else {
-            account.counts_pods = account.has_records
+            status.counts_pods = status.has_records
                 && !LEFT_ALONE.contains(&ready.reason())
                 && records(rollout).iter().all(|record| record["updateRevision"].is_string());
         }
-        account
+        status
     }
 
-    /// The word on one set, of which this may be another copy than the evidence has.
-    pub fn word_on(&self, rollout: Object<'_>, set: Object<'_>) -> Judgement {
+    /// What is reported of one set, of which this may be another copy than the evidence has.
+    pub fn reported_on(&self, rollout: Object<'_>, set: Object<'_>) -> Judgement {
         match self.unseen_change(rollout, set).filter(|_| self.has_records) {
             Some(change) => status_stale(rollout, &change),
-            None => self.word.clone(),
+            None => self.reported.clone(),
         }
     }
 
@@ -107,7 +108,7 @@ fn positions(entries: &[Value], field: &str) -> HashMap<String, usize> {
 }
 
 /// The conditions, taken as they stand.
-fn word(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Judgement {
+fn reported(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Judgement {
     if stalled.is_true() {
         Judgement::failed(stalled.reason_or("Stalled"), stalled.message_or("the rollout has stalled"))
     } else if ready.is_true() {

@@ -17,7 +17,7 @@ use crate::timeouts::{PAGE, within};
 use crate::{Contexts, ReadError};
 
 /// Reads one cluster.
-pub struct Cluster {
+pub struct ClusterReader {
     kubeconfig: Option<PathBuf>,
     context: Option<String>,
     default_namespace: String,
@@ -29,7 +29,7 @@ struct Session {
     began: Instant,
 }
 
-impl Cluster {
+impl ClusterReader {
     /// Prepares a client, running the context's credential plugin if it has one. It sends no request.
     ///
     /// `None` for `context` is the current one, as of now: a later `kubectl config use-context` changes nothing.
