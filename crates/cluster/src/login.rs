@@ -20,16 +20,16 @@ use tokio::process::Command;
 use tokio::sync::Mutex;
 
 use crate::ReadError;
-use crate::cluster::within;
+use crate::timeouts::within;
 
 /// A plugin may be waiting for a person to log in.
-const PATIENCE: Duration = Duration::from_mins(1);
+const PLUGIN_TIMEOUT: Duration = Duration::from_mins(1);
 /// A token is renewed this long before it expires, or half way through a shorter life.
 const MARGIN: SignedDuration = SignedDuration::from_secs(30);
 
 /// What a context's credential plugin gave, if it has one.
 #[derive(Default)]
-pub struct Login {
+pub(crate) struct PluginLogin {
     bearer: Option<Arc<Mutex<Bearer>>>,
     certificate_expires: Option<Timestamp>,
 }
@@ -42,19 +42,19 @@ struct Bearer {
 
 #[derive(Deserialize)]
 struct ExecCredential {
-    status: Credentials,
+    status: PluginCredentials,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Credentials {
+struct PluginCredentials {
     token: Option<String>,
     client_certificate_data: Option<String>,
     client_key_data: Option<String>,
     expiration_timestamp: Option<Timestamp>,
 }
 
-impl Login {
+impl PluginLogin {
     /// Takes the plugin out of `config`, and runs it once. A client made from `config` must then be [signed](Self::sign).
     pub async fn new(config: &mut Config) -> Result<Self, ReadError> {
         let user = &mut config.auth_info;
@@ -92,7 +92,7 @@ impl Login {
 }
 
 impl Bearer {
-    fn new(plugin: ExecConfig, credentials: Credentials) -> Result<Self, ReadError> {
+    fn new(plugin: ExecConfig, credentials: PluginCredentials) -> Result<Self, ReadError> {
         let header = credentials.token.and_then(|token| HeaderValue::try_from(format!("Bearer {token}")).ok());
         let mut header = header.ok_or_else(|| problem("gave no usable token"))?;
         header.set_sensitive(true);
@@ -110,7 +110,7 @@ impl Bearer {
 }
 
 /// No error quotes the plugin's arguments, environment or standard output, where the credentials are.
-async fn run(plugin: &ExecConfig) -> Result<Credentials, ReadError> {
+async fn run(plugin: &ExecConfig) -> Result<PluginCredentials, ReadError> {
     let interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && stdin().is_terminal();
     if plugin.interactive_mode == Some(ExecInteractiveMode::Always) && !interactive {
         return Err(problem("needs a terminal, and standard input is none"));
@@ -128,8 +128,9 @@ async fn run(plugin: &ExecConfig) -> Result<Credentials, ReadError> {
     let process = command.stdout(Stdio::piped()).kill_on_drop(true).spawn();
     let hint = plugin.install_hint.as_deref().unwrap_or_default();
     let broken = |cause| problem(format!("cannot be started: {cause}. {hint}").trim_end_matches(['.', ' ']));
-    let output = within(PATIENCE, process.map_err(broken)?.wait_with_output()).await;
-    let output = output.map_err(|_| problem(&format!("gave no answer in {}s", PATIENCE.as_secs())))?.map_err(broken)?;
+    let output = within(PLUGIN_TIMEOUT, process.map_err(broken)?.wait_with_output()).await;
+    let output =
+        output.map_err(|_| problem(&format!("gave no answer in {}s", PLUGIN_TIMEOUT.as_secs())))?.map_err(broken)?;
     if !output.status.success() {
         return Err(problem(&format!("failed ({})", output.status)));
     }

@@ -1,9 +1,12 @@
 //! When a Ready pod has run for long enough to have met its probes.
+//!
+//! Kubernetes calls a pod Ready before its liveness probe has ever run, so a revision that the probe will kill looks
+//! done for a while. A gate holds on until one pod of the revision has met its probes.
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::case::Case;
 use crate::container::{Container, REPORTING};
-use crate::judge::Case;
 use crate::object::{Object, after};
 use crate::probe::{EVENT_LAG, Probe, ProbeKind};
 use crate::probe_log::ProbeLog;

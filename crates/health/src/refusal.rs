@@ -1,9 +1,12 @@
 //! Pods that the API server will not let a controller create: over a quota, or denied at admission.
+//!
+//! A StatefulSet, DaemonSet or Job shows a refusal only by Event, and an Event outlives its cause. So one counts only if
+//! it is later than the newest pod, and fails nothing while something else may be what holds the workload back.
 
 use jiff::Timestamp;
 
+use crate::case::Case;
 use crate::fleet::Fleet;
-use crate::judge::Case;
 use crate::object::{Object, after};
 use crate::{Cause, Judgement, Verdict};
 

@@ -40,7 +40,7 @@ pub(crate) struct Planner<'a> {
     /// The sets whose newest revision was tried on a pod that has been scaled away.
     pub lost_canaries: BTreeSet<&'a str>,
     /// For each set whose controller is stuck on a pod, that pod.
-    pub blockers: BTreeMap<&'a str, Member<'a>>,
+    pub blockers: BTreeMap<&'a str, SetMember<'a>>,
     pub events: Vec<Event>,
     pub wake_at: Option<Timestamp>,
     /// Whether it waits for something that no watch reports.
@@ -54,13 +54,13 @@ pub(crate) struct Wait {
 
 /// A wanted pod that exists and is not terminating.
 #[derive(Clone, Copy)]
-pub(crate) struct Member<'a> {
+pub(crate) struct SetMember<'a> {
     pub set: &'a Set,
     pub ordinal: u32,
     pub pod: &'a Pod,
 }
 
-impl Member<'_> {
+impl SetMember<'_> {
     /// The ordinal counted from the set's first, which is what partitions and replica counts refer to.
     pub fn index(self) -> u32 {
         self.ordinal - self.set.first_ordinal
@@ -79,16 +79,16 @@ impl Member<'_> {
     }
 }
 
-pub(crate) fn members(set: &Set) -> impl Iterator<Item = Member<'_>> {
-    set.present().map(move |(ordinal, pod)| Member { set, ordinal, pod })
+pub(crate) fn members(set: &Set) -> impl Iterator<Item = SetMember<'_>> {
+    set.present().map(move |(ordinal, pod)| SetMember { set, ordinal, pod })
 }
 
-pub(crate) fn member(set: &Set, ordinal: u32) -> Option<Member<'_>> {
+pub(crate) fn member(set: &Set, ordinal: u32) -> Option<SetMember<'_>> {
     let pod = set.pods.get(&ordinal).filter(|pod| !pod.terminating && set.ordinals().contains(&ordinal))?;
-    Some(Member { set, ordinal, pod })
+    Some(SetMember { set, ordinal, pod })
 }
 
-fn blocker(set: &Set) -> Option<Member<'_>> {
+fn blocker(set: &Set) -> Option<SetMember<'_>> {
     members(set).find(|member| member.pod.lacks_claim.is_some())
 }
 
@@ -114,7 +114,7 @@ impl<'a> Planner<'a> {
     }
 
     fn run(mut self) -> Flow<Outcome> {
-        self.note_cautions();
+        self.warn_of_cautions();
         // Clients that are held must not wait for the questions below.
         for mut step in self.journal.steps.clone() {
             self.end_holds(&mut step)?;
@@ -140,9 +140,9 @@ impl<'a> Planner<'a> {
                 None => drop(self.journal.steps.remove(position)),
                 Some(next) => {
                     // A new Draining or Undoing phase must be stored before it is acted on. The others only observe.
-                    let go_on = next.phase != step.phase && matches!(next.phase, Phase::Removed | Phase::Soaking);
+                    let continues = next.phase != step.phase && matches!(next.phase, Phase::Removed | Phase::Soaking);
                     self.journal.steps[position] = next;
-                    position += usize::from(!go_on);
+                    position += usize::from(!continues);
                 }
             }
         }
@@ -185,7 +185,7 @@ impl<'a> Planner<'a> {
         self.seen.sets.iter().find(|set| set.name == name)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = Member<'a>> + use<'a> {
+    pub fn members(&self) -> impl Iterator<Item = SetMember<'a>> + use<'a> {
         self.seen.sets.iter().flat_map(members)
     }
 
@@ -249,14 +249,14 @@ impl<'a> Planner<'a> {
         Reason::Overdue { deadline: Duration(self.policy.deadline), reason: Box::new(reason) }
     }
 
-    pub fn note(&mut self, reason: &'static str, message: String) {
+    pub fn event(&mut self, reason: &'static str, message: String) {
         self.events.push(Event { reason, message, warning: false });
     }
 
     /// With no driver, a pod goes as its step starts, and Kubernetes' own Events tell the rest.
-    pub fn note_if_driven(&mut self, reason: &'static str, message: String) {
+    pub fn event_if_driven(&mut self, reason: &'static str, message: String) {
         if self.policy.driven {
-            self.note(reason, message);
+            self.event(reason, message);
         }
     }
 

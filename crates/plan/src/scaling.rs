@@ -4,8 +4,8 @@ use trueup_api::{Cause, Phase};
 
 use crate::{
     Action, Answer, Call, Drains, Purpose, Reason, Set,
-    draining::gate_objection,
-    planner::{Flow, Member, Planner, member, members},
+    opening::gate_objection,
+    planner::{Flow, Planner, SetMember, member, members},
 };
 
 impl Planner<'_> {
@@ -18,7 +18,7 @@ impl Planner<'_> {
         self.policy.surge && self.policy.replicas.contains_key(&set.name)
     }
 
-    /// Notes each set that has a surge pod, until that has gone or somebody else has changed the count.
+    /// Records each set that has a surge pod, until that has gone or somebody else has changed the count.
     pub fn mark_surges(&mut self) {
         let has_surged = |set: &Set| {
             let replicas = self.wanted_replicas(set).filter(|replicas| set.replicas == replicas + 1)?;
@@ -46,7 +46,7 @@ impl Planner<'_> {
     }
 
     pub fn scale(&mut self) -> Flow<()> {
-        self.note_scaling();
+        self.event_for_scaling();
         if self.seen.deleting || self.seen.obstacle.is_some() {
             return Ok(());
         }
@@ -81,7 +81,8 @@ impl Planner<'_> {
     /// The surge pod is the first to get the template, so the driver may refuse it as it would a replacement.
     fn objection_to_surge(&mut self, set: &Set, target: u32) -> Flow<Option<Reason>> {
         let adds_surge = set.replicas < target && self.wanted_replicas(set).is_some_and(|wanted| wanted < target);
-        let is_due = |member: &Member<'_>| adds_surge && self.may_serve(*member) && !self.motives(*member).is_empty();
+        let is_due =
+            |member: &SetMember<'_>| adds_surge && self.may_serve(*member) && !self.motives(*member).is_empty();
         let Some(next) = members(set).filter(is_due).last() else { return Ok(None) };
         let answer = self.call(Call::Gate { pod: next.reference(), purpose: Purpose::Replace })?;
         Ok(gate_objection(next, answer).filter(|_| matches!(answer, Answer::Refused(_) | Answer::Busy(_))))
@@ -108,10 +109,10 @@ impl Planner<'_> {
         self.change(Action::Scale { set: set.name.clone(), replicas, resource_version: set.resource_version.clone() })
     }
 
-    fn note_scaling(&mut self) {
+    fn event_for_scaling(&mut self) {
         for (action, answer) in &self.seen.answers {
             if let (Action::Scale { set, replicas, .. }, Answer::Yes) = (action, answer) {
-                self.note("Scaled", format!("Scaled StatefulSet {set} to {replicas}"));
+                self.event("Scaled", format!("Scaled StatefulSet {set} to {replicas}"));
             }
         }
     }

@@ -1,13 +1,13 @@
-use super::Kind;
+use super::BuiltInKind;
+use crate::case::Case;
 use crate::fleet::Fleet;
-use crate::judge::Case;
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
 use crate::tally::Tally;
 use crate::{Judgement, Related, Verdict, freshness};
 
-pub(super) const KINDS: &[Kind] =
-    &[Kind::new(&["apps", "extensions"], "DaemonSet", judge).reading(&[Related::Pod, Related::Event])];
+pub(super) const KINDS: &[BuiltInKind] =
+    &[BuiltInKind::new(&["apps", "extensions"], "DaemonSet", judge).reading(&[Related::Pod, Related::Event])];
 
 const HASH: &str = "controller-revision-hash";
 

@@ -1,16 +1,18 @@
-use super::Kind;
-use crate::fleet::{Fleet, Member};
-use crate::judge::Case;
+use super::BuiltInKind;
+use crate::case::Case;
+use crate::fleet::{Fleet, FleetPod};
 use crate::object::{Field, Object};
 use crate::refusal::{Refusal, blocked_by};
-use crate::{Judgement, Related, crash, freshness};
+use crate::trouble::latest_crash;
+use crate::{Judgement, Related, freshness};
 
-pub(super) const KINDS: &[Kind] = &[
-    Kind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
-    Kind::new(&["batch"], "CronJob", judge_cron_job),
+pub(super) const KINDS: &[BuiltInKind] = &[
+    BuiltInKind::new(&["batch"], "Job", judge).reading(&[Related::Pod, Related::Event]),
+    BuiltInKind::new(&["batch"], "CronJob", judge_cron_job),
 ];
 
-const NO_LOG: &str = "under restartPolicy OnFailure its pod is deleted, and the exit code and the log with it: \
+/// The last clause of a failed Job's message if its log is lost. `trueup wait --logs` has the log, and cuts this off.
+pub const NO_LOG: &str = "under restartPolicy OnFailure its pod is deleted, and the exit code and the log with it: \
     to see them, run it again with `trueup wait --logs`, or with restartPolicy Never";
 
 fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
@@ -35,7 +37,7 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     for member in &mut fleet.members {
         if !has_crashed(member) && (failure.is_some() || member.health.trouble.is_none()) {
             // The pod goes as soon as the Job fails, so every sight of it has to tell how it crashed.
-            member.health.trouble = crash::latest(member.pod).or(member.health.trouble.take());
+            member.health.trouble = latest_crash(member.pod).or(member.health.trouble.take());
         }
         member.accountable &= failure.is_none() && !is_left_to_backoff_limit(member);
     }
@@ -60,13 +62,13 @@ fn judge<'a>(job: Object<'a>, case: Case<'a>) -> Judgement {
     fleet.explain(judgement)
 }
 
-fn has_crashed(member: &Member<'_>) -> bool {
+fn has_crashed(member: &FleetPod<'_>) -> bool {
     member.health.trouble.as_ref().is_some_and(|trouble| trouble.crashed.is_some())
 }
 
 /// How many crashes are too many is for the Job to say. But it never counts a pod that cannot start, and under
 /// restartPolicy Never it counts no restarts, such as a sidecar's.
-fn is_left_to_backoff_limit(member: &Member<'_>) -> bool {
+fn is_left_to_backoff_limit(member: &FleetPod<'_>) -> bool {
     let is_looping = member.health.trouble.as_ref().is_some_and(|trouble| trouble.fatal_at.is_some());
     has_crashed(member) && !(is_looping && member.pod.spec()["restartPolicy"] == "Never")
 }

@@ -1,63 +1,64 @@
 //! The kinds whose rules are code: Kubernetes' own, and StatefulRollout.
 //!
-//! To add one, write a file with its `KINDS` and name the file below.
+//! To add one, write a module with its `KINDS`, and list those in `ALL`.
 
-mod account;
+mod autoscaler;
+mod cluster;
+mod configuration;
+mod consumers;
+mod daemon_set;
+mod deployment;
+mod job;
+mod network;
 mod plain;
-mod readers;
+mod pod;
 mod registry;
+mod rollout_status;
 mod secrets;
+mod set_pods;
+mod stateful_rollout;
 mod stateful_set;
+mod storage;
 
-pub(crate) use account::Account;
-pub(crate) use claimed_set::Outlook;
 pub(crate) use cluster::deletion_obstacles;
 pub(crate) use configuration::has_dated_data;
+pub use job::NO_LOG;
 pub(crate) use network::needs_pods_found;
 pub(crate) use plain::exists;
-pub(crate) use readers::Readers;
-pub(crate) use registry::{is_one as is_registry, refine as refine_registry};
+pub(crate) use registry::refine as refine_registry;
 pub(crate) use secrets::recorded as recorded_secrets;
 pub(crate) use stateful_rollout::judge as judge_as_rollout;
 
-use crate::judge::Case;
+use crate::case::Case;
 use crate::object::Object;
 use crate::{Judgement, Related};
 
-/// Declares each module, and lists its `KINDS`.
-macro_rules! kinds {
-    ($(mod $module:ident;)+) => {
-        $(mod $module;)+
-        const ALL: &[&[Kind]] = &[$($module::KINDS),+];
-    };
-}
+const ALL: &[&[BuiltInKind]] = &[
+    autoscaler::KINDS,
+    cluster::KINDS,
+    configuration::KINDS,
+    daemon_set::KINDS,
+    deployment::KINDS,
+    job::KINDS,
+    network::KINDS,
+    pod::KINDS,
+    stateful_rollout::KINDS,
+    stateful_set::KINDS,
+    storage::KINDS,
+];
 
-kinds! {
-    mod autoscaler;
-    mod claimed_set;
-    mod cluster;
-    mod configuration;
-    mod daemon_set;
-    mod deployment;
-    mod job;
-    mod network;
-    mod pod;
-    mod stateful_rollout;
-    mod storage;
-}
+type JudgeFn = for<'a> fn(Object<'a>, Case<'a>) -> Judgement;
 
-type Rule = for<'a> fn(Object<'a>, Case<'a>) -> Judgement;
-
-pub(crate) struct Kind {
+pub(crate) struct BuiltInKind {
     /// Each API group that has served it. The core group is "".
     groups: &'static [&'static str],
     name: &'static str,
-    pub judge: Rule,
+    pub judge: JudgeFn,
     pub related: &'static [Related],
 }
 
-impl Kind {
-    const fn new(groups: &'static [&'static str], name: &'static str, judge: Rule) -> Self {
+impl BuiltInKind {
+    const fn new(groups: &'static [&'static str], name: &'static str, judge: JudgeFn) -> Self {
         Self { groups, name, judge, related: &[] }
     }
 
@@ -67,10 +68,14 @@ impl Kind {
     }
 }
 
-pub(crate) fn built_in(group: &str, name: &str) -> Option<&'static Kind> {
-    const PLAIN: Kind = Kind::new(&[], "", |_, _| exists());
+pub(crate) fn built_in(group: &str, name: &str) -> Option<&'static BuiltInKind> {
+    const PLAIN: BuiltInKind = BuiltInKind::new(&[], "", |_, _| exists());
     let listed = ALL.iter().copied().flatten().find(|kind| kind.name == name && kind.groups.contains(&group));
     listed.or_else(|| plain::is_plain_data(group, name).then_some(&PLAIN))
+}
+
+pub(crate) fn is_registry(object: Object<'_>) -> bool {
+    object.kind() == "DockerRegistry" && object.group() == "operator.kyma-project.io"
 }
 
 #[cfg(test)]

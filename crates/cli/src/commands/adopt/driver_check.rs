@@ -1,0 +1,68 @@
+//! `adopt` tries a driver's settings, so that a mistake doesn't wait for the first pod that has to go.
+
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
+use kube::{ResourceExt, api::ListParams, core::Selector, runtime::wait::await_condition};
+use serde::Deserialize;
+use serde_json::Value;
+use trueup_api::{StatefulRollout, Trial, names::TRIAL};
+use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
+
+use crate::{output::remark, target::NamespaceClient};
+
+/// There may be no operator yet.
+const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What can be seen through the API server: Secrets and their keys, Services, and a port that is closed.
+pub async fn before_adopting(namespace: &NamespaceClient, manifest: &Value) -> anyhow::Result<()> {
+    match dry_run_rollout(namespace.kube.clone(), &StatefulRollout::deserialize(manifest)?).await {
+        Ok(dry_run) => {
+            let faults: Vec<String> = dry_run.warnings.into_iter().map(|fault| fault.message).collect();
+            ensure!(
+                faults.is_empty(),
+                "{}; nothing was changed. To adopt all the same, pass --force",
+                faults.join("; ")
+            );
+        }
+        Err(error) => remark(&format!("warning: the driver's settings were not checked, as we {error}")),
+    }
+    Ok(())
+}
+
+/// A rollout with a driver may have been deleted in mid-update, perhaps as its driver had stopped a bad template.
+pub async fn none_is_missed(namespace: &NamespaceClient, set: &StatefulSet) -> anyhow::Result<()> {
+    let selector = set.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()).ok());
+    let (api, params) = (namespace.kube.api::<Pod>(&namespace.name), ListParams::default());
+    // Adopting takes no right to read pods.
+    let pods = api.list_metadata(&params.labels_from(&selector.unwrap_or_default())).await;
+    let revision = set.status.as_ref().and_then(|status| status.update_revision.as_ref());
+    let mut trials =
+        pods.iter().flatten().filter_map(|pod| serde_json::from_str::<Trial>(pod.annotations().get(TRIAL)?).ok());
+    ensure!(
+        !trials.any(|trial| trial.driven && Some(&trial.revision) == revision),
+        "a rollout with a driver began to update StatefulSet {}, and is gone. With no driver the other pods would go \
+         undrained, for a template that may never have passed verification; pass the same --driver and its flags, or \
+         --force to do without",
+        set.name_any()
+    );
+    Ok(())
+}
+
+/// Only the operator can log in to the application. What it finds is in the rollout's first status.
+pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::Result<()> {
+    // The CRD gives a new one a status with no conditions.
+    let has_status = |rollout: Option<&StatefulRollout>| {
+        rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get("Ready")).is_some()
+    };
+    let seen = tokio::time::timeout(OPERATOR_TIMEOUT, await_condition(namespace.rollouts(), name, has_status)).await;
+    let Ok(Ok(Some(StatefulRollout { status: Some(status), .. }))) = seen else {
+        remark(&format!("no operator has tried the driver yet; `trueup plan sts/{name}` will show what it finds"));
+        return Ok(());
+    };
+    if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
+        bail!("the set is adopted, but {}. Mend the Secret, or edit statefulrollout/{name}", fault.message);
+    }
+    Ok(())
+}
