@@ -104,20 +104,38 @@ fn forbidden(related: &[Related], object: Object<'_>, verdict: Verdict, evidence
     }
 }
 
+/// The controls, and the marks that end or reorder a line.
+fn breaks_a_line(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Makes text that came from the cluster fit to print.
 pub(crate) fn tidy(mut judgement: Judgement) -> Judgement {
     judgement.causes.truncate(MAX_CAUSES);
     let of_causes = judgement.causes.iter_mut().flat_map(|cause| [&mut cause.reason, &mut cause.message]);
     for text in of_causes.chain([&mut judgement.reason, &mut judgement.message]) {
-        if text.contains(char::is_control) {
-            let lines = text.split(char::is_control).map(str::trim).filter(|line| !line.is_empty());
+        if text.contains(breaks_a_line) {
+            let lines = text.split(breaks_a_line).map(str::trim).filter(|line| !line.is_empty());
             *text = lines.collect::<Vec<_>>().join(" ");
         }
         if text.len() > MAX_MESSAGE {
-            text.truncate(text.floor_char_boundary(MAX_MESSAGE));
+            text.truncate(text.floor_char_boundary(MAX_MESSAGE - '…'.len_utf8()));
             text.push('…');
             text.shrink_to_fit();
         }
     }
     judgement
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_one_line_of_at_most_the_limit() {
+        let tidied = |message: String| tidy(Judgement::ready("Why", message)).message;
+        assert_eq!(tidied("a\u{2028}b\u{202e}c\n d".into()), "a b c d");
+        assert_eq!(tidied("x".repeat(2 * MAX_MESSAGE)).len(), MAX_MESSAGE);
+    }
 }

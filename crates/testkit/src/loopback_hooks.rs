@@ -28,7 +28,8 @@ impl LoopbackHooks {
             counter.fetch_add(usize::from(method == Method::DELETE), Ordering::Relaxed);
         };
         let mut server = JoinSet::new();
-        server.spawn(async { axum::serve(listener, Router::new().fallback(answer)).await.expect("it serves for good") });
+        server
+            .spawn(async { axum::serve(listener, Router::new().fallback(answer)).await.expect("it serves for good") });
         Self { port, undos, _server: server }
     }
 

@@ -35,7 +35,14 @@ impl Node {
     /// A node that is Ready and untainted but has room for no pod, so that nothing ever lands on it.
     pub fn full(name: &str) -> Self {
         let capacity = json!({"cpu": "4", "memory": "8Gi", "pods": "0"});
-        Self { name: name.to_owned(), labels: json!({}), taints: Vec::new(), capacity, has_kubelet: false, pod_ip: None }
+        Self {
+            name: name.to_owned(),
+            labels: json!({}),
+            taints: Vec::new(),
+            capacity,
+            has_kubelet: false,
+            pod_ip: None,
+        }
     }
 
     /// A node whose pods turn Running and Ready at once, and go at once. They run nothing and have no address.

@@ -23,7 +23,8 @@ pub async fn run(sets: usize) {
     let sandbox = Sandbox::new(crate::TRUEUP).await;
     sandbox.install_crds().await;
     let pods = sets * PODS_PER_SET;
-    let _node = Node::with_kubelet("node").pods_on_loopback().capacity("pods", &(2 * pods).to_string()).join(&sandbox).await;
+    let _node =
+        Node::with_kubelet("node").pods_on_loopback().capacity("pods", &(2 * pods).to_string()).join(&sandbox).await;
     let fleet = Fleet { sandbox: &sandbox, sets };
     println!(
         "| {sets} sets, {pods} pods | Time | CPU | Peak memory | Of that, data | Reads | Writes |\n|---|---|---|---|---|---|---|"
@@ -48,7 +49,8 @@ pub async fn run(sets: usize) {
     let hooks = LoopbackHooks::serve().await;
     let mut rollouts = sandbox.feed("statefulrollouts").await;
     let driver = json!({"spec": {"driver": hooks.driver()}});
-    let edits = fleet.for_each_set(async |name| drop(sandbox.patch(&format!("statefulrollout/{name}"), driver.clone()).await));
+    let edits =
+        fleet.for_each_set(async |name| drop(sandbox.patch(&format!("statefulrollout/{name}"), driver.clone()).await));
     join(edits, fleet.until_ready(&mut rollouts, 3, 2)).await;
     drop((operator, rollouts));
     let (operator, before) = fleet.start_operator().await;
@@ -146,7 +148,10 @@ impl Fleet<'_> {
         let mut ready = BTreeSet::<String>::new();
         while ready.len() < self.sets {
             let rollout = rollouts.next().await.object;
-            if rollout.is_ready() && rollout["status"]["observedGeneration"].as_u64() >= Some(generation) && rollout["status"]["statefulSets"][0]["generation"] == 1 + edits {
+            if rollout.is_ready()
+                && rollout["status"]["observedGeneration"].as_u64() >= Some(generation)
+                && rollout["status"]["statefulSets"][0]["generation"] == 1 + edits
+            {
                 ready.insert(rollout.name().into());
             }
         }

@@ -46,7 +46,9 @@ async fn waiting_database() {
         "proxy": {"pgBouncer": {"resources": {"requests": {"example.com/absent": "1"}, "limits": {"example.com/absent": "1"}}}},
     });
     let kind = "PostgresCluster";
-    sandbox.create(&json!({"apiVersion": "trueup.dev/v1alpha1", "kind": kind, "metadata": {"name": "db"}, "spec": spec})).await;
+    sandbox
+        .create(&json!({"apiVersion": "trueup.dev/v1alpha1", "kind": kind, "metadata": {"name": "db"}, "spec": spec}))
+        .await;
     let waits = |db: &Value| db.condition("Ready")["message"].as_str().is_some_and(|it| it.starts_with("PgBouncer"));
     sandbox.until("postgresclusters.trueup.dev/db", waits).await;
     // A new database writes for a while, and its members say so.

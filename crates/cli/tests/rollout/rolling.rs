@@ -79,7 +79,9 @@ async fn after_a_whole_pass(sandbox: &Sandbox) {
     };
     for _ in 0..2 {
         let before = passes(&sandbox.requests());
-        sandbox.patch(ROLLOUT, json!({"metadata": {"annotations": {"poked": jiff::Timestamp::now().to_string()}}})).await;
+        sandbox
+            .patch(ROLLOUT, json!({"metadata": {"annotations": {"poked": jiff::Timestamp::now().to_string()}}}))
+            .await;
         sandbox.until_requests(|all| passes(all) > before).await;
     }
 }

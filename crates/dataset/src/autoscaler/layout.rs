@@ -10,7 +10,7 @@ pub struct Layout {
     pub nodes: Vec<DataNode>,
     /// The data set's pods that are Ready, and yet no members.
     pub strays: Vec<String>,
-    /// Whether any shard is being copied.
+    /// Whether any shard is being copied, or the cluster has yet to decide where one goes.
     pub is_recovering: bool,
 }
 

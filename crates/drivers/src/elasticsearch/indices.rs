@@ -32,15 +32,26 @@ struct Disk {
     used: Option<String>,
 }
 
+/// The work that the cluster's manager has yet to do.
+#[derive(Deserialize)]
+struct Backlog {
+    number_of_pending_tasks: u64,
+    number_of_in_flight_fetch: u64,
+}
+
 /// Reads the cluster as the data set with these pods sees it. Each pod that is no member is a stray.
 pub async fn layout(client: &impl ApiReader, pods: &[RolledPod]) -> Result<Layout, Error> {
     // Settings before shards: a replica that the settings show is in the table too, if only as unassigned.
     let configured: BTreeMap<String, Configured> = cluster::get_unless_blocked(client, SETTINGS).await?;
+    // A new replica stays unassigned while the manager asks the nodes for old copies of it, and then decides. If it had
+    // neither to do before the shards were read, one that is unassigned there has no node to go to.
+    let backlog: Backlog = client.get("/_cluster/health").await?;
     let shards = cluster::shards(client).await?;
     let members = cluster::nodes(client).await?;
     let disks: Vec<Disk> = client.get("/_cat/nodes?format=json&full_id=true&h=id,disk.used_percent").await?;
 
-    let mut layout = Layout::default();
+    let is_recovering = backlog.number_of_pending_tasks > 0 || backlog.number_of_in_flight_fetch > 0;
+    let mut layout = Layout { is_recovering, ..Layout::default() };
     let mut ours: Vec<&cluster::SearchNode> = Vec::new();
     for pod in pods {
         let Some(node) = node_of(&members, pod) else {
@@ -95,4 +106,37 @@ pub async fn set_replicas(client: &SearchClient<'_, impl Namespace>, changes: &[
         }
     }
     written
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::de::DeserializeOwned;
+    use serde_json::{Value, from_value};
+
+    use super::*;
+
+    /// Has one replica that is unassigned, and this health.
+    struct Yellow(Value);
+
+    impl ApiReader for Yellow {
+        async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
+            let settings = json!({"index.number_of_shards": "1", "index.number_of_replicas": "1"});
+            let answer = match path.split('?').next().unwrap() {
+                "/_cluster/health" => self.0.clone(),
+                "/_cat/shards" => json!([{"index": "logs", "shard": "0", "prirep": "r", "state": "UNASSIGNED"}]),
+                "/_cat/nodes" => json!([]),
+                _ => json!({"logs": {"settings": settings}}),
+            };
+            Ok(from_value(answer).unwrap())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_replica_that_the_manager_has_yet_to_place_is_on_its_way() {
+        for (tasks, fetches, expected) in [(0, 0, false), (1, 0, true), (0, 2, true)] {
+            let health = json!({"number_of_pending_tasks": tasks, "number_of_in_flight_fetch": fetches});
+            let layout = layout(&Yellow(health), &[]).await.ok().unwrap();
+            assert_eq!((layout.indices[0].lacks_replica, layout.is_recovering), (true, expected));
+        }
+    }
 }

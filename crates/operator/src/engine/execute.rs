@@ -80,7 +80,7 @@ async fn evict(act: Act<'_>, resource: &Name, pod: &PodRef, resource_version: &s
     let request = endpoint(&pods(), Some(&resource.namespace)).evict(&pod.name, &params);
     match act.send(&pods(), format!("evict pod {}", pod.name), request).await {
         Ok(()) => Ok(Answer::Yes),
-        // Preconditions are checked after the budgets, whose own update can conflict too.
+        // Preconditions are checked after the budgets, whose own update can conflict too. Only the message tells which.
         Err(error) if error.is_conflict() && error.why.contains("precondition") => Ok(Answer::Changed),
         // A 429 alone may be the API server shedding load.
         Err(error) => match error.causes.iter().find(|(reason, _)| reason == "DisruptionBudget") {

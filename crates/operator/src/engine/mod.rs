@@ -19,4 +19,4 @@ pub use dry_run::DryRun;
 pub use namespace::LiveNamespace;
 pub use observation::Observation;
 pub use observe::observe;
-pub use roll::{confirm_ready, roll};
+pub use roll::{confirm_ready, is_ahead_of_sets, roll};

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use trueup_plan::{Action, Outcome, Plan, Progress, RolloutInput, plan};
 use trueup_reconcile::{ApiError, Report, State, status::stored_conditions};
 
-use super::{execute::perform, observation::Observation, observe::observe};
+use super::{execute::perform, observation::Observation, observe::observe, sets};
 use crate::runtime::{Abort, Pass};
 
 /// Others can change the cluster as fast as we read it. A pass gives way after this many observations, and starts anew.
@@ -50,13 +50,21 @@ async fn observe_again(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observat
 /// For a controller that has called its application since the engine's turn: a resource turns Ready only if its pods
 /// are still as they were.
 pub async fn confirm_ready(pass: &Pass<'_>, observation: &Observation, report: &Report) -> Result<(), Abort> {
-    let resource = pass.resource();
-    if report.state != State::Ready || stored_conditions(&resource).why("Ready", resource.metadata.generation).is_some()
-    {
+    if !turns_ready(observation, report) {
         return Ok(());
     }
     pass.refresh()?;
-    let sets = |observation: &Observation| Progress::of(&observation.snapshot).sets;
-    let is_same = sets(&observe_again(pass, &observation.input).await?) == sets(observation);
+    let progress = |observation: &Observation| Progress::of(&observation.snapshot).sets;
+    let is_same = progress(&observe_again(pass, &observation.input).await?) == progress(observation);
     if is_same { Ok(()) } else { Err(Abort::Outdated) }
+}
+
+/// For a resource that owns its sets: whether it would turn Ready before their controller has counted their pods. Whoever
+/// then looked at a set would find it unready, so the report waits for the set's next change.
+pub fn is_ahead_of_sets(observation: &Observation, report: &Report) -> bool {
+    turns_ready(observation, report) && !observation.sets.values().all(sets::has_counted_all)
+}
+
+fn turns_ready(Observation { resource, .. }: &Observation, report: &Report) -> bool {
+    report.state == State::Ready && stored_conditions(resource).why("Ready", resource.metadata.generation).is_none()
 }

@@ -35,6 +35,14 @@ pub fn is_observed(set: &StatefulSet) -> bool {
     set.status.as_ref().is_some_and(|status| status.observed_generation == set.metadata.generation)
 }
 
+/// Whether the set's status has as many pods as are wanted, all updated and available.
+pub fn has_counted_all(set: &StatefulSet) -> bool {
+    set.status.as_ref().is_some_and(|status| {
+        let counts = [Some(status.replicas), status.updated_replicas, status.ready_replicas, status.available_replicas];
+        counts.into_iter().all(|count| count.unwrap_or(0).unsigned_abs() == replicas(set))
+    })
+}
+
 /// The set's own among the pods that it selects, by ordinal. Orphans count: it is about to adopt them.
 pub fn pods_of(set: &StatefulSet, selected: impl IntoIterator<Item = Pod>) -> BTreeMap<u32, Pod> {
     let own = |pod: Pod| {

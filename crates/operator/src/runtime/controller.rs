@@ -33,7 +33,7 @@ pub trait Controller: Send + Sync + 'static {
     }
 
     /// Does all that can be done without waiting. A report that changes the status is followed by another pass at once.
-    /// With none, the next pass comes when the resource changes.
+    /// With none, the next pass comes when a watch reports a change.
     ///
     /// It is dropped where it stands if the Lease runs out, so it must spawn no request that changes anything.
     fn reconcile(

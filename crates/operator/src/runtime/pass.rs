@@ -166,7 +166,8 @@ impl<'a> Pass<'a> {
         Read::get(self.kind.clone(), &self.name)
     }
 
-    async fn read_resource(&self) -> Result<Option<DynamicObject>, ApiError> {
+    /// The resource as it is now, which need not be the version that the pass goes by.
+    pub async fn read_resource(&self) -> Result<Option<DynamicObject>, ApiError> {
         self.get(&self.own_read()).await
     }
 

@@ -62,6 +62,9 @@ impl Controller for DataSets {
         };
         let has_called = advice.as_ref().is_some_and(|advice| advice.status.autoscaler.is_some());
         let report = dataset::report(data_set, (&observation.input, snapshot, outcome), children, advice)?;
+        if engine::is_ahead_of_sets(observation, &report) {
+            return Ok(None);
+        }
         if has_called {
             engine::confirm_ready(pass, observation, &report).await?;
         }

@@ -78,6 +78,9 @@ impl Controller for PostgresClusters {
         *last_sample = found.last_sample();
 
         let report = postgres::report(cluster, &observation.snapshot, outcome, found);
+        if engine::is_ahead_of_sets(observation, &report) {
+            return Ok(None);
+        }
         engine::confirm_ready(pass, observation, &report).await?;
         Ok(Some(report))
     }

@@ -99,9 +99,12 @@ impl Controller for Registries {
         let mut plan = trueup_registry::plan(&observation, &settings);
         if let Some(check) = &plan.check {
             observation.finding = Some(Box::pin(check::make(check)).await);
-            // A check can take minutes.
+            // A check can take minutes. Only an edit of the spec makes its finding worthless.
             pass.refresh()?;
-            pass.confirm_resource().await?;
+            let generation = pass.read_resource().await?.and_then(|latest| latest.metadata.generation);
+            if generation != pass.resource().metadata.generation {
+                return Err(Abort::Outdated);
+            }
             plan = trueup_registry::plan(&observation, &settings);
         }
         *last_check = plan.last_check;
