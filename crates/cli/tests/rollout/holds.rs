@@ -1,9 +1,9 @@
 //! What must hold a rollout: a disruption budget, a gate, a pause, a partition.
 
 use serde_json::json;
-use trueup_testkit::{Answer, Hook, Hooks, Object, Template};
+use trueup_testkit::{Answer, Hook, Hooks, Object, Request, Template};
 
-use super::rig::{Rig, assert_says, sandbox, web};
+use super::rig::{ROLLOUT, Rig, assert_says, sandbox, web};
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
@@ -101,4 +101,27 @@ async fn a_partition_holds_and_is_ready_and_says_so() {
 
     rig.edit(json!({"partition": 0})).await;
     assert_eq!(rig.finish().await.removed(), ["web-2", "web-1", "web-0"]);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_rollout_that_polls_its_gate_lists_no_pods_and_still_sees_one_fail() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, web(), json!({"driver": Hooks::driver()})).await;
+    sandbox.hooks().answer("web-2", Hook::Gate, Answer::Status(409));
+    rig.web.set_template(Template::Version(2)).await;
+    rig.until_reason("GateClosed").await;
+
+    // The edit's last events may still bring a full reading, so any three polls in a row will do.
+    let before = sandbox.requests().len();
+    let has_quiet_polls = |all: &[Request]| {
+        let ours = all[before..].iter().filter(|request| request.by_operator).collect::<Vec<_>>();
+        let mut between_lists = ours.split(|request| request.verb == "list" && request.resource == "pods");
+        between_lists
+            .any(|requests| requests.iter().filter(|request| request.resource == "statefulrollouts").count() > 3)
+    };
+    sandbox.until_requests(has_quiet_polls).await;
+
+    sandbox.set_ready("web-0", false).await;
+    sandbox.until(ROLLOUT, |rollout| rollout["status"]["availableReplicas"] == 2).await;
 }

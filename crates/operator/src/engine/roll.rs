@@ -30,11 +30,13 @@ pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<(Observation,
         }
         observation.snapshot.now = Timestamp::now();
         if is_asked || changes_cluster {
-            // The next observation passes for one that was made after the application's answers, and so must be.
-            if is_asked || observation.snapshot.aged {
+            // Unless it is made anew, an observation may have parts from before the application's answers.
+            let is_aged = observation.snapshot.aged && !is_asked;
+            if is_asked {
                 pass.refresh()?;
             }
             observation.refresh(observe_again(pass, input).await?);
+            observation.snapshot.aged = is_aged;
             observations += 1;
         }
     }

@@ -1,7 +1,10 @@
 //! What the watches have told one resource's loop. Much of it is the echo of the loop's own writes, or is what its last
 //! pass has read already, and calls for nothing.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use tokio::sync::watch;
 
@@ -20,7 +23,7 @@ pub enum Wakeup {
 /// What the passes have read or written.
 #[derive(Default)]
 pub struct Seen {
-    pub versions: Vec<String>,
+    pub versions: HashSet<String>,
     pub pods: HashMap<String, PodDigest>,
 }
 
@@ -37,7 +40,7 @@ struct Pending {
 
 impl Pending {
     fn urgency(&self, seen: &Seen) -> Option<Urgency> {
-        let edited = self.version.as_ref().filter(|version| !seen.versions.contains(version)).map(|_| Urgency::Urgent);
+        let edited = self.version.as_ref().filter(|version| !seen.versions.contains(*version)).map(|_| Urgency::Urgent);
         let pods = self.pods.iter().map(|(name, now)| seen.pods.get(name).copied().unwrap_or_default().change_to(*now));
         pods.chain([self.other, edited]).max().flatten()
     }
@@ -73,7 +76,7 @@ impl Urgency {
     pub const fn debounce(self) -> Duration {
         match self {
             Self::Heartbeat => Duration::from_secs(30),
-            Self::Progress => Duration::from_secs(1),
+            Self::Progress => Duration::from_secs(2),
             Self::Urgent => Duration::ZERO,
         }
     }
@@ -91,7 +94,7 @@ mod tests {
             let status = json!({"conditions": [{"type": "Ready", "status": ready}]});
             PodDigest::of(&from_value(json!({"metadata": {"resourceVersion": version}, "status": status})).unwrap())
         };
-        let seen = Seen { versions: vec!["7".into(), "8".into()], pods: [("a-0".into(), pod("2", "False"))].into() };
+        let seen = Seen { versions: ["7".into(), "8".into()].into(), pods: [("a-0".into(), pod("2", "False"))].into() };
         let inbox = Inbox::default();
         for (wakeup, expected) in [
             (Wakeup::Resource("7".into()), None),

@@ -87,13 +87,16 @@ impl<C: Controller> Worker<C> {
                 () = sleep(delay) => {}
                 () = state.inbox.until(Urgency::Urgent, &state.seen) => {}
                 () = self.debounced(Urgency::Progress, &state) => {}
-                () = self.debounced(Urgency::Heartbeat, &state) => {}
+                // A resource that polls has a look now and then as it is.
+                () = self.debounced(Urgency::Heartbeat, &state), if state.cache.is_empty() => {}
             }
         }
     }
 
     async fn debounced(&self, urgency: Urgency, state: &Loop<C::Memory>) {
         state.inbox.until(urgency, &state.seen).await;
+        // A pod that is replaced changes several times in a moment, and one pass will do for them all.
+        sleep(Urgency::Progress.debounce()).await;
         sleep_until((state.refreshed_at + urgency.debounce()).into()).await;
         self.throttle.pace().await;
     }
@@ -132,8 +135,8 @@ impl<C: Controller> Worker<C> {
     }
 
     async fn pass(&self, state: &mut Loop<C::Memory>, allowed: Freshness) -> Result<Ending, Abort> {
-        let is_due = |urgency: Urgency| state.refreshed_at.elapsed() >= urgency.debounce();
-        if state.cache.is_empty() || state.inbox.urgency(&state.seen).is_some_and(is_due) {
+        let news = state.inbox.urgency(&state.seen).filter(|urgency| *urgency > Urgency::Heartbeat);
+        if state.cache.is_empty() || state.refreshed_at.elapsed() >= news.map_or(RESYNC, Urgency::debounce) {
             state.inbox.clear();
             (state.cache, state.seen, state.refreshed_at) = (Cache::default(), Seen::default(), Instant::now());
         }

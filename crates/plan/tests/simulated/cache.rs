@@ -48,7 +48,7 @@ impl Cache {
         self.is_live &= has_changed_status;
     }
 
-    /// Keeps what a write has spared, unless the application has been called since the reading.
+    /// Keeps what a write has spared.
     pub fn note_write(&mut self, seen: &Snapshot, action: &Action, answer: &Answer) {
         let is_of_pod = matches!(
             action,
@@ -58,7 +58,7 @@ impl Cache {
                 | Action::Recall { purpose: Purpose::Replace, .. }
         );
         let is_of_resource = matches!((action, answer), (Action::Finalizer(_), Answer::Yes));
-        if self.is_live && !seen.aged && !seen.sets.is_empty() && (is_of_pod || is_of_resource) {
+        if self.is_live && !seen.sets.is_empty() && (is_of_pod || is_of_resource) {
             let spare = |set: &Set| if is_of_pod { Set { pods: [].into(), ..set.clone() } } else { set.clone() };
             (self.kept, self.lacks_pods) = (Some(seen.sets.iter().map(spare).collect()), is_of_pod);
         } else {
@@ -85,7 +85,7 @@ impl World {
         let mut pass = self.pass.take().map_or_else(|| self.begin(), Rc::unwrap_or_clone);
         // A watch tells of whatever the reading lacks.
         self.is_due |= is_first && sets != self.cluster.sets;
-        pass.seen.refresh(Snapshot { sets, ..self.read_resource() });
+        pass.seen.refresh(Snapshot { sets, aged: pass.seen.aged, ..self.read_resource() });
         self.tell(|| if lacks_pods { "reuses its sets" } else { "reuses its reading" }.into());
         if lacks_pods {
             pass.next = Next::Read(Part::Pods(0));

@@ -15,6 +15,8 @@ pub struct LagSample {
 }
 
 /// Whether a sample is due, and when the next may be. If one is, it becomes the `last`.
+///
+/// The primary's `position` tells whether anything is written. `None` if that is not known.
 pub fn schedule(
     last: &mut Option<LagSample>,
     position: Option<u64>,
@@ -23,7 +25,7 @@ pub fn schedule(
 ) -> (bool, Option<Timestamp>) {
     let last = last.get_or_insert(LagSample { at: now, position });
     let may_shrink = |status: &MemberStatus| status.state == MemberState::Streaming && status.lag_bytes != Some(0);
-    if last.position == position && !shown.iter().any(may_shrink) {
+    if position.is_some() && last.position == position && !shown.iter().any(may_shrink) {
         return (false, None);
     }
     let is_due = now >= last.at + PERIOD;
@@ -75,5 +77,6 @@ mod tests {
         assert_eq!([turn(101, 2, 0), turn(102, 3, 0)], [(true, Some(at(131))), (false, Some(at(131)))]);
         assert_eq!([turn(131, 3, 0), turn(161, 3, 0)], [(true, Some(at(161))), (false, None)]);
         assert!(turn(200, 3, LEAST).0);
+        assert!([230, 260].into_iter().all(|second| schedule(&mut last, None, &replica(Some(0)), at(second)).0));
     }
 }

@@ -47,7 +47,9 @@ impl Replication {
         let Some(primary) = Member::primary(members) else {
             return Ok(Self { members: states::describe(members, earlier, None, now), last_sample, ..Self::default() });
         };
-        let (is_due, next_sample) = lag::schedule(&mut last_sample, primary.says.xlog_location, earlier, now);
+        // A cluster that is not Ready may poll from lists that it has kept, where no position moves.
+        let position = primary.says.xlog_location.filter(|_| cluster.status.conditions.is_true("Ready"));
+        let (is_due, next_sample) = lag::schedule(&mut last_sample, position, earlier, now);
         let mut senders: Option<Senders> = None;
         if is_due || states::are_in_doubt(members, earlier) {
             senders = attempt(query(io, &primary.pod, SENDERS))?.ok();
