@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::{SignedDuration, Timestamp};
-use trueup_api::{Journal, Trial};
+use trueup_api::{Journal, Trial, Undo};
 
 use crate::{Action, Answer, PodTrouble, Reason};
 
@@ -41,6 +41,18 @@ impl Snapshot {
     pub fn learn(&mut self, action: Action, answer: Answer) {
         self.aged |= matches!(action, Action::Call(_));
         self.answers.push((action, answer));
+    }
+
+    /// The pod that the pass has just evicted, if that leaves nothing to do but record it. The record can wait for what
+    /// becomes of the pod, as it would after a crash.
+    pub fn only_awaits_replacement(&self) -> Option<&str> {
+        let ([step], Some((Action::Evict { pod, .. }, Answer::Yes))) = (&self.journal.steps[..], self.answers.last())
+        else {
+            return None;
+        };
+        let holds_clients = step.debts.iter().any(|debt| debt.undo == Undo::AtOnce);
+        let has_warning = self.answers.iter().any(|(_, answer)| matches!(answer, Answer::Caution(_)));
+        (!holds_clients && !has_warning).then_some(&pod.name)
     }
 
     /// Takes on a new reading of the cluster. Answers given under another spec or journal are dropped.

@@ -14,7 +14,7 @@ use crate::Hooks;
 /// Answers 200 to every call, for the pods of a node that has them [on loopback](crate::Node::pods_on_loopback).
 pub struct LoopbackHooks {
     port: u16,
-    undos: Arc<AtomicUsize>,
+    drains: Arc<AtomicUsize>,
     _server: JoinSet<()>,
 }
 
@@ -22,15 +22,15 @@ impl LoopbackHooks {
     /// It serves until it is dropped.
     pub async fn serve() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a port on loopback");
-        let (port, undos) = (listener.local_addr().expect("a port on loopback").port(), Arc::<AtomicUsize>::default());
-        let counter = undos.clone();
+        let (port, drains) = (listener.local_addr().expect("a port on loopback").port(), Arc::<AtomicUsize>::default());
+        let counter = drains.clone();
         let answer = async move |method: Method| {
-            counter.fetch_add(usize::from(method == Method::DELETE), Ordering::Relaxed);
+            counter.fetch_add(usize::from(method == Method::POST), Ordering::Relaxed);
         };
         let mut server = JoinSet::new();
         server
             .spawn(async { axum::serve(listener, Router::new().fallback(answer)).await.expect("it serves for good") });
-        Self { port, undos, _server: server }
+        Self { port, drains, _server: server }
     }
 
     /// The `spec.driver` of a StatefulRollout that calls all four hooks here.
@@ -40,8 +40,8 @@ impl LoopbackHooks {
         driver
     }
 
-    /// How many drains have been undone.
-    pub fn undos(&self) -> usize {
-        self.undos.load(Ordering::Relaxed)
+    /// How often the drain has been called.
+    pub fn drains(&self) -> usize {
+        self.drains.load(Ordering::Relaxed)
     }
 }

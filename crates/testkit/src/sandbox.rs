@@ -39,6 +39,11 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// The build that is under test.
+    pub fn binary(&self) -> &Path {
+        &self.binary
+    }
+
     /// Makes a namespace named after the running test. `binary` is `env!("CARGO_BIN_EXE_trueup")`.
     /// `TRUEUP_UNDER_TEST` names another build to run in its place, such as an earlier release.
     pub async fn new(binary: impl AsRef<Path>) -> Self {

@@ -13,7 +13,7 @@ pub struct Operator(Child);
 impl Operator {
     /// With the flags that the chart gives it.
     pub fn start(sandbox: &Sandbox) -> Self {
-        let mut command = Command::new(super::TRUEUP);
+        let mut command = Command::new(sandbox.binary());
         command.args(["operator", "--namespace", sandbox.namespace(), "--metrics-address", "127.0.0.1:0"]);
         command.env("KUBECONFIG", sandbox.path("kubeconfig")).stderr(Stdio::null());
         Self(command.spawn().expect("the operator starts"))

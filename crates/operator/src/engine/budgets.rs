@@ -19,6 +19,11 @@ use crate::runtime::{Pass, claims::waits_for_budget};
 
 pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> Result<Answer, ApiError> {
     let Some(pod) = observation.pods.get(&pod.name) else { return Ok(Answer::Failed("the pod is gone".into())) };
+    // A list of budgets makes the API server's own, for the eviction, wait up to 100 ms for its cache. If the watch has
+    // missed a budget, the eviction is refused; but nothing would refuse a scale-down.
+    if observation.snapshot.policy.replicas.is_empty() && !pass.context.claims.may_have_budgets(&pass.name.namespace) {
+        return Ok(Answer::Yes);
+    }
     let all = Read::all::<PodDisruptionBudget>(&pass.name.namespace);
     let mut budgets = pass.list(&Read { is_watched: waits_for_budget(&observation.resource), ..all }).await?;
     budgets.retain(|budget| selects(budget, pod.labels()) && !guard::is_ours(budget, observation));

@@ -10,15 +10,16 @@ use crate::runtime::{Abort, Pass};
 /// Others can change the cluster as fast as we read it. A pass gives way after this many observations, and starts anew.
 const MAX_OBSERVATIONS: usize = 200;
 
-/// Does all that can be done without waiting. Returns the last observation and the outcome.
-pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<(Observation, Outcome), Abort> {
+/// Does all that can be done without waiting. Returns the last observation and the outcome, or nothing if the pass
+/// ends with an eviction, whose events bring the next.
+pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<Option<(Observation, Outcome)>, Abort> {
     let mut observation = observe_again(pass, input).await?;
     let mut observations = 1;
     while observations < MAX_OBSERVATIONS {
         let action = match plan(&observation.snapshot) {
             Plan::Report(outcome) => {
                 pass.saw_pods(observation.pods.values());
-                return Ok((observation, *outcome));
+                return Ok(Some((observation, *outcome)));
             }
             Plan::Act(action) => action,
         };
@@ -27,6 +28,11 @@ pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<(Observation,
             let answer = Box::pin(perform(pass, &observation, &action)).await?;
             tracing::debug!(?action, ?answer);
             observation.snapshot.learn(action, answer);
+        }
+        if let Some(evicted) = observation.snapshot.only_awaits_replacement() {
+            pass.saw_pods(observation.pods.values());
+            pass.saw_leave(evicted);
+            return Ok(None);
         }
         observation.snapshot.now = Timestamp::now();
         if is_asked || changes_cluster {

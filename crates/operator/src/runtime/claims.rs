@@ -63,6 +63,8 @@ struct Index {
     interested: HashMap<Topic, BTreeSet<Key>>,
     /// The kinds of the resources seen so far.
     kinds: BTreeSet<&'static str>,
+    /// The disruption budgets that the watch has shown, once it has listed them.
+    budgets: Option<BTreeSet<Name>>,
 }
 
 struct Entry {
@@ -134,6 +136,28 @@ impl Claims {
 
     pub fn anybody_cares_about(&self, topic: &Topic) -> bool {
         self.index().interested.contains_key(topic)
+    }
+
+    pub fn listed_budgets(&self, budgets: BTreeSet<Name>) {
+        self.index().budgets = Some(budgets);
+    }
+
+    pub fn saw_budget(&self, budget: Name, exists: bool) {
+        if let Some(budgets) = &mut self.index().budgets {
+            if exists {
+                budgets.insert(budget)
+            } else {
+                budgets.remove(&budget)
+            };
+        }
+    }
+
+    /// False only if the watch shows no disruption budget in this namespace. It can be late.
+    pub fn may_have_budgets(&self, namespace: &str) -> bool {
+        let first = Name { namespace: namespace.into(), name: String::new() };
+        let has_one =
+            |budgets: &BTreeSet<Name>| budgets.range(first..).next().is_some_and(|it| it.namespace == namespace);
+        self.index().budgets.as_ref().is_none_or(has_one)
     }
 
     /// The resources whose specs claim this StatefulSet.
@@ -245,6 +269,17 @@ mod tests {
         assert_eq!(claims.rival(&key("es"), &set), None);
         insert_as(&claims, "ElasticsearchDataSet", "db", "es", json!({"statefulSets": ["es"]}));
         assert_eq!(claims.rival(&key("es"), &set).unwrap(), "ElasticsearchDataSet es");
+    }
+
+    #[test]
+    fn a_namespace_has_no_budget_only_once_the_watch_says_so() {
+        let claims = Claims::default();
+        let known = || ["a", "db", "web"].map(|namespace| claims.may_have_budgets(namespace));
+        assert_eq!(known(), [true; 3]);
+        claims.listed_budgets([key("strict").name].into());
+        assert_eq!(known(), [false, true, false]);
+        claims.saw_budget(key("strict").name, false);
+        assert_eq!(known(), [false; 3]);
     }
 
     #[test]

@@ -212,6 +212,11 @@ impl<'a> Pass<'a> {
         self.state().pods = pods.into_iter().map(|pod| (pod.name_any(), PodDigest::of(pod))).collect();
     }
 
+    /// The pass has removed this pod, so it is no urgent news that it has ceased to serve.
+    pub fn saw_leave(&self, pod: &str) {
+        self.state().pods.insert(pod.into(), PodDigest::LEAVING);
+    }
+
     /// The right to change something. From here on the pass uses nothing stale.
     pub fn act(&self) -> Result<Act<'_>, Abort> {
         let mut state = self.state();

@@ -27,6 +27,9 @@ pub struct PodDigest {
 }
 
 impl PodDigest {
+    /// It doesn't serve, and is otherwise like no pod, so that any event is progress.
+    pub const LEAVING: Self = Self { service: None, state: 1, version: 1 };
+
     pub fn of(pod: &Pod) -> Self {
         let (metadata, mut annotations) = (&pod.metadata, pod.annotations().clone());
         trueup_drivers::remove_heartbeats(&mut annotations);
@@ -96,6 +99,8 @@ mod tests {
         }
         let [ready, unready] = ["True", "False"].map(|ready| pod(ready, Value::Null));
         assert_eq!([ready.change_to(unready), unready.change_to(ready)], [Some(Urgent); 2]);
+        let after_eviction = [unready, PodDigest::default(), ready].map(|pod| PodDigest::LEAVING.change_to(pod));
+        assert_eq!(after_eviction, [Some(Progress), Some(Progress), Some(Urgent)]);
         assert_eq!([ready, unready].map(|pod| pod.change_to(PodDigest::default())), [Some(Urgent), Some(Progress)]);
     }
 }

@@ -14,6 +14,8 @@ use trueup_api::names::MANAGER;
 use trueup_cluster::Kube;
 use trueup_reconcile::{ApiError, Read, Write};
 
+use super::throttle::requesting;
+
 pub type Built = Result<http::Request<Vec<u8>>, request::Error>;
 
 /// The reply to a read. That of a get is absent if the object is.
@@ -68,7 +70,7 @@ pub fn patch_as(manager: &str) -> PatchParams {
 /// `what` completes "could not ...".
 pub async fn send(kube: &Kube, what: String, request: Built) -> Result<String, ApiError> {
     let request = request.map_err(|error| ApiError::new(&what, error.to_string()))?;
-    kube.send(what, kube.client.request_text(request)).await
+    requesting(kube.send(what, kube.client.request_text(request))).await
 }
 
 pub async fn read(kube: &Kube, read: &Read) -> Result<Reply, ApiError> {
@@ -85,7 +87,7 @@ pub async fn read(kube: &Kube, read: &Read) -> Result<Reply, ApiError> {
             reply => reply.map(Some),
         }
     };
-    Ok(Reply::of_get(read, kube.send(what, getting).await?))
+    Ok(Reply::of_get(read, requesting(kube.send(what, getting)).await?))
 }
 
 /// The one applier. Returns the object as it is stored, unless it was deleted. Messages leave out the namespace `home`.

@@ -50,7 +50,8 @@ impl Controller for DataSets {
         let data_set = &*pass.resource();
         let is_contested = |set: &ObjectMeta| pass.context.claims.rival(&pass.key(), set).is_some();
         let children = pass.apply(|io| dataset::plan(io, data_set, is_contested)).await?;
-        let (observation, outcome) = &engine::roll(pass, &self.input(data_set, &children)).await?;
+        let input = self.input(data_set, &children);
+        let Some((observation, outcome)) = &engine::roll(pass, &input).await? else { return Ok(None) };
 
         let snapshot = &observation.snapshot;
         let may_scale = children.obstacle.is_none() && snapshot.obstacle.is_none() && !snapshot.deleting;

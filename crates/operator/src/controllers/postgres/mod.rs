@@ -69,7 +69,7 @@ impl Controller for PostgresClusters {
             &pass.run(|io| postgres::plan(io, cluster, judge, now), |call| make(call, cluster, None)).await?;
 
         let input = postgres::rollout(cluster, children, driver(cluster).into());
-        let (observation, outcome) = &engine::roll(pass, &input).await?;
+        let Some((observation, outcome)) = &engine::roll(pass, &input).await? else { return Ok(None) };
 
         let (sets, pods, now) = (&observation.snapshot.sets, &observation.pods, Timestamp::now());
         let upkeep = Upkeep { cluster, children, sets, pods, outcome, judge, last_sample: *last_sample, now };
@@ -92,7 +92,8 @@ impl Controller for PostgresClusters {
 
 /// A pass for a cluster that is being deleted, or whose spec is `unreadable`. Either may still owe an undo.
 async fn wind_up(pass: &Pass<'_>, unreadable: Option<String>) -> Result<Option<Report>, Abort> {
-    let (observation, outcome) = engine::roll(pass, &postgres::unattended_rollout(&pass.name.name, unreadable)).await?;
+    let input = postgres::unattended_rollout(&pass.name.name, unreadable);
+    let Some((observation, outcome)) = engine::roll(pass, &input).await? else { return Ok(None) };
     let resource = &pass.resource();
     if postgres::must_delete_data(resource, &outcome.journal) {
         pass.apply(|io| postgres::delete_data(io, resource)).await?;

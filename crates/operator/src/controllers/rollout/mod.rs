@@ -43,7 +43,7 @@ impl Controller for Rollouts {
     async fn reconcile(&self, pass: &Pass<'_>, reached: &mut Reached) -> Result<Option<Report>, Abort> {
         let input = input(&pass.resource());
         let secrets = reach::secret_versions(pass, &input).await;
-        let (observation, outcome) = engine::roll(pass, &input).await?;
+        let Some((observation, outcome)) = engine::roll(pass, &input).await? else { return Ok(None) };
         let protection = Box::pin(replicas::protect(pass, &observation)).await?;
         let checked = Box::pin(reached.check(pass, &observation, &secrets)).await;
 

@@ -1,6 +1,9 @@
 //! The watches on what every rollout depends on: sets, pods, disruption budgets and nodes.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeSet, HashMap},
+    mem,
+};
 
 use futures::{StreamExt, stream};
 use k8s_openapi::api::{
@@ -100,18 +103,29 @@ impl Watches {
     }
 
     pub fn budgets(&self) -> Wakeups {
-        let context = self.context.clone();
+        let (context, mut listed) = (self.context.clone(), BTreeSet::<Name>::new());
         let follow = move |event: Event<Metadata>| {
-            let claims = &context.claims;
+            let (claims, exists) = (&context.claims, !matches!(event, Event::Delete(_)));
             urgently(match event {
                 Event::Apply(budget) | Event::Delete(budget) => {
                     let name = Name::of(&budget.metadata);
+                    claims.saw_budget(name.clone(), exists);
                     let held_up = claims.interested_in(&Topic::Budgets(name.namespace.clone()));
                     &(&held_up | &claims.owners(&budget.metadata)) | &claims.interested_in(&Topic::Child(name))
                 }
-                Event::Init | Event::InitApply(_) => return Vec::new(),
+                Event::Init => {
+                    listed.clear();
+                    BTreeSet::new()
+                }
+                Event::InitApply(budget) => {
+                    listed.insert(Name::of(&budget.metadata));
+                    BTreeSet::new()
+                }
                 // A list doesn't show what was deleted while the watch was down.
-                Event::InitDone => claims.all(),
+                Event::InitDone => {
+                    claims.listed_budgets(mem::take(&mut listed));
+                    claims.all()
+                }
             })
         };
         let kind = ApiResource::erase::<PodDisruptionBudget>(&());
