@@ -88,7 +88,12 @@ impl World {
         match std::mem::replace(&mut pass.next, Next::Read(Part::Resource)) {
             Next::Read(Part::Resource) if self.is_gone() => return,
             Next::Read(part) => self.read(&mut pass, part),
-            Next::Act(action) => self.act(&mut pass, action, fate),
+            Next::Act(action) => {
+                self.act(&mut pass, action, fate);
+                if pass.seen.only_awaits_replacement().is_some() {
+                    return self.cache.iter_mut().for_each(Cache::clear);
+                }
+            }
             Next::Store(status) => {
                 let is_refused = pass.is_overtaken || fate == Fate::Dropped || self.is_gone();
                 self.cache.iter_mut().for_each(|cache| cache.end_pass(&pass.seen, !is_refused));
