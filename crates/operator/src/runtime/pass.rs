@@ -2,7 +2,6 @@
 //! cannot be had on the strength of a stale reply.
 
 use std::{
-    collections::HashMap,
     future::ready,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,
@@ -25,6 +24,7 @@ use super::{
     cache::{Cache, Freshness},
     claims::{Claims, Key},
     events,
+    inbox::Seen,
     pod_digest::PodDigest,
     requests::{self, Built, Reply},
 };
@@ -82,13 +82,13 @@ struct State {
     read_at: Timestamp,
     may_use_stale: bool,
     has_used_stale: bool,
-    pods: HashMap<String, PodDigest>,
+    seen: Seen,
 }
 
 /// What a pass leaves for the loop that runs it.
 pub(super) struct Ended {
     pub cache: Cache,
-    pub pods: HashMap<String, PodDigest>,
+    pub seen: Seen,
 }
 
 impl<'a> Pass<'a> {
@@ -101,7 +101,7 @@ impl<'a> Pass<'a> {
             read_at: Timestamp::now(),
             may_use_stale: false,
             has_used_stale: false,
-            pods: HashMap::new(),
+            seen: Seen::default(),
         };
         Self { context, kind, name, kind_name, state: Mutex::new(state) }
     }
@@ -124,8 +124,8 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn end(self) -> Ended {
-        let State { cache, pods, .. } = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ended { cache, pods }
+        let State { cache, seen, .. } = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ended { cache, seen }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -207,14 +207,16 @@ impl<'a> Pass<'a> {
         self.reply(read).await?.untyped(&read.resource)
     }
 
-    /// The pods that the report rests on. An event that shows one of them as it is here brings no pass.
+    /// The pass has taken in these pods, and the resource as it now has it. An event that shows them so brings no pass.
     pub fn saw_pods<'p>(&self, pods: impl IntoIterator<Item = &'p Pod>) {
-        self.state().pods = pods.into_iter().map(|pod| (pod.name_any(), PodDigest::of(pod))).collect();
+        let pods = pods.into_iter().map(|pod| (pod.name_any(), PodDigest::of(pod))).collect();
+        let versions = self.resource().resource_version().into_iter().collect();
+        self.state().seen = Seen { versions, pods };
     }
 
     /// The pass has removed this pod, so it is no urgent news that it has ceased to serve.
     pub fn saw_leave(&self, pod: &str) {
-        self.state().pods.insert(pod.into(), PodDigest::LEAVING);
+        self.state().seen.pods.insert(pod.into(), PodDigest::LEAVING);
     }
 
     /// The right to change something. From here on the pass uses nothing stale.

@@ -7,8 +7,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-/// How many resources have a pass at once, which bounds memory.
-const TURNS: usize = 12;
+/// How many resources have a pass at once, which bounds memory. Under load, a list or an eviction waits up to 100 ms for the
+/// API server's own cache, so fewer would leave that idle.
+const TURNS: usize = 24;
 /// A pass that has run so long, and is not waiting for the API server, waits for its application. Nobody waits for
 /// another's application, so it goes on without its turn.
 const TURN: Duration = Duration::from_millis(250);

@@ -156,7 +156,9 @@ impl<C: Controller> Worker<C> {
         if matches!(ending, Ok(Ending::StatusChanged)) {
             state.seen.versions.extend(pass.resource().resource_version());
         }
-        Ended { cache: state.cache, pods: state.seen.pods } = pass.end();
+        let Ended { cache, seen } = pass.end();
+        state.seen.versions.extend(seen.versions);
+        (state.cache, state.seen.pods) = (cache, seen.pods);
         ending
     }
 

@@ -131,12 +131,24 @@ impl<'a> Form<'a> {
 
     fn ledger(
         &mut self,
-        Ledger { awaited, refuted, trials, proven, served, is_peer_working, has_forgotten, is_retried, news }: &'a Ledger,
+        Ledger {
+            awaited,
+            refuted,
+            trials,
+            proven,
+            proven_by_surplus,
+            served,
+            is_peer_working,
+            has_forgotten,
+            is_retried,
+            news,
+        }: &'a Ledger,
     ) {
         self.texts(awaited);
         self.each(refuted, |form, uid| form.name(uid));
         self.each(trials.values(), |form, (revision, canary)| form.texts([revision, canary]));
         self.texts(proven.values());
+        self.texts(proven_by_surplus.iter());
         self.texts(served);
         self.flags(&[*is_peer_working, *has_forgotten, *is_retried]);
         self.number(*news as u8);

@@ -49,8 +49,10 @@ pub struct Ledger {
     pub refuted: BTreeSet<String>,
     /// For each set, a revision that no pod has proved yet, and the pod that we replaced to try it.
     pub trials: BTreeMap<String, (String, String)>,
-    /// For each set, a revision that has been proved and still has a pod that has soaked.
+    /// For each set, a revision that has been proved, and still has a pod that has soaked or has had those scaled away.
     pub proven: BTreeMap<String, String>,
+    /// The sets whose proof rests only on pods that have been scaled away.
+    pub proven_by_surplus: BTreeSet<String>,
     /// The wanted pods that a stored status has seen Ready, by name. Their volumes may hold something.
     pub served: BTreeSet<String>,
     /// Whether a rollout of the same application has a pod out of service.
@@ -151,7 +153,20 @@ impl World {
                 |pod: &Pod| pod.ready_since.is_some_and(|since| since + self.policy.soak <= self.cluster.now);
             let serves =
                 |pod: &Pod| was_proven || !self.policy.driven || self.answer("verify", &pod.name) == Answer::Yes;
-            if set.pods.values().any(|pod| pod.revision == revision && has_soaked(pod) && serves(pod)) {
+            let provers: Vec<&u32> = (set.pods.iter())
+                .filter(|(_, pod)| pod.revision == revision && has_soaked(pod) && serves(pod))
+                .map(|(ordinal, _)| ordinal)
+                .collect();
+            let was_by_surplus = self.ledger.proven_by_surplus.remove(&set.name) && was_proven;
+            // Such a proof stands until the revision has another pod, which must then stay up in its turn.
+            let is_by_surplus = match provers[..] {
+                [] => was_by_surplus && set.present().all(|(_, pod)| pod.revision != revision),
+                _ => provers.iter().all(|ordinal| !set.ordinals().contains(ordinal)),
+            };
+            if is_by_surplus {
+                self.ledger.proven_by_surplus.insert(set.name.clone());
+            }
+            if is_by_surplus || !provers.is_empty() {
                 self.ledger.proven.insert(set.name.clone(), revision);
             }
         }
