@@ -13,7 +13,7 @@ use trueup_reconcile::ApiError;
 use crate::{ReadError, connect::connect, throttling::wait_out_throttling};
 
 const DEADLINE: Duration = Duration::from_secs(15);
-const CONCURRENT_REQUESTS: usize = 32;
+const CONCURRENT_REQUESTS: usize = 16;
 
 #[derive(Clone)]
 pub struct Kube {

@@ -9,13 +9,13 @@ use tokio::{
 
 /// How many resources have a pass at once, which bounds memory. Under load, a list or an eviction waits up to 100 ms for the
 /// API server's own cache, so fewer would leave that idle.
-const TURNS: usize = 24;
+const TURNS: usize = 14;
 /// A pass that has run so long, and is not waiting for the API server, waits for its application. Nobody waits for
 /// another's application, so it goes on without its turn.
 const TURN: Duration = Duration::from_millis(250);
 /// Between two passes that nothing waits for, whichever resources they are for.
 const PACE: Duration = Duration::from_millis(100);
-/// The same, while every turn is taken.
+/// The same, while more than half of the turns are taken.
 const PACE_WHEN_BUSY: Duration = Duration::from_secs(1);
 
 tokio::task_local! {
@@ -59,7 +59,7 @@ impl Throttle {
     /// Queues behind the other passes that can wait.
     pub async fn pace(&self) {
         let _place = self.pace.lock().await;
-        sleep(if self.turns.available_permits() == 0 { PACE_WHEN_BUSY } else { PACE }).await;
+        sleep(if self.turns.available_permits() < TURNS / 2 { PACE_WHEN_BUSY } else { PACE }).await;
     }
 }
 
