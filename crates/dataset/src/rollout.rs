@@ -22,6 +22,7 @@ pub fn rollout(data_set: &DynamicObject, children: &Children, options: &Options,
         guard: Some(GuardShape { name: name.clone(), labels: [(DATA_SET_LABEL.into(), name)].into() }),
         replace_annotation: Some(DRAINING_ANNOTATION),
         service_url: options.endpoint.clone(),
+        reports_evictions: true,
     };
     RolloutInput { compat, ..RolloutInput::new(spec(data_set, children, options, driver)) }
 }

@@ -28,6 +28,8 @@ pub struct Compat {
     pub replace_annotation: Option<&'static str>,
     /// The base URL to call in place of the driver's Service. It must come from the operator's flags.
     pub service_url: Option<String>,
+    /// Whether its Events tell how a pod was drained and removed, which only the pass that evicts it knows.
+    pub reports_evictions: bool,
 }
 
 /// A guard budget of this name, which selects its pods by these labels and not one by one.

@@ -29,7 +29,9 @@ pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<Option<(Obser
             tracing::debug!(?action, ?answer);
             observation.snapshot.learn(action, answer);
         }
-        if let Some(evicted) = observation.snapshot.only_awaits_replacement() {
+        if let Some(evicted) =
+            observation.snapshot.only_awaits_replacement().filter(|_| !input.compat.reports_evictions)
+        {
             pass.saw_pods(observation.pods.values());
             pass.saw_leave(evicted);
             return Ok(None);
