@@ -124,7 +124,9 @@ mod tests {
             let answer = match path.split('?').next().unwrap() {
                 "/_cluster/health" => self.0.clone(),
                 "/_cat/shards" => json!([{"index": "logs", "shard": "0", "prirep": "r", "state": "UNASSIGNED"}]),
-                "/_cat/nodes" => json!([]),
+                "/_cat/nodes" => json!([{
+                    "id": "1", "name": "manager", "ip": "10.0.0.1", "version": "3.5.0", "node.role": "m", "master": "*",
+                }]),
                 _ => json!({"logs": {"settings": settings}}),
             };
             Ok(from_value(answer).unwrap())
