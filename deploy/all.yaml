@@ -60,6 +60,7 @@ rules:
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   # preferredNodes and guardEvictions.
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets/status], verbs: [patch]}
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get]}
   # The rollout controller. It patches only its finalizer.
   - {apiGroups: [trueup.dev], resources: [statefulrollouts], verbs: [get, list, watch, patch]}
@@ -234,3 +235,12 @@ spec:
             matchLabels:
               app.kubernetes.io/name: trueup
               app.kubernetes.io/instance: "trueup"
+      tolerations:
+      - effect: NoExecute
+        key: node.kubernetes.io/unreachable
+        operator: Exists
+        tolerationSeconds: 10
+      - effect: NoExecute
+        key: node.kubernetes.io/not-ready
+        operator: Exists
+        tolerationSeconds: 10

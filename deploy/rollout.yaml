@@ -184,3 +184,12 @@ spec:
             matchLabels:
               app.kubernetes.io/name: trueup
               app.kubernetes.io/instance: "trueup"
+      tolerations:
+      - effect: NoExecute
+        key: node.kubernetes.io/unreachable
+        operator: Exists
+        tolerationSeconds: 10
+      - effect: NoExecute
+        key: node.kubernetes.io/not-ready
+        operator: Exists
+        tolerationSeconds: 10

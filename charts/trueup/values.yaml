@@ -20,8 +20,8 @@ crds:
 
 rbac:
   create: true
-  # For a StatefulRollout's preferredNodes and guardEvictions: read nodes and volumes, and write disruption budgets.
-  # The elasticsearch controller always has this.
+  # For preferredNodes and guardEvictions: read nodes and volumes, and write disruption budgets. The elasticsearch
+  # controller always has this, and so has postgres without watchNamespace.
   nodes: false
   # Patch StatefulSets, so that an adopted set keeps its count when `replicas` leaves its manifest. Only metadata is
   # written, but Kubernetes has no narrower right.
@@ -68,5 +68,8 @@ podAnnotations: {}
 podLabels: {}
 priorityClassName: ""
 nodeSelector: {}
-tolerations: []
+# A replica leaves a lost node sooner than after Kubernetes' five minutes, since drains can leave all on one.
+tolerations:
+  - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
+  - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 10}
 affinity: {}

@@ -1324,8 +1324,10 @@ spec:
                         nullable: true
                         type: string
                       replicas:
-                        default: 1
-                        description: The number of poolers. 0 removes them.
+                        default: 2
+                        description: >-
+                          The number of poolers. 0 removes them. With one, clients wait for its
+                          replacement when its node goes.
                         format: uint32
                         maximum: 100.0
                         minimum: 0.0
@@ -1428,6 +1430,12 @@ spec:
               rollout:
                 description: How carefully members are replaced.
                 properties:
+                  guardEvictions:
+                    default: true
+                    description: |-
+                      Block everybody else's evictions of members, and move a member off a cordoned node as a rollout would. It needs
+                      two members, and an operator that may read nodes.
+                    type: boolean
                   maxLag:
                     default: 16Mi
                     description: >-

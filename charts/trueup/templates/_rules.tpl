@@ -23,6 +23,7 @@
 {{- if include "trueup.placesPods" . }}
 # preferredNodes and guardEvictions.
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets/status], verbs: [patch]}
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get]}
 {{- end }}
 
@@ -131,5 +132,6 @@
 
 {{- define "trueup.placesPods" }}
 {{- $controllers := include "trueup.controllers" . | splitList "," }}
-{{- if or (has "elasticsearch" $controllers) (and (has "rollout" $controllers) .Values.rbac.nodes) }}yes{{ end }}
+{{- $isAsked := and .Values.rbac.nodes (without $controllers "registry") }}
+{{- if or $isAsked (has "elasticsearch" $controllers) (and (has "postgres" $controllers) (not .Values.watchNamespace)) }}yes{{ end }}
 {{- end }}

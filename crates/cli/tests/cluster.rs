@@ -13,4 +13,5 @@ mod postgres;
 mod registry;
 mod released;
 mod rollout;
+mod three_nodes;
 mod verdicts;

@@ -40,6 +40,11 @@ pub trait Namespace: Sync {
     /// Every running pod behind this port of a Service, ready or not.
     fn backends(&self, name: &str, port: u16) -> impl Future<Output = Result<Vec<Backend>, LookupError>> + Send;
 
+    /// Whether a pod of this Service has just been made, and is about to get clients.
+    fn is_gaining_pod(&self, _name: &str) -> impl Future<Output = Result<bool, LookupError>> + Send {
+        async { Ok(false) }
+    }
+
     fn secret(&self, name: &str) -> impl Future<Output = Result<SecretData, LookupError>> + Send;
 }
 

@@ -144,6 +144,9 @@ pub(crate) fn cause<'a>(pod: Object<'a>, health: &PodHealth, case: Case<'a>) -> 
         let container = crash.and_then(|crash| crash.crashed);
         return Some(Cause { container, seen_at, ..Cause::new(pod, "RecentlyCrashed", message) });
     }
+    if let Some(node) = &health.lost_node {
+        return Some(Cause::new(pod, "NodeNotReady", format!("its node, {node}, is lost or not ready")));
+    }
     if health.terminating || health.ready_since.is_some() {
         return None;
     }

@@ -59,6 +59,7 @@ pub use judge::Judge;
 pub use judgement::{Cause, Judgement, PodProgress, PodState};
 #[doc(hidden)]
 pub use kinds::NO_LOG;
+pub use kinds::cluster::REMOVAL_TAINTS;
 pub use manifest::{Comparison, Manifest};
 pub use pod_health::PodHealth;
 pub use proof::MAX_PROOF;

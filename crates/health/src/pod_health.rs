@@ -20,6 +20,8 @@ pub struct PodHealth {
     pub never_ready: bool,
     /// Why it is not Ready, if something is wrong. A terminating pod has none: its containers are meant to exit.
     pub trouble: Option<Trouble>,
+    /// Its node, if that has stopped reporting or is not ready. The pod may well still run there, and its status is old.
+    pub lost_node: Option<String>,
     /// Until when its readiness may be the flash between two crashes.
     probation: Option<Timestamp>,
 }
@@ -44,7 +46,12 @@ impl PodHealth {
             _ => false,
         };
         let trouble = if terminating { None } else { Trouble::of(pod, grace) };
-        Self { terminating, never_ready, trouble, ..Self::default() }
+        // The kubelet gives a reason. The node controller gives none, and leaves the containers as they were.
+        let is_overruled = ready.is_false()
+            && matches!(ready.reason(), "" | "NodeNotReady")
+            && Object(pod).condition("ContainersReady").is_true();
+        let lost_node = pod["spec"]["nodeName"].as_str().filter(|_| is_overruled).map(Into::into);
+        Self { terminating, never_ready, trouble, lost_node, ..Self::default() }
     }
 
     /// When the pod counts as available, given its workload's `minReadySeconds`. `None` if it is unready or terminating.

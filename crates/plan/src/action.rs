@@ -16,7 +16,8 @@ pub enum Action {
         pod: PodRef,
         resource_version: String,
     },
-    /// The same with no budget asked: for a pod that doesn't serve, or one that the budgets have just let go.
+    /// The same with no budget asked: for a pod that doesn't serve, one that the budgets have just let go, or one
+    /// whose budget we have reserved.
     Delete {
         pod: PodRef,
         resource_version: String,
@@ -37,7 +38,7 @@ pub enum Action {
         replicas: u32,
         resource_version: String,
     },
-    /// Make the guard budget protect exactly these pods, or remove it.
+    /// Make the guard protect exactly these pods, or remove it, with its reservations in users' budgets.
     Guard(Option<BTreeSet<String>>),
     /// Add the finalizer, or remove it.
     Finalizer(bool),

@@ -19,6 +19,7 @@ impl Planner<'_> {
     pub fn conclude(mut self) -> Outcome {
         let has_work = self.has_work();
         let is_idle = self.waits.is_empty() && !has_work && self.seen.obstacle.is_none();
+        self.blame_lost_node();
         self.find_failures();
         self.find_what_is_missing(has_work);
         self.run_clock();
@@ -42,7 +43,7 @@ impl Planner<'_> {
         let degraded = state != State::Ready && is_idle && self.journal.settled == generations;
         self.journal.settled = generations.filter(|_| state == State::Ready || degraded);
 
-        let misplaced = self.futile(&[Cause::Cordoned, Cause::NotPreferred]);
+        let misplaced = self.futile(&[Cause::Cordoned, Cause::NotPreferred]).or_else(|| self.overlapping_budget());
         let left_drained = self
             .journal
             .left_drained

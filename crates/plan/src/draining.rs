@@ -3,9 +3,10 @@
 use trueup_api::{Cause, Phase, Standing, Step, Undo};
 
 use crate::{
-    Action, Answer, Call, Drains, Purpose, Reason, Set,
+    Action, Answer, Call, Drains, OtherBudget, Purpose, Reason, Set,
     opening::{budget_objection, gate_objection, purpose},
     planner::{Flow, Planner, SetMember, member, not_in_effect},
+    reason::allows_no_disruption,
     safety::Veto,
 };
 
@@ -224,6 +225,16 @@ impl Planner<'_> {
             return Ok(reason);
         }
         let (pod, resource_version) = (member.reference(), member.pod.resource_version.clone());
+        // Our reservation would refuse our own eviction too, and lifting it would let another's in.
+        match &member.pod.other_budget {
+            Some(OtherBudget::Reserved { allows: true, .. }) => {
+                return self.change(Action::Delete { pod, resource_version });
+            }
+            Some(OtherBudget::Reserved { name, .. }) => {
+                return Ok(Reason::DisruptionBudget { pod: member.name(), why: allows_no_disruption(name) });
+            }
+            _ => {}
+        }
         // A second eviction would be refused on account of the first, for two minutes.
         let is_granted = self.seen.answers.iter().any(|(action, answer)| {
             *answer == Answer::Changed && matches!(action, Action::Evict { pod: evicted, .. } if *evicted == pod)

@@ -66,6 +66,10 @@ pub enum Reason {
     RankingFailed { why: String },
     RequestFailed { why: String },
 
+    // What a node has to mend.
+    NodeLost { pod: String, node: String },
+    AwaitingNode { pod: String, node: String },
+
     // What has gone wrong.
     PodTrouble { pod: String, trouble: PodTrouble },
     RevisionFailed { pod: String },
@@ -74,6 +78,7 @@ pub enum Reason {
     GaveUp { pod: String, explanation: Explanation },
     NoPreferredNode { pod: String, labels: String },
     NoOtherNode { pod: String, node: String },
+    BudgetOverlaps { pod: String, budget: String },
     BelowPartition { pod: String },
     LeftDrained { pod: String, uid: String },
     Overdue { deadline: Duration, reason: Box<Reason> },
@@ -135,6 +140,9 @@ impl Reason {
             Self::RankingFailed { .. } => "DriverFailed",
             Self::RequestFailed { .. } => "RequestFailed",
             Self::PodTrouble { trouble, .. } => &trouble.reason,
+            Self::NodeLost { .. } => "NodeLost",
+            Self::AwaitingNode { .. } => "WaitingForNode",
+            Self::BudgetOverlaps { .. } => "BudgetOverlaps",
             Self::RevisionFailed { .. } => "RevisionFailed",
             Self::AttemptsExhausted { .. } => "AttemptsExhausted",
             Self::GaveUp { explanation, .. } => &explanation.reason,
@@ -253,6 +261,17 @@ impl fmt::Display for Reason {
             Self::RankingFailed { why } => write!(f, "the driver could not order the pods: {why}"),
             Self::RequestFailed { why } => write!(f, "{why}"),
 
+            Self::NodeLost { pod, node } => write!(
+                f,
+                "pod {pod} may still run on node {node}, which is lost or not ready. Bring the node back; or make sure \
+                 that it is powered off, and run `kubectl taint node {node} node.kubernetes.io/out-of-service=:NoExecute`"
+            ),
+            Self::AwaitingNode { pod, node } => write!(
+                f,
+                "pod {pod} waits for node {node}, which has its volume and takes no pods; once it is up, run \
+                 `kubectl uncordon {node}`"
+            ),
+
             Self::PodTrouble { pod, trouble } => write!(f, "pod {pod}: {}", trouble.message),
             Self::RevisionFailed { pod } => write!(f, "pod {pod} stays, as {REVISION_FAILED}"),
             Self::AttemptsExhausted { pod, cause, attempts } => {
@@ -275,6 +294,11 @@ impl fmt::Display for Reason {
             Self::NoOtherNode { pod, node } => {
                 write!(f, "pod {pod} stays on cordoned node {node}, as no other node can take it")
             }
+            Self::BudgetOverlaps { pod, budget } => write!(
+                f,
+                "`kubectl drain` fails on pod {pod} and does not wait for it, as PodDisruptionBudget {budget} covers it \
+                 beside the guard; keep one such budget, and only this resource's pods under it"
+            ),
             Self::BelowPartition { pod } => {
                 write!(f, "pod {pod} is below the partition, and a replacement would get the new template")
             }
@@ -286,6 +310,10 @@ impl fmt::Display for Reason {
             Self::Overdue { deadline, reason } => write!(f, "no progress for {deadline}: {reason}{}", way_out(reason)),
         }
     }
+}
+
+pub fn allows_no_disruption(budget: &str) -> String {
+    format!("PodDisruptionBudget {budget} allows no disruption")
 }
 
 fn symptom(cause: Cause) -> &'static str {

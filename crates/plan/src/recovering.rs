@@ -7,6 +7,7 @@ use crate::{
     Drains, Ending, Reason, Set,
     causes::has,
     limits::MAX_STEPS,
+    nodes::why_stranded,
     planner::{Flow, Planner, SetMember, member},
 };
 
@@ -152,6 +153,7 @@ impl<'a> Planner<'a> {
                     self.controller_stuck(set, ordinal).or_else(|| self.lower_ordinal_unready(set, ordinal));
                 held_back.unwrap_or(Reason::AwaitingPod { pod: name })
             }
+            Some(pod) if let Some(reason) = why_stranded(pod) => reason,
             Some(pod) if pod.terminating => Reason::Terminating { pod: name, finalizers: pod.finalizers.clone() },
             Some(_) if !set.ordinals().contains(&ordinal) => {
                 self.controller_stuck(set, ordinal).unwrap_or(Reason::Terminating { pod: name, finalizers: Vec::new() })

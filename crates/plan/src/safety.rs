@@ -5,6 +5,7 @@ use trueup_api::{Cause, Motive, Phase, Standing, Step};
 use crate::{
     Reason, Set, Turn,
     causes::has,
+    nodes::why_stranded,
     planner::{Planner, SetMember, member, members},
     proof::trouble_of_revision,
 };
@@ -54,6 +55,10 @@ impl Planner<'_> {
         if let Some(reason) = self.controller_stuck(member.set, member.ordinal) {
             return Some(Veto::Retreat(reason));
         }
+        // It would only hang, and be stopped undrained whenever its node returned.
+        if member.pod.is_on_lost_node() && !has(motives, Cause::ScaleDown) {
+            return why_stranded(member.pod).map(Veto::Retreat);
+        }
         if standing != Standing::Serving {
             return None;
         }
@@ -71,22 +76,21 @@ impl Planner<'_> {
     }
 
     fn over_budget(&self, next: SetMember<'_>) -> Option<Reason> {
-        let unverified = |set: &Set, ordinal: u32| {
-            member(set, ordinal)
-                .filter(|out| self.step_of(&out.pod.name).is_none())
-                .and_then(|out| self.why_unverified(out))
+        let why_out = |set: &Set, ordinal: u32| {
+            let unverified = member(set, ordinal).filter(|out| self.step_of(&out.pod.name).is_none());
+            set.pods.get(&ordinal).and_then(why_stranded).or_else(|| self.why_unverified(unverified?))
         };
         for set in self.seen.sets.iter().filter(|set| set.name != next.set.name) {
             if let Some(&out) = self.out_of_service(set, next).first() {
                 let not_whole = || Reason::OtherSetNotWhole { pod: next.name(), out: set.pod_name(out) };
-                return Some(unverified(set, out).unwrap_or_else(not_whole));
+                return Some(why_out(set, out).unwrap_or_else(not_whole));
             }
         }
         let budget = self.policy.max_unavailable.of(self.wanted_replicas(next.set).unwrap_or(next.set.replicas));
         let out = self.out_of_service(next.set, next);
         let &out = out.first().filter(|_| out.len() >= budget)?;
         let spent = || Reason::BudgetSpent { pod: next.name(), out: next.set.pod_name(out), budget };
-        Some(unverified(next.set, out).unwrap_or_else(spent))
+        Some(why_out(next.set, out).unwrap_or_else(spent))
     }
 
     /// The ordinals of `set`, other than that of `next`, that are out or promised to a step.
@@ -179,6 +183,6 @@ pub(crate) struct Healing {
 
 impl Healing {
     pub fn reaches(self, member: SetMember<'_>) -> bool {
-        if member.pod.is_broken() { self.broken } else { self.unready }
+        !member.pod.is_on_lost_node() && if member.pod.is_broken() { self.broken } else { self.unready }
     }
 }

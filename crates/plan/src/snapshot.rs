@@ -29,6 +29,10 @@ pub struct Snapshot {
     pub has_finalizer: bool,
     /// The pods that our guard budget protects, if it exists.
     pub guard: Option<BTreeSet<String>>,
+    /// Whether the guard has been edited, or no longer fits the users' budgets.
+    pub guard_has_gaps: bool,
+    /// Whether some budget of a user's has a reservation of ours.
+    pub has_reservations: bool,
     /// What this pass has done so far.
     pub answers: Vec<(Action, Answer)>,
     /// Whether the application has been called since the cluster was read. That can take long.
@@ -209,6 +213,29 @@ pub struct Pod {
     pub lacks_claim: Option<String>,
     /// Known once it is scheduled, if the policy cares.
     pub placement: Option<Placement>,
+    /// What keeps it out of service, if that is a node.
+    pub node_trouble: Option<NodeTrouble>,
+    /// A user's budget that covers it, if the policy guards it too.
+    pub other_budget: Option<OtherBudget>,
+}
+
+/// Each has the node's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum NodeTrouble {
+    /// The pod's node has stopped reporting. Nobody knows whether the pod runs, and nobody can stop it.
+    Lost(String),
+    /// The pod has no node yet, and its volume fits only one that is cordoned or lost.
+    Awaited(String),
+}
+
+/// Kubernetes answers an eviction under two budgets with an error, which ends a `kubectl drain`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum OtherBudget {
+    /// It stands in for the guard: we have reserved every disruption that it allows, so it refuses all evictions.
+    /// `allows` is whether it would otherwise let this pod go.
+    Reserved { name: String, allows: bool },
+    /// It covers others' pods too, so it is not ours to use up.
+    Overlapping { name: String },
 }
 
 impl Pod {
@@ -218,6 +245,10 @@ impl Pod {
 
     pub fn is_available(&self, now: Timestamp) -> bool {
         !self.terminating && self.available_at.is_some_and(|at| at <= now)
+    }
+
+    pub fn is_on_lost_node(&self) -> bool {
+        matches!(self.node_trouble, Some(NodeTrouble::Lost(_)))
     }
 
     /// Whether it has nothing to hand over: it never served, or it cannot stay up to be asked.
@@ -233,7 +264,7 @@ pub struct Placement {
     pub node: String,
     pub cordoned: bool,
     pub preferred: bool,
-    /// Whether some other node could take it.
+    /// Whether it should leave a cordoned node: another could take it but for its volumes, or this one is being removed.
     pub can_leave: bool,
     /// Whether some preferred node could take it.
     pub can_reach_preferred: bool,

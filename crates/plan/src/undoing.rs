@@ -13,7 +13,8 @@ impl<'a> Planner<'a> {
         if !self.recall(&step)? {
             return Ok(Some(step));
         }
-        if !step.debts.is_empty() && self.halt().is_none() {
+        // No drain brings a node down, so that is no reason to stop trying.
+        if !step.debts.is_empty() && self.halt().is_none() && !matches!(reason, Reason::NodeLost { .. }) {
             self.count_setback(&step, reason);
         }
         self.abandon(step, &reason.to_string())
@@ -130,7 +131,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn keep_finalizer(&mut self) -> Flow<()> {
-        let owed = self.journal.owes_undo();
+        let owed = self.journal.owes_undo() || self.seen.has_reservations || self.will_reserve();
         // None can be added to an object that is being deleted.
         if owed != self.seen.has_finalizer && !(owed && self.seen.deleting) {
             let reason = self.change(Action::Finalizer(owed))?;

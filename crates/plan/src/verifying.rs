@@ -64,7 +64,8 @@ impl<'a> Planner<'a> {
         let is_due = |member: &SetMember<'_>| {
             let is_extra = self.wanted_replicas(member.set).is_some_and(|replicas| member.index() >= replicas);
             let is_ours = self.has_begun_to_drain(*member) && self.is_verified(*member) && !member.pod.is_broken();
-            !member.pod.is_ready() && member.pod.started && !is_ours && (is_extra || !self.motives(*member).is_empty())
+            let may_go = is_extra || !(member.pod.is_on_lost_node() || self.motives(*member).is_empty());
+            !member.pod.is_ready() && member.pod.started && !is_ours && may_go
         };
         let mut due: Vec<SetMember<'a>> = self.members().filter(is_due).collect();
         // With no step to open, only those that have one matter.
@@ -98,7 +99,7 @@ impl<'a> Planner<'a> {
             if member.pod.is_ready() {
                 member.pod.is_available(self.seen.now) && self.is_verified(member)
             } else {
-                member.is_outdated() && self.verification(member) == Some(&Answer::Yes)
+                member.is_outdated() && !member.pod.is_on_lost_node() && self.verification(member) == Some(&Answer::Yes)
             }
         })
     }

@@ -119,7 +119,6 @@ fn make_members(cluster: &Cluster, store: &mut Store<'_>, configuration: &Config
         .into_iter()
         .chain(members::rights(cluster, &pods))
         .chain(members::services(cluster))
-        .chain([members::disruption_budget(cluster)])
         .chain(sets.filter(|set| !must_wait(&set.name)))
         .collect();
     for manifest in manifests {

@@ -13,6 +13,8 @@ pub enum Call {
     Reload(PodRef),
     /// Has Patroni erase a replica, and clone it anew.
     Reinitialize(PodRef),
+    /// Has Patroni switch over from `primary` to this replica.
+    TakeOver { pod: PodRef, primary: String },
     /// Answered with a [random password](crate::credentials::password).
     NewPassword,
     /// Answered with the [content of a system Secret](crate::credentials::system).

@@ -34,6 +34,7 @@ mod settings;
 mod sql;
 mod store;
 mod templates;
+mod unreachable;
 mod upkeep;
 mod warnings;
 

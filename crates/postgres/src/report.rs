@@ -1,6 +1,6 @@
 //! From all that a pass has found to a cluster's status.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use kube_core::DynamicObject;
 use serde_json::json;
 use trueup_api::{
@@ -46,6 +46,7 @@ pub struct Findings {
     pub(crate) secrets: Vec<SecretStatus>,
     pub(crate) ledger: Ledger,
     pub(crate) events: Vec<Event>,
+    pub(crate) wake_at: Option<Timestamp>,
 }
 
 impl Findings {
@@ -108,6 +109,7 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     report.events.extend(found.events);
 
     report.wake_by(found.replication.wake_at);
+    report.wake_by(found.wake_at);
     if let Some(blocker) = own {
         let is_same_goal = earlier.conditions.observed_generation == snapshot.policy.generation
             && earlier.journal.retry == snapshot.policy.retry;

@@ -5,8 +5,8 @@ use trueup_plan::RolloutInput;
 
 use crate::{children::Children, cluster::Cluster};
 
-/// `driver` reaches the cluster's Patroni.
-pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec) -> RolloutInput {
+/// `driver` reaches the cluster's Patroni. An operator that cannot see nodes would never lift a guard, and so makes none.
+pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec, sees_nodes: bool) -> RolloutInput {
     if children.counts.is_empty() {
         return RolloutInput::new(Err("it has no StatefulSet yet".into()));
     }
@@ -16,11 +16,12 @@ pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec) -> Ro
         paused: is_blocked,
         soak: cluster.spec.rollout.soak,
         progress_deadline: cluster.spec.rollout.progress_deadline,
+        guard_evictions: sees_nodes && wants_guard(cluster),
         driver: Some(driver),
         ..naming(children.counts.iter().map(|(set, _)| set.clone()))
     };
     let replicas = children.counts.iter().filter(|_| !is_blocked).cloned().collect();
-    RolloutInput { replicas, ..RolloutInput::new(Ok(spec)) }
+    RolloutInput { replicas, guards_unasked: true, ..RolloutInput::new(Ok(spec)) }
 }
 
 /// For a cluster that is being deleted, or whose spec cannot be read, for this reason. Either may still owe an undo.
@@ -30,7 +31,13 @@ pub fn unattended_rollout(name: &str, unreadable: Option<String>) -> RolloutInpu
 
 /// The sets that the spec asks for, whether or not they exist.
 pub fn outline(cluster: &Cluster) -> StatefulRolloutSpec {
-    naming(cluster.spec.instances.iter().map(|set| cluster.stateful_set(set)))
+    let sets = cluster.spec.instances.iter().map(|set| cluster.stateful_set(set));
+    StatefulRolloutSpec { guard_evictions: wants_guard(cluster), ..naming(sets) }
+}
+
+/// A lone member has nobody to hand over to, and a mere cordon must not take it down.
+fn wants_guard(cluster: &Cluster) -> bool {
+    cluster.spec.rollout.guard_evictions && cluster.spec.instances.iter().map(|set| set.replicas).sum::<u32>() > 1
 }
 
 fn naming(sets: impl IntoIterator<Item = String>) -> StatefulRolloutSpec {

@@ -17,13 +17,18 @@ use crate::{
     database::{Database, Unloaded},
     election::{self, Record},
     flow::{ChildError, Flow},
-    manifests::{ChildKind, members::replicas_service, patroni},
+    manifests::{
+        ChildKind,
+        members::{disruption_budget, replicas_service},
+        patroni,
+    },
     members::Member,
     pooler,
     replication::{LagSample, Replication},
     report::Findings,
     store::Store,
     templates,
+    unreachable::Unreachable,
 };
 
 /// All that the pass knows once the engine has had its turn.
@@ -90,7 +95,22 @@ impl Upkeep<'_> {
         if found.primary.is_some() || store.get(ChildKind::Service, &service.name).is_none() {
             store.ensure(cluster, service)?;
         }
+        // The guard is a stricter budget, and Kubernetes evicts no pod that has two.
+        let budget = disruption_budget(cluster);
+        if self.outcome.journal.guarded {
+            store.delete(budget.kind, &budget.name)?;
+        } else {
+            store.ensure(cluster, budget)?;
+        }
         pooler::make(cluster, store, self.outcome)
+    }
+
+    fn leave_unreachable_primary(&self, store: &mut Store<'_>, members: &[Member], found: &mut Findings) -> Flow<()> {
+        let record = Record::read(self.cluster, store);
+        if let Some(primary) = Unreachable::find(&record, self.sets, |name| self.pods.get(name), self.now) {
+            found.wake_at = Some(primary.switch_away(&mut store.io, &record, members, self.now, &mut found.events)?);
+        }
+        Ok(())
     }
 
     fn look_inside(
@@ -115,6 +135,7 @@ impl Upkeep<'_> {
             found.member = if found.primary.is_some() {
                 found.replication.heal(&mut store.io, database, now, &mut found.events)?
             } else {
+                self.leave_unreachable_primary(store, members, found)?;
                 election::without_primary(cluster, store, members, now, &mut found.ledger, &mut found.events)?
             };
         }

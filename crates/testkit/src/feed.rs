@@ -45,7 +45,8 @@ impl Feed {
         timeout(PATIENCE, self.next_if_any()).await.expect("nothing changes any more")
     }
 
-    pub(crate) async fn next_if_any(&mut self) -> Arrival {
+    /// The next change, however long that takes.
+    pub async fn next_if_any(&mut self) -> Arrival {
         self.arrivals.recv().await.expect("the watch expired, so changes were missed")
     }
 }

@@ -35,6 +35,11 @@ impl Lab {
         Some(Self { state: state.to_owned(), token: token.to_owned() })
     }
 
+    /// What the script knows as `LAB_DIR`.
+    pub(crate) fn folder(&self) -> &Path {
+        self.state.parent().unwrap_or(&self.state)
+    }
+
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.state.join(relative)
     }

@@ -1,22 +1,27 @@
 //! Real PostgreSQL: a plain client, and a writer that knows which commits were acknowledged.
 
 use std::collections::BTreeSet;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use rustls::{ClientConfig, RootCertStore};
+use serde_json::Value;
+use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_postgres::config::SslMode;
+use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{Client, Config, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::Sandbox;
 use crate::object::text;
 use crate::patience::{PATIENCE, poll};
+use crate::{Machine, Sandbox};
 
+const DIAL: Duration = Duration::from_millis(300);
 const BETWEEN_WRITES: Duration = Duration::from_millis(50);
 /// A longer wait for the next commit counts as time without writes.
 const OUTAGE: Duration = Duration::from_millis(500);
@@ -26,11 +31,15 @@ impl Sandbox {
     pub async fn postgres(&self, service: &str, (user, password): (&str, &str), database: &str) -> Postgres {
         let found = self.until(&format!("service/{service}"), |service| !service.is_null()).await;
         let mut config = Config::new();
-        config.host(format!("{service}.{}.svc", self.namespace()));
-        config.hostaddr(text(&found["spec"]["clusterIP"]).parse().expect("a cluster IP"));
         config.user(user).password(password).dbname(database).ssl_mode(SslMode::Disable);
-        config.connect_timeout(Duration::from_millis(300));
-        Postgres { config, authorities: RootCertStore::empty() }
+        Postgres {
+            config,
+            host: format!("{service}.{}.svc", self.namespace()),
+            ip: text(&found["spec"]["clusterIP"]).parse().expect("a cluster IP"),
+            origin: None,
+            lifetime: Duration::MAX,
+            authorities: RootCertStore::empty(),
+        }
     }
 }
 
@@ -38,7 +47,26 @@ impl Sandbox {
 #[derive(Clone)]
 pub struct Postgres {
     config: Config,
+    /// The name in its certificate.
+    host: String,
+    ip: IpAddr,
+    origin: Option<Machine>,
+    lifetime: Duration,
     authorities: RootCertStore,
+}
+
+/// One open connection.
+pub struct Session(Client);
+
+impl Session {
+    /// Runs SQL, and returns the first column of each row.
+    pub async fn run(&self, sql: &str) -> Result<Vec<String>, String> {
+        let first = |reply: &SimpleQueryMessage| match reply {
+            SimpleQueryMessage::Row(row) => Some(row.get(0).unwrap_or_default().to_owned()),
+            _ => None,
+        };
+        Ok(self.0.simple_query(sql).await.map_err(|error| format!("{error:?}"))?.iter().filter_map(first).collect())
+    }
 }
 
 impl Postgres {
@@ -50,24 +78,42 @@ impl Postgres {
         self
     }
 
-    async fn connect(&self) -> Result<Client, tokio_postgres::Error> {
+    /// Goes straight to this pod's address, from its own node if that is given. `None` if it has no address.
+    pub fn at_pod(&self, pod: &Value, origin: Option<Machine>) -> Option<Self> {
+        Some(Self { ip: text(&pod["status"]["podIP"]).parse().ok()?, origin, ..self.clone() })
+    }
+
+    /// Has a [`Writer`] open a new connection this often, as an application's pool does.
+    #[must_use]
+    pub fn recycling(self, lifetime: Duration) -> Self {
+        Self { lifetime, ..self }
+    }
+
+    /// Opens a connection. It gives up soon on an address that is silent.
+    pub async fn connect(&self) -> Result<Session, String> {
+        let address = SocketAddr::new(self.ip, 5432);
+        let dial = async {
+            match &self.origin {
+                Some(machine) => machine.connect(address).await,
+                None => TcpStream::connect(address).await,
+            }
+        };
+        let stream = timeout(DIAL, dial).await.map_err(|_| "no connection")?.map_err(|error| error.to_string())?;
+        stream.set_nodelay(true).map_err(|error| error.to_string())?;
         #[expect(deprecated, reason = "the binary uses ring too")]
         let tls = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let tls = tls.with_safe_default_protocol_versions().expect("ring has them");
         let tls = tls.with_root_certificates(self.authorities.clone()).with_no_client_auth();
-        let (client, connection) = self.config.connect(MakeRustlsConnect::new(tls)).await?;
+        let tls = MakeTlsConnect::<TcpStream>::make_tls_connect(&mut MakeRustlsConnect::new(tls), &self.host);
+        let connecting = self.config.connect_raw(stream, tls.expect("a Service's name is a valid one"));
+        let (client, connection) = connecting.await.map_err(|error| format!("{error:?}"))?;
         tokio::spawn(connection);
-        Ok(client)
+        Ok(Session(client))
     }
 
     /// Runs SQL once, on a connection of its own, and returns the first column of each row.
     pub async fn attempt(&self, sql: &str) -> Result<Vec<String>, String> {
-        let replies = timeout(PATIENCE, async { self.connect().await?.simple_query(sql).await }).await;
-        let first = |reply: &SimpleQueryMessage| match reply {
-            SimpleQueryMessage::Row(row) => Some(row.get(0).unwrap_or_default().to_owned()),
-            _ => None,
-        };
-        Ok(replies.map_err(|_| "no answer")?.map_err(|error| format!("{error:?}"))?.iter().filter_map(first).collect())
+        timeout(PATIENCE, async { self.connect().await?.run(sql).await }).await.map_err(|_| "no answer")?
     }
 
     /// As [`attempt`](Self::attempt), again and again until it succeeds.
@@ -84,19 +130,22 @@ impl Postgres {
         let (sender, writes) = watch::channel(Writes::default());
         let postgres = self.clone();
         let task = tokio::spawn(async move {
-            let mut open: Option<Client> = None;
+            let mut open: Option<(Session, Instant)> = None;
             for id in first.. {
                 let commit = async {
-                    let client = if let Some(client) = open.take() { client } else { postgres.connect().await? };
-                    client.batch_execute(&format!("BEGIN; INSERT INTO writes VALUES ({id}); COMMIT")).await?;
-                    Ok::<Client, tokio_postgres::Error>(client)
+                    let (session, opened) = match open.take().filter(|(_, at)| at.elapsed() < postgres.lifetime) {
+                        Some(open) => open,
+                        None => (postgres.connect().await?, Instant::now()),
+                    };
+                    session.run(&format!("BEGIN; INSERT INTO writes VALUES ({id}); COMMIT")).await?;
+                    Ok((session, opened))
                 };
                 match timeout(patience, commit).await {
-                    Ok(Ok(client)) => {
-                        open = Some(client);
+                    Ok(Ok(used)) => {
+                        open = Some(used);
                         sender.send_modify(|writes| writes.acknowledged.push((id, Instant::now())));
                     }
-                    Ok(Err(error)) => sender.send_modify(|writes| writes.failures.push(format!("{error:?}"))),
+                    Ok(Err(why)) => sender.send_modify(|writes| writes.failures.push(why)),
                     Err(_) => sender.send_modify(|writes| writes.failures.push("no answer".into())),
                 }
                 sleep(BETWEEN_WRITES).await;
@@ -154,6 +203,11 @@ impl Writes {
     /// How many commits were acknowledged.
     pub fn commits(&self) -> usize {
         self.acknowledged.len()
+    }
+
+    /// The longest wait for the next commit.
+    pub fn longest_gap(&self) -> Duration {
+        self.acknowledged.windows(2).map(|pair| pair[1].1 - pair[0].1).max().unwrap_or_default()
     }
 
     /// The sum of the gaps between commits that are longer than half a second.

@@ -216,7 +216,7 @@ impl Sandbox {
     }
 
     /// Runs kubectl where nothing can be awaited, as in a destructor, and returns whatever it printed.
-    pub(crate) fn kubectl_blocking(&self, words: &str) -> String {
+    pub fn kubectl_blocking(&self, words: &str) -> String {
         let mut kubectl = process::Command::new("kubectl");
         kubectl.args(words.split_whitespace()).arg("--request-timeout=20s");
         kubectl.env("KUBECONFIG", self.path("kubeconfig")).env("KUBECACHEDIR", self.path("cache"));

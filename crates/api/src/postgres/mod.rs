@@ -187,6 +187,10 @@ pub struct Pace {
     /// How far the other replicas may be behind in replay when a member goes, in bytes of WAL.
     pub max_lag: Bytes,
 
+    /// Block everybody else's evictions of members, and move a member off a cordoned node as a rollout would. It needs
+    /// two members, and an operator that may read nodes.
+    pub guard_evictions: bool,
+
     /// Replace pods as soon as a new trueup has a better template for them, and not only with their next change.
     #[serde(skip_serializing_if = "is_default")]
     pub update_templates: bool,
@@ -195,7 +199,7 @@ pub struct Pace {
 impl Default for Pace {
     fn default() -> Self {
         let StatefulRolloutSpec { soak, progress_deadline, .. } = StatefulRolloutSpec::default();
-        Self { soak, progress_deadline, max_lag: DEFAULT_MAX_LAG, update_templates: false }
+        Self { soak, progress_deadline, max_lag: DEFAULT_MAX_LAG, guard_evictions: true, update_templates: false }
     }
 }
 

@@ -90,8 +90,8 @@ pub struct Proxy {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PgBouncer {
-    /// The number of poolers. 0 removes them.
-    #[serde(default = "one")]
+    /// The number of poolers. 0 removes them. With one, clients wait for its replacement when its node goes.
+    #[serde(default = "two")]
     #[schemars(range(max = 100))]
     pub replicas: u32,
 
@@ -164,6 +164,10 @@ pub enum ServiceType {
 
 fn first_index() -> String {
     "00".into()
+}
+
+fn two() -> u32 {
+    2
 }
 
 fn one() -> u32 {

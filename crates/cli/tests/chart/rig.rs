@@ -62,7 +62,7 @@ pub struct Release<'a> {
 }
 
 impl<'a> Release<'a> {
-    /// Returns once every replica is ready. There is one, unless `values` say otherwise.
+    /// Returns once every replica is ready. There is one, and it serves only `served`, unless `values` say otherwise.
     pub async fn install(served: &'a Sandbox, mut values: Value) -> Self {
         load_image().await;
         // The tests share the cluster's CRDs, so no release may own them.
@@ -72,7 +72,7 @@ impl<'a> Release<'a> {
         let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
         home.patch(&format!("namespace/{}", home.namespace()), json!({"metadata": {"labels": labels}})).await;
 
-        values["watchNamespace"] = served.namespace().into();
+        values["watchNamespace"] = values["watchNamespace"].as_str().unwrap_or(served.namespace()).into();
         values["crds"]["install"] = false.into();
         values["image"] = json!({"tag": "1", "pullPolicy": "Never"});
         values["replicas"] = values["replicas"].as_u64().unwrap_or(1).into();

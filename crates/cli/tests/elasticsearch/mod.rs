@@ -8,5 +8,5 @@ mod driver;
 mod es_operator;
 pub mod rig;
 mod takeover;
-mod traffic;
+pub mod traffic;
 mod upgrades;

@@ -91,3 +91,72 @@ async fn the_guard_blocks_others_evictions_and_pods_leave_a_cordoned_node_when_t
     rig.edit(json!({"guardEvictions": false})).await;
     sandbox.until(guard, Value::is_null).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn beside_a_charts_budget_a_drain_waits_for_the_rollout_and_succeeds() {
+    let sandbox = sandbox().await;
+    let node = |name| Node::with_kubelet(name).label("pool", sandbox.namespace()).join(&sandbox);
+    let old = node("old").await;
+    let budget = |most: u32| {
+        let spec = json!({"maxUnavailable": most, "selector": {"matchLabels": {"app": "web"}}});
+        json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": spec})
+    };
+    let until_allowing = |most: u32, allowed: u32| {
+        sandbox.until("poddisruptionbudget/web", move |it| {
+            it["status"]["desiredHealthy"] == 3 - most && it["status"]["disruptionsAllowed"] == allowed
+        })
+    };
+    sandbox.apply(budget(2)).await;
+    let set = web().pod_spec("tolerations", sandbox.tolerations());
+    let set = set.pod_spec("nodeSelector", json!({"pool": sandbox.namespace()}));
+    let mut rig = Rig::start(&sandbox, set, json!({"guardEvictions": true})).await;
+    until_allowing(2, 0).await;
+    let new = node("new").await;
+
+    // With no operator, nothing goes.
+    rig.operator.kill();
+    let mut drain = sandbox.kubectl(&format!("drain {}", old.name())).spawn();
+    drain.until_printed("will retry").await;
+    rig.assert_no_pod_went().await;
+
+    // The chart's budget holds trueup too.
+    sandbox.apply(budget(0)).await;
+    rig.operator.restart();
+    rig.until_condition("Ready", "DisruptionBudget").await;
+    rig.assert_no_pod_went().await;
+
+    sandbox.apply(budget(1)).await;
+    drain.finish().await.exits(0);
+    let pods = rig.finish().await;
+    assert!(pods.latest().values().all(|pod| pod["spec"]["nodeName"] == new.name()));
+    assert_eq!((pods.removed().len(), pods.most_out(&rig.web.pods())), (3, 1));
+
+    until_allowing(1, 0).await;
+    rig.edit(json!({"guardEvictions": false})).await;
+    until_allowing(1, 1).await;
+    rig.edit(json!({"guardEvictions": true})).await;
+    until_allowing(1, 0).await;
+    sandbox.kubectl("delete --cascade=foreground").arg(ROLLOUT).await;
+    until_allowing(1, 1).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_pod_leaves_a_node_that_an_autoscaler_removes() {
+    let sandbox = sandbox().await;
+    let node = |name| Node::with_kubelet(name).label("pool", sandbox.namespace()).join(&sandbox);
+    let mut host = node("first").await;
+    let set = web().replicas(1).pod_spec("tolerations", sandbox.tolerations());
+    let set = set.pod_spec("nodeSelector", json!({"pool": sandbox.namespace()}));
+    let rig = Rig::start(&sandbox, set, json!({"guardEvictions": true})).await;
+    for (name, taint) in [("second", "karpenter.sh/disrupted"), ("third", "ToBeDeletedByClusterAutoscaler")] {
+        sandbox.kubectl(&format!("taint node {} {taint}:NoSchedule", host.name())).await;
+        sandbox.trueup(&format!("status node/{}", host.name())).await.says("an autoscaler is removing it");
+        // An autoscaler adds a node only for a pod that waits.
+        sandbox.until("pod/web-0", |pod| pod.condition("PodScheduled")["status"] == "False").await;
+        host = node(name).await;
+        rig.finish().await;
+        assert_eq!(sandbox.get("pod/web-0").await["spec"]["nodeName"], host.name());
+    }
+}

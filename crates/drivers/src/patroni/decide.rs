@@ -53,9 +53,17 @@ impl PatroniCluster {
             || self.status(pod).is_some_and(Status::leads)
     }
 
-    pub fn is_cloning(&self, pod: &str) -> bool {
+    /// What it is doing to its data that must not be cut short.
+    fn rebuilding(&self, pod: &str) -> Option<&'static str> {
         let state = self.status(pod).map(|status| &status.state).or(self.listing(pod).map(|listing| &listing.state));
-        state.is_some_and(|state| CLONING.contains(&state.as_str()))
+        if state.is_some_and(|state| CLONING.contains(&state.as_str())) {
+            return Some("it is still cloning");
+        }
+        // Patroni has no state for pg_rewind. Under a leader it leaves a member that has data stopped for nothing else.
+        let is_stopped =
+            self.status(pod).is_some_and(|status| status.state == "stopped" && status.role != "uninitialized");
+        (is_stopped && !self.roster.pause && self.leader().is_ok())
+            .then_some("its PostgreSQL is stopped, and may be in pg_rewind; if its log says otherwise, delete the pod")
     }
 
     fn status(&self, pod: &str) -> Option<&Status> {
@@ -127,8 +135,8 @@ impl PatroniCluster {
     /// Whether a pod is in service. No lets the engine take an unready pod unasked, so it is said only of one that has no
     /// role and whose loss costs nothing.
     pub fn verify(&self, pod: &str, max_lag: Bytes) -> Answer {
-        if self.is_cloning(pod) {
-            return Answer::Failed("it is still cloning".into());
+        if let Some(why) = self.rebuilding(pod) {
+            return Answer::Failed(why.into());
         }
         let leader = match (self.leader(), self.why_indispensable(pod)) {
             (Ok(leader), _) => leader,
@@ -153,7 +161,9 @@ impl PatroniCluster {
         // A member that leaves for good takes its volume out of the election.
         let may_strand_commits = purpose == Purpose::Remove && self.leader().is_err();
         match self.way(pod, purpose, max_lag) {
-            Err(_) if !self.may_be_leading(pod) && !self.is_cloning(pod) && !may_strand_commits => Ok(WayOut::Go(None)),
+            Err(_) if !self.may_be_leading(pod) && self.rebuilding(pod).is_none() && !may_strand_commits => {
+                Ok(WayOut::Go(None))
+            }
             way => way,
         }
     }
@@ -166,8 +176,8 @@ impl PatroniCluster {
         if self.roster.scheduled_switchover.is_some() {
             return Err("a switchover is scheduled; wait for it, or run `patronictl flush`".into());
         }
-        if self.is_cloning(pod) {
-            return Err("it is still cloning".into());
+        if let Some(why) = self.rebuilding(pod) {
+            return Err(why.into());
         }
         let leader = self.leader()?;
         let replicas = self.others([pod, leader.name]).map(|node| Ok((self.lag(node, leader, max_lag)?, node)));

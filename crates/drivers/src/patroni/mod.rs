@@ -31,6 +31,8 @@ use crate::{
 };
 
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
+/// How long Patroni itself waits for a switchover, by default.
+const TAKE_OVER: Duration = Duration::from_secs(20);
 
 /// This is stored in resources' journals, so its form is stable.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,9 @@ pub(crate) struct PatroniRecord {
     timeline: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pg_bouncer: Option<PgBouncerHold>,
+    /// The poolers that did not answer, and so are not held.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    silent_poolers: Vec<String>,
 }
 
 impl Driver for PatroniDriver {
@@ -132,7 +137,7 @@ impl Driver for PatroniDriver {
         // The spec may have mended a Secret since. It cannot move the debt to other poolers.
         let mended = current.and_then(|spec| spec.pg_bouncer.as_ref()).filter(|hold| hold.service == recorded.service);
         let timeout = current.cloned().unwrap_or_default().timeout.0.unsigned_abs();
-        hold::release(mended.unwrap_or(recorded), timeout, namespace).await?;
+        hold::release(mended.unwrap_or(recorded), &record.silent_poolers, timeout, namespace).await?;
         Ok(Answer::Yes)
     }
 }
@@ -142,6 +147,20 @@ impl PatroniDriver {
     pub async fn reinitialize(&self, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
         let endpoint = namespace.pod(pod, self.port).await?;
         Rest { spec: self, namespace, endpoint }.order("/reinitialize", &json!({})).await
+    }
+
+    /// Has the primary hand over to this replica. The order goes to the replica, as the primary may be hard to reach.
+    pub async fn take_over(&self, pod: &PodRef, primary: &str, namespace: &impl Namespace) -> Result<(), String> {
+        let endpoint = namespace.pod(pod, self.port).await?;
+        let replica = Rest { spec: self, namespace, endpoint };
+        let refusal = async {
+            replica.ask_for_switchover(primary, &pod.name).await?;
+            std::future::pending().await
+        };
+        tokio::select! {
+            refusal = refusal => refusal,
+            seen = timeout(TAKE_OVER, until_it_leads(&replica)) => seen.map_err(|_| format!("no change within {TAKE_OVER:?}")),
+        }
     }
 
     /// Has a member write its configuration afresh in its next loop, and find out what needs a restart.
@@ -175,9 +194,14 @@ impl<N: Namespace> Drain<'_, N> {
         let timeout = spec.timeout.0.unsigned_abs();
         let mut poolers: Option<Poolers<'_>> = None;
         if let Some(hold) = &spec.pg_bouncer {
+            // A pooler would get its first clients before we could hold them.
+            if namespace.is_gaining_pod(&hold.service).await.unwrap_or(false) {
+                return Ok(Answer::NotYet { remaining: None });
+            }
             poolers = Some(Poolers::connect(hold, timeout, namespace).await?);
         }
-        let record = PatroniRecord { timeline, pg_bouncer: spec.pg_bouncer.clone() };
+        let silent_poolers = poolers.as_ref().map(|poolers| poolers.silent.clone()).unwrap_or_default();
+        let record = PatroniRecord { timeline, pg_bouncer: spec.pg_bouncer.clone(), silent_poolers };
         if !records.contains(&record) {
             // A checkpoint can take minutes, so it comes before the record, after which everything is checked again.
             if let Some(checkpoint) = spec.pg_bouncer.as_ref().and_then(|hold| hold.checkpoint.as_ref()) {
@@ -188,7 +212,7 @@ impl<N: Namespace> Drain<'_, N> {
         }
 
         let Held { result, caution } = match poolers {
-            Some(poolers) => poolers.hold(self.take(&way)).await?,
+            Some(poolers) => poolers.hold(self.take(&way), namespace).await?,
             None => Held { result: self.take(&way).await, caution: None },
         };
         result?;

@@ -5,6 +5,11 @@ use crate::case::Case;
 use crate::object::{Field, Object, after};
 use crate::{Judgement, Verdict, freshness};
 
+/// The taints by which Karpenter, before 1.0 too, and cluster-autoscaler mark a node that they are removing. Neither
+/// cordons it.
+pub const REMOVAL_TAINTS: [&str; 3] =
+    ["karpenter.sh/disrupted", "karpenter.sh/disruption", "ToBeDeletedByClusterAutoscaler"];
+
 pub(super) const KINDS: &[BuiltInKind] = &[
     BuiltInKind::new(&["policy"], "PodDisruptionBudget", judge_budget),
     BuiltInKind::new(&[""], "Namespace", judge_namespace),
@@ -49,6 +54,8 @@ fn judge_node(node: Object<'_>, _: Case<'_>) -> Judgement {
         ["NetworkUnavailable", "MemoryPressure", "DiskPressure", "PIDPressure"].map(|name| node.condition(name));
     let judgement = if let Some(problem) = problems.into_iter().find(|problem| problem.is_true()) {
         Judgement::progressing(problem.name(), problem.message_or("it takes no new pods"))
+    } else if node.spec()["taints"].items().iter().any(|taint| REMOVAL_TAINTS.contains(&taint["key"].text())) {
+        Judgement::progressing("Removing", "an autoscaler is removing it")
     } else if node.spec()["unschedulable"] == true {
         Judgement::held("Cordoned", format!("it is cordoned: run `kubectl uncordon {}`", node.name()))
     } else {

@@ -3,7 +3,7 @@
 //! To add one, write a module with its `KINDS`, and list those in `ALL`.
 
 mod autoscaler;
-mod cluster;
+pub(crate) mod cluster;
 mod configuration;
 mod consumers;
 mod daemon_set;

@@ -11,13 +11,17 @@ use kube::{
     core::{Selector, SelectorExt},
 };
 use trueup_api::names::POD_NAME_LABEL;
-use trueup_plan::{Answer, PodRef};
+use trueup_plan::{Answer, OtherBudget, PodRef, allows_no_disruption};
 use trueup_reconcile::{ApiError, Read};
 
 use super::{guard, observation::Observation, pods::is_ready};
 use crate::runtime::{Pass, claims::waits_for_budget};
 
 pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> Result<Answer, ApiError> {
+    // Its status counts our own reservations against us.
+    if let Some(OtherBudget::Reserved { name, allows }) = observation.budgets.iter().find_map(|it| it.to(&pod.name)) {
+        return Ok(if allows { Answer::Yes } else { Answer::No(allows_no_disruption(&name)) });
+    }
     let Some(pod) = observation.pods.get(&pod.name) else { return Ok(Answer::Failed("the pod is gone".into())) };
     // A list of budgets makes the API server's own, for the eviction, wait up to 100 ms for its cache. If the watch has
     // missed a budget, the eviction is refused; but nothing would refuse a scale-down.
@@ -36,7 +40,7 @@ pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> 
     })
 }
 
-fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
+pub fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
     let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
     selector.is_some_and(|selector| selector.matches(labels))
 }
@@ -55,7 +59,7 @@ fn verdict(budgets: &[PodDisruptionBudget], is_ready: bool) -> Answer {
     match budgets {
         [] => Answer::Yes,
         [budget] if allows(budget, is_ready) => Answer::Yes,
-        [budget] => Answer::No(format!("PodDisruptionBudget {} allows no disruption", budget.name_any())),
+        [budget] => Answer::No(allows_no_disruption(&budget.name_any())),
         [one, another, ..] => Answer::No(format!(
             "PodDisruptionBudgets {} and {} both cover it, and Kubernetes evicts no such pod",
             one.name_any(),

@@ -1,4 +1,4 @@
-//! The executor. It makes no choices: each action is one request, and each failure is an answer.
+//! The executor. It makes no choices: each action is one change or question, and each failure is an answer.
 
 use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
@@ -48,10 +48,7 @@ pub async fn perform(pass: &Pass<'_>, observation: &Observation, action: &Action
         Action::Scale { set, replicas, resource_version } => {
             scale(pass.act()?, &name.sibling(set), *replicas, resource_version).await.map(done)
         }
-        Action::Guard(pods) => match guard::write(&pass.kind, observation, pods.as_ref()) {
-            Some(change) => write(change).await?,
-            None => Ok(Answer::Yes),
-        },
+        Action::Guard(pods) => guard::apply(pass.act()?, &pass.kind, observation, pods.as_ref()).await.map(done),
         Action::Finalizer(wanted) => {
             let wanted = wanted.then_some(UNDO_FINALIZER);
             write(Write::finalizers(&pass.kind, &observation.resource, &[UNDO_FINALIZER], wanted)).await?

@@ -11,14 +11,20 @@ use k8s_openapi::{
 };
 use kube::{
     Resource, ResourceExt,
-    api::{ApiResource, ObjectMeta},
+    api::{ApiResource, ObjectMeta, Patch},
 };
 use serde_json::json;
-use trueup_api::names::POD_NAME_LABEL;
+use trueup_api::names::{MANAGER, POD_NAME_LABEL};
 use trueup_reconcile::{ApiError, Name, Read, Write, is_owned_by, json::replacing};
 
-use super::observation::Observation;
-use crate::runtime::Pass;
+use super::{
+    observation::Observation,
+    reservations::{self, Budget},
+};
+use crate::runtime::{
+    Act, Pass,
+    requests::{endpoint, patch_as},
+};
 
 fn name(Observation { resource, input, .. }: &Observation) -> Name {
     let shaped = input.compat.guard.as_ref().map(|shape| shape.name.clone());
@@ -29,52 +35,112 @@ pub fn is_ours(budget: &PodDisruptionBudget, observation: &Observation) -> bool 
     budget.name_any() == name(observation).name && is_owned_by(&budget.metadata, &observation.resource.metadata)
 }
 
-fn wanted_pods(observation: &Observation) -> BTreeSet<String> {
-    observation.snapshot.sets.iter().flat_map(|set| set.ordinals().map(|ordinal| set.pod_name(ordinal))).collect()
-}
-
 fn spec(pods: &BTreeSet<String>, observation: &Observation) -> PodDisruptionBudgetSpec {
     // Neither operator takes an empty list.
     let by_name = |operator: &str, names: BTreeSet<String>| {
         let values = Some(Vec::from_iter(names)).filter(|names| !names.is_empty())?;
-        Some(vec![LabelSelectorRequirement {
-            key: POD_NAME_LABEL.into(),
-            operator: operator.into(),
-            values: Some(values),
-        }])
+        Some(LabelSelectorRequirement { key: POD_NAME_LABEL.into(), operator: operator.into(), values: Some(values) })
     };
     let selector = match &observation.input.compat.guard {
         Some(shape) => Some(LabelSelector {
             match_labels: Some(shape.labels.clone()),
-            match_expressions: by_name("NotIn", &wanted_pods(observation) - pods),
+            match_expressions: by_name("NotIn", &observation.wanted_pods() - pods).map(|rule| vec![rule]),
         }),
-        None => {
-            by_name("In", pods.clone()).map(|rule| LabelSelector { match_labels: None, match_expressions: Some(rule) })
-        }
+        None => by_name("In", pods.clone()).map(|rule| {
+            let left_out = observation.budgets.iter().flat_map(Budget::stands_in_for).cloned().collect();
+            let rules = [rule].into_iter().chain(by_name("NotIn", left_out)).collect();
+            LabelSelector { match_labels: None, match_expressions: Some(rules) }
+        }),
     };
     PodDisruptionBudgetSpec { selector, max_unavailable: Some(IntOrString::Int(0)), ..Default::default() }
 }
 
-/// The pods that the guard protects. One that somebody has edited protects none, and so is written again.
-pub fn protected(guard: &PodDisruptionBudget, observation: &Observation) -> BTreeSet<String> {
-    let rules = guard.spec.iter().flat_map(|spec| &spec.selector).flat_map(|s| s.match_expressions.iter().flatten());
-    let named = rules.flat_map(|rule| rule.values.clone().unwrap_or_default()).collect();
-    let pods = if observation.input.compat.guard.is_some() { &wanted_pods(observation) - &named } else { named };
-    if guard.spec == Some(spec(&pods, observation)) { pods } else { BTreeSet::new() }
+/// The pods that the guard was last meant to protect.
+fn protected(guard: &PodDisruptionBudget, observation: &Observation) -> BTreeSet<String> {
+    let rule = guard.spec.as_ref().and_then(|spec| spec.selector.as_ref()?.match_expressions.as_ref()?.first());
+    let named = rule.into_iter().flat_map(|rule| rule.values.iter().flatten()).cloned().collect();
+    if observation.input.compat.guard.is_some() { &observation.wanted_pods() - &named } else { named }
 }
 
-pub async fn read(pass: &Pass<'_>, observation: &Observation) -> Result<Option<PodDisruptionBudget>, ApiError> {
-    let Observation { snapshot, resource, .. } = observation;
+/// Adds the guard to the observation, and the users' budgets that stand in for it.
+pub async fn observe(pass: &Pass<'_>, observation: &mut Observation) -> Result<(), ApiError> {
+    let others = read(pass, observation).await?;
+    let Observation { snapshot, input, guard, .. } = observation;
+    let mut places = snapshot.sets.iter().flat_map(|set| set.pods.values()).filter_map(|pod| pod.placement.as_ref());
+    if input.guards_unasked && guard.is_none() && places.any(|place| place.cordoned) {
+        snapshot.policy.guard_evictions = false;
+    }
+    observation.budgets = reservations::survey(&others, observation);
+
+    let guard = observation.guard.as_ref();
+    let pods = guard.map(|guard| protected(guard, observation));
+    let is_edited = guard.zip(pods.as_ref()).is_some_and(|(guard, pods)| guard.spec != Some(spec(pods, observation)));
+    let Observation { snapshot, budgets, .. } = observation;
+    snapshot.guard_has_gaps = is_edited || budgets.iter().any(|it| it.reserved != it.wanted(pods.as_ref()));
+    snapshot.has_reservations = budgets.iter().any(|budget| !budget.reserved.is_empty());
+    snapshot.guard = pods;
+    for pod in snapshot.sets.iter_mut().flat_map(|set| set.pods.values_mut()) {
+        pod.other_budget = budgets.iter().find_map(|budget| budget.to(&pod.name));
+    }
+    Ok(())
+}
+
+/// Reads the guard, and returns the other budgets if they can matter.
+async fn read(pass: &Pass<'_>, observation: &mut Observation) -> Result<Vec<PodDisruptionBudget>, ApiError> {
+    let Observation { snapshot, resource, input, .. } = &*observation;
+    let may_guard = snapshot.policy.guard_evictions || snapshot.journal.guarded;
     // A guard may have been made for an earlier generation, by a pass that died before it could say so.
     let is_new = resource.data["status"]["observedGeneration"] != snapshot.policy.generation;
-    if !(snapshot.policy.guard_evictions || snapshot.journal.guarded || is_new) {
-        return Ok(None);
+    let may_reserve = input.compat.guard.is_none() && (may_guard || (is_new && snapshot.has_finalizer));
+    let read = if may_reserve {
+        Read { is_watched: snapshot.policy.guard_evictions, ..Read::list(budgets(), &pass.name.namespace) }
+    } else if may_guard || is_new {
+        Read::get(budgets(), &name(observation))
+    } else {
+        return Ok(Vec::new());
+    };
+    let found: Vec<PodDisruptionBudget> = pass.list(&read).await?;
+    let (mut ours, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|budget| is_ours(budget, observation));
+    observation.guard = ours.pop();
+    Ok(if may_reserve { others } else { Vec::new() })
+}
+
+/// Protects exactly these pods, or none. Each gets its new protection before it loses the old.
+pub async fn apply(
+    act: Act<'_>,
+    kind: &ApiResource,
+    observation: &Observation,
+    pods: Option<&BTreeSet<String>>,
+) -> Result<(), ApiError> {
+    let reserve = async |budget: &Budget, wanted: BTreeSet<String>| {
+        let (patch, name) = (Patch::Merge(budget.patch(&wanted, observation)), &budget.name);
+        let request = endpoint(&budgets(), observation.resource.metadata.namespace.as_deref()).patch_subresource(
+            "status",
+            name,
+            &patch_as(MANAGER),
+            &patch,
+        );
+        act.send(&budgets(), format!("update the status of PodDisruptionBudget {name}"), request).await
+    };
+    let changes = observation.budgets.iter().map(|budget| (budget, budget.wanted(pods)));
+    // The guard is how a later pass knows to look for reservations, so it goes last.
+    let (before, after): (Vec<_>, Vec<_>) = changes
+        .filter(|(budget, wanted)| budget.reserved != *wanted)
+        .partition(|(_, wanted)| pods.is_none() || !wanted.is_empty());
+    for (budget, wanted) in before {
+        reserve(budget, wanted).await?;
     }
-    Ok(pass.get(&Read::get(budgets(), &name(observation))).await?.filter(|budget| is_ours(budget, observation)))
+    if let Some(write) = write(kind, observation, pods) {
+        act.write(&write).await?;
+    }
+    for (budget, wanted) in after {
+        reserve(budget, wanted).await?;
+    }
+    Ok(())
 }
 
 /// What makes the guard protect exactly these pods, or removes it. `kind` is the resource's.
-pub fn write(kind: &ApiResource, observation: &Observation, pods: Option<&BTreeSet<String>>) -> Option<Write> {
+fn write(kind: &ApiResource, observation: &Observation, pods: Option<&BTreeSet<String>>) -> Option<Write> {
     let (Observation { resource, input, guard, .. }, name) = (observation, name(observation));
     Some(match (guard, pods.map(|pods| spec(pods, observation))) {
         (None, None) => return None,
@@ -88,6 +154,7 @@ pub fn write(kind: &ApiResource, observation: &Observation, pods: Option<&BTreeS
             };
             Write::Create(json!(PodDisruptionBudget { metadata, spec, status: None }))
         }
+        (Some(guard), spec) if guard.spec == spec => return None,
         (Some(guard), None) => Write::delete(&budgets(), &name, guard.metadata.uid.as_deref()),
         // Its controller rewrites the status at every change to a pod, so a version would often conflict.
         (Some(guard), spec) => {

@@ -11,6 +11,7 @@ mod observe;
 mod placement;
 mod pods;
 mod policy;
+mod reservations;
 mod roll;
 mod scheduling;
 mod sets;

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::{
         apps::v1::StatefulSet,
-        core::v1::{Pod, PodSpec, Secret, Service},
+        core::v1::{Pod, PodSpec, Secret, Service, ServiceSpec},
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
@@ -26,6 +26,8 @@ use crate::runtime::{Pass, without_managed_fields::BarePod};
 
 /// For this long, a pod is taken to be where the observation has it.
 const ADDRESS_HOLDS: SignedDuration = SignedDuration::from_millis(500);
+/// For this long, a new pod is expected to become ready at any moment.
+const STARTING: SignedDuration = SignedDuration::from_secs(30);
 
 /// What a driver may reach.
 pub struct LiveNamespace<'a> {
@@ -46,18 +48,24 @@ impl<'a> LiveNamespace<'a> {
         Ok(self.pass.list::<BarePod>(&read).await?.into_iter().map(Pod::from).collect())
     }
 
-    /// The running pods behind a port of a Service, the ready ones first.
-    async fn behind(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
-        let unusable = |why: &str| LookupError::Unusable(format!("Service {name} {why}"));
+    /// A Service, and the pods that it selects.
+    async fn selected(&self, name: &str) -> Result<(ServiceSpec, Vec<Pod>), LookupError> {
         let service: Option<Service> = self.pass.get(&Read::all::<Service>(self.name).named(name)).await?;
         let spec =
             service.and_then(|service| service.spec).ok_or_else(|| LookupError::Gone(format!("Service {name}")))?;
-        let labels = spec.selector.filter(|labels| !labels.is_empty()).ok_or_else(|| unusable("has no selector"))?;
+        let labels = spec.selector.clone().filter(|labels| !labels.is_empty());
+        let labels = labels.ok_or_else(|| LookupError::Unusable(format!("Service {name} has no selector")))?;
+        Ok((spec, self.pods(|all| all.labels(Selector::from_iter(labels).to_string())).await?))
+    }
+
+    /// The running pods behind a port of a Service, the ready ones first.
+    async fn behind(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
+        let (spec, mut pods) = self.selected(name).await?;
         let served = spec.ports.into_iter().flatten().find(|served| served.port == i32::from(port));
-        let target = served.ok_or_else(|| unusable(&format!("has no port {port}")))?.target_port;
+        let target =
+            served.ok_or_else(|| LookupError::Unusable(format!("Service {name} has no port {port}")))?.target_port;
         let target = target.unwrap_or(IntOrString::Int(port.into()));
 
-        let mut pods = self.pods(|all| all.labels(Selector::from_iter(labels).to_string())).await?;
         pods.sort_by_cached_key(order_of_asking);
         let backend = |pod: &Pod| {
             let address = SocketAddr::new(address_of(pod)?, port_of(pod, &target)?);
@@ -142,6 +150,13 @@ impl Namespace for LiveNamespace<'_> {
 
     async fn backends(&self, name: &str, port: u16) -> Result<Vec<Backend>, LookupError> {
         self.behind(name, port).await
+    }
+
+    async fn is_gaining_pod(&self, name: &str) -> Result<bool, LookupError> {
+        let is_new =
+            |pod: &Pod| pod.creation_timestamp().is_some_and(|created| Timestamp::now() < created.0 + STARTING);
+        let is_starting = |pod: &Pod| is_new(pod) && !is_ready(pod) && pod.metadata.deletion_timestamp.is_none();
+        Ok(self.selected(name).await?.1.iter().any(is_starting))
     }
 
     async fn secret(&self, name: &str) -> Result<SecretData, LookupError> {

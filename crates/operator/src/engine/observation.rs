@@ -1,6 +1,9 @@
 //! A snapshot, and the objects behind it that the executor and the controllers need.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use k8s_openapi::api::{
     apps::v1::StatefulSet,
@@ -21,12 +24,19 @@ pub struct Observation {
     pub sets: BTreeMap<String, StatefulSet>,
     pub pods: BTreeMap<String, Pod>,
     pub(super) guard: Option<PodDisruptionBudget>,
+    /// The users' budgets that concern the guard.
+    pub(super) budgets: Vec<super::reservations::Budget>,
 }
 
 impl Observation {
     pub(super) fn refresh(&mut self, fresh: Self) {
         self.snapshot.refresh(fresh.snapshot);
-        (self.resource, self.sets, self.pods, self.guard) = (fresh.resource, fresh.sets, fresh.pods, fresh.guard);
+        (self.resource, self.sets, self.pods) = (fresh.resource, fresh.sets, fresh.pods);
+        (self.guard, self.budgets) = (fresh.guard, fresh.budgets);
+    }
+
+    pub fn wanted_pods(&self) -> BTreeSet<String> {
+        self.snapshot.sets.iter().flat_map(|set| set.ordinals().map(|ordinal| set.pod_name(ordinal))).collect()
     }
 
     pub fn driver(&self) -> Option<&DriverSpec> {

@@ -44,18 +44,21 @@ pub async fn observe(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observatio
         deleting: resource.metadata.deletion_timestamp.is_some(),
         has_finalizer: resource.finalizers().iter().any(|finalizer| finalizer == names::UNDO_FINALIZER),
         guard: None,
+        guard_has_gaps: false,
+        has_reservations: false,
         answers: Vec::new(),
         aged: false,
         cached: false,
     };
-    let (sets, pods, guard) = Default::default();
-    let mut observation = Observation { snapshot, resource, input, sets, pods, guard };
+    let (sets, pods, guard, budgets) = Default::default();
+    let mut observation = Observation { snapshot, resource, input, sets, pods, guard, budgets };
     // An undo needs no more than this, so nothing else that fails can hold up a deletion.
     if !observation.snapshot.deleting && observation.snapshot.obstacle.is_none() {
         observation.snapshot.peers = peers(pass, &spec).await?;
         read_sets(pass, &spec, &mut observation).await?;
-        observation.guard = guard::read(pass, &observation).await?;
-        observation.snapshot.guard = observation.guard.as_ref().map(|guard| guard::protected(guard, &observation));
+        guard::observe(pass, &mut observation).await?;
+    } else if observation.snapshot.deleting && observation.snapshot.journal.guarded {
+        guard::observe(pass, &mut observation).await?;
     }
     (observation.snapshot.now, observation.snapshot.cached) = (Timestamp::now(), pass.has_used_stale());
     Ok(observation)

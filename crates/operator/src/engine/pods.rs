@@ -7,7 +7,7 @@ use k8s_openapi::api::{
 use kube::ResourceExt;
 use trueup_api::{names, printable};
 use trueup_health::{Grace, PodHealth};
-use trueup_plan::{self as plan, PodTrouble, RolloutInput};
+use trueup_plan::{self as plan, NodeTrouble, PodTrouble, RolloutInput};
 
 use super::sets;
 
@@ -34,6 +34,8 @@ pub fn facts(pod: &Pod, set: &StatefulSet, input: &RolloutInput, grace: &Grace) 
         left_drained: annotations.get(names::LEFT_DRAINED) == Some(&uid),
         lacks_claim: sets::claim_templates(set).find(|name| !has_claim_from(pod, name)).map(|name| printable(&name)),
         placement: None,
+        node_trouble: health.lost_node.map(NodeTrouble::Lost),
+        other_budget: None,
         uid,
     }
 }

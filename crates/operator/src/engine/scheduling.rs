@@ -3,26 +3,52 @@
 
 use k8s_openapi::api::core::v1::{Node, NodeSelector, NodeSelectorRequirement, PodSpec, Taint, Toleration};
 use kube::ResourceExt;
+use trueup_health::REMOVAL_TAINTS;
+
+pub fn is_being_removed(node: &Node) -> bool {
+    node.spec.iter().flat_map(|spec| spec.taints.iter().flatten()).any(|taint| REMOVAL_TAINTS.contains(&&*taint.key))
+}
 
 pub fn is_cordoned(node: &Node) -> bool {
-    node.spec.as_ref().and_then(|spec| spec.unschedulable) == Some(true)
+    node.spec.as_ref().and_then(|spec| spec.unschedulable) == Some(true) || is_being_removed(node)
+}
+
+/// The status of its condition Ready, which is Unknown once it has stopped reporting.
+fn readiness(node: &Node) -> Option<&str> {
+    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    conditions.find(|condition| condition.type_ == "Ready").map(|ready| ready.status.as_str())
+}
+
+pub fn is_lost(node: &Node) -> bool {
+    readiness(node) == Some("Unknown")
+}
+
+pub fn takes_pods(node: &Node) -> bool {
+    readiness(node) == Some("True") && !is_cordoned(node)
 }
 
 /// Whether a pod with this spec could be put on the node.
 pub fn accepts(node: &Node, pod: &PodSpec) -> bool {
-    let mut conditions = node.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    let taints = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
+    takes_pods(node) && suits(node, pod) && tolerates_all(node, pod)
+}
+
+/// Whether the pod's selectors let it have the node.
+pub fn suits(node: &Node, pod: &PodSpec) -> bool {
     let affinity = pod.affinity.as_ref().and_then(|affinity| affinity.node_affinity.as_ref());
     let required = affinity.and_then(|affinity| affinity.required_during_scheduling_ignored_during_execution.as_ref());
-
-    conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
-        && !is_cordoned(node)
-        && pod.node_name.as_ref().is_none_or(|name| *name == node.name_any())
+    pod.node_name.as_ref().is_none_or(|name| *name == node.name_any())
         && pod.node_selector.iter().flatten().all(|(key, value)| node.labels().get(key) == Some(value))
         && required.is_none_or(|required| satisfies(node, required))
-        && taints
-            .filter(|taint| taint.effect != "PreferNoSchedule")
-            .all(|taint| pod.tolerations.iter().flatten().any(|toleration| tolerates(toleration, taint)))
+}
+
+/// Leaves out the taints that come and go with a node's state, which [`takes_pods`] answers for.
+pub fn tolerates_all(node: &Node, pod: &PodSpec) -> bool {
+    let is_of_state = |taint: &Taint| {
+        matches!(taint.key.strip_prefix("node.kubernetes.io/"), Some("unschedulable" | "not-ready" | "unreachable"))
+    };
+    (node.spec.iter().flat_map(|spec| spec.taints.iter().flatten()))
+        .filter(|taint| taint.effect != "PreferNoSchedule" && !is_of_state(taint))
+        .all(|taint| pod.tolerations.iter().flatten().any(|toleration| tolerates(toleration, taint)))
 }
 
 pub fn satisfies(node: &Node, selector: &NodeSelector) -> bool {
@@ -79,6 +105,14 @@ mod tests {
         assert!(fits(json!({}), json!({})));
         assert!(!fits(json!({"unschedulable": true}), json!({})));
         assert!(!accepts(&Node::default(), &PodSpec::default()));
+    }
+
+    #[test]
+    fn an_autoscalers_taint_is_a_cordon_whatever_the_pod_tolerates() {
+        for key in REMOVAL_TAINTS {
+            let tainted = json!({"taints": [{"key": key, "effect": "NoSchedule"}]});
+            assert!(!fits(tainted, json!({"tolerations": [{"operator": "Exists"}]})), "{key}");
+        }
     }
 
     #[test]

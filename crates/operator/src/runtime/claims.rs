@@ -49,7 +49,7 @@ pub enum Topic {
     Service(Name),
     /// Any StatefulSet of this namespace, as the resource has a selector.
     AnySet(String),
-    /// The disruption budgets of this namespace, as one is holding the resource up.
+    /// The disruption budgets of this namespace, as one is holding the resource up, or may stand in for its guard.
     Budgets(String),
     Nodes,
 }
@@ -85,7 +85,7 @@ impl Claims {
         topics.extend(claim.children.iter().map(|child| Topic::Child(key.name.sibling(child))));
         let found = status["statefulSets"].as_array().into_iter().flatten().filter_map(|set| set["name"].as_str());
         topics.extend(found.map(|set| Topic::Set(key.name.sibling(set))));
-        if waits_for_budget(object) {
+        if claim.spec.guard_evictions || waits_for_budget(object) {
             topics.push(Topic::Budgets(key.name.namespace.clone()));
         }
 

@@ -13,6 +13,7 @@ mod failures;
 mod inbox;
 pub mod lease;
 mod manager;
+mod nodes;
 mod pass;
 mod pod_digest;
 mod queue;

@@ -25,6 +25,7 @@ use super::{
     claims::{Claims, Key},
     events,
     inbox::Seen,
+    nodes::Nodes,
     pod_digest::PodDigest,
     requests::{self, Built, Reply},
 };
@@ -33,12 +34,13 @@ use super::{
 pub struct Context {
     pub kube: Kube,
     pub claims: Claims,
+    pub nodes: Nodes,
     pub grace: Grace,
 }
 
 impl Context {
     pub fn new(kube: Kube) -> Self {
-        Self { kube, claims: Claims::default(), grace: Grace::default() }
+        Self { kube, claims: Claims::default(), nodes: Nodes::default(), grace: Grace::default() }
     }
 }
 

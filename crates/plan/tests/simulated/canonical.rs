@@ -166,6 +166,7 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Snapshot {
             now, read_at, policy, sets, obstacle, peers, journal, deleting, has_finalizer, guard, answers, aged, cached: _,
+            guard_has_gaps: _, has_reservations: _,
         } = seen;
         let (kind, position) = match next {
             Next::Read(Part::Resource) => (0, 0),
@@ -252,9 +253,9 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Pod {
             uid, resource_version, revision, terminating, ready_since, never_ready, started, requested,
-            pending_restart, trouble, waived, placement, trial, left_drained, lacks_claim,
+            pending_restart, trouble, waived, placement, trial, left_drained, lacks_claim, node_trouble,
             // No disturbance sets these.
-            finalizers: _,
+            finalizers: _, other_budget: _,
             // These follow from the others.
             name: _, available_at: _, outlives_liveness_at: _,
         } = pod;
@@ -264,7 +265,7 @@ impl<'a> Form<'a> {
         self.text(revision);
         self.age(*ready_since, SOAK);
         self.flags(&[*terminating, *never_ready, *started, *requested, *pending_restart, *waived]);
-        self.flags(&[trouble.is_some(), is_fatal, *left_drained, lacks_claim.is_some()]);
+        self.flags(&[trouble.is_some(), is_fatal, *left_drained, lacks_claim.is_some(), node_trouble.is_some()]);
         self.each(trial, Self::trial);
         self.each(placement, |form, Placement { node: _, cordoned, preferred, can_leave, can_reach_preferred }| {
             form.flags(&[*cordoned, *preferred, *can_leave, *can_reach_preferred]);

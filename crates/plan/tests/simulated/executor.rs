@@ -142,6 +142,8 @@ impl World {
             deleting: self.deleting,
             has_finalizer: self.has_finalizer,
             guard: self.guard.clone(),
+            guard_has_gaps: false,
+            has_reservations: false,
             answers: Vec::new(),
             aged: false,
             cached: false,

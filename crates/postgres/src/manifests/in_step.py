@@ -1,5 +1,6 @@
 # Runs beside Patroni in each member. On the primary it keeps the label by which the replicas' Service selects, by the
 # rule of replication/states.rs, so that reads stay fresh with no operator. With no primary, nobody changes the label.
+# It also takes the role's label from a former primary whose node is lost, which would go on getting half the clients.
 # On a replica that has lost the label it ends the clients' sessions, which a Service leaves open.
 #
 # It is a part of the pod template, less the lines of comment, so a change to the code needs a new Edition.
@@ -63,14 +64,21 @@ def label(verdicts: "dict[str, bool | None]", of_others: "bool | None") -> bool:
     key, is_done = settings["label"], True
     for pod in pods("GET", "?resourceVersion=0&labelSelector=" + urllib.parse.quote(settings["members"]))["items"]:
         name, uid, labels = (pod["metadata"][field] for field in ("name", "uid", "labels"))
+        if name == os.environ["POD_NAME"]:
+            continue
         wanted = verdicts.get(name, of_others)
-        if name != os.environ["POD_NAME"] and wanted is not None and wanted != (key in labels):
-            try:
+        try:
+            # Our lock is confirmed after the pod was read, and the version shows that it has not taken over since.
+            if labels.get(settings["role"]) == "primary" and streaming() is not None:
+                version = pod["metadata"]["resourceVersion"]
+                pods("PATCH", "/" + name, {"metadata": {"resourceVersion": version, "labels": {settings["role"]: None}}})
+                print("trueup: former primary", name, "gets no more clients")
+            if wanted is not None and wanted != (key in labels):
                 pods("PATCH", "/" + name, {"metadata": {"uid": uid, "labels": {key: "true" if wanted else None}}})
                 print("trueup: replica", name, "gets reads" if wanted else "gets no reads until it streams")
-            except OSError as error:
-                print("trueup: could not label replica", name + ":", error)
-                is_done = False
+        except OSError as error:
+            print("trueup: could not label member", name + ":", error)
+            is_done = False
     return is_done
 
 

@@ -18,7 +18,7 @@ pub const VOLUME: &str = "pgdata";
 pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32, edition: Edition) -> Manifest {
     let mut selector = cluster.selector(DATABASE);
     selector[SET_LABEL] = json!(set.name);
-    let mut template = pod(cluster, set, edition).template(cluster);
+    let mut template = pod(cluster, set, edition).template(cluster, edition);
     let spec = json!({"serviceAccountName": cluster.child("instance"), "terminationGracePeriodSeconds": 300});
     merge(&mut template, json!({"metadata": {"labels": selector}, "spec": spec}));
     merge(&mut template["metadata"]["labels"], patroni::labels(cluster));
@@ -93,6 +93,7 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
         "namespace": cluster.name.namespace,
         "members": cluster.member_labels(),
         "label": IN_STEP_LABEL,
+        "role": ROLE_LABEL,
         "grace": GRACE.as_secs(),
         "replicator": REPLICATOR,
         "data": patroni::DATA,

@@ -122,7 +122,7 @@ struct Pod<'a> {
 }
 
 impl Pod<'_> {
-    fn template(self, cluster: &Cluster) -> Value {
+    fn template(self, cluster: &Cluster, edition: Edition) -> Value {
         let Self { component, placement, keys, mut container, mut volumes } = self;
         let items: Vec<Value> = keys.iter().map(|key| json!({"key": key, "path": key})).collect();
         let secret = json!({"secretName": cluster.system_secret(), "items": items, "defaultMode": 0o440});
@@ -157,6 +157,16 @@ impl Pod<'_> {
             }]),
             constraints => json!(constraints),
         };
+        // As a constraint, zones would turn all spreading off in a cluster whose nodes have no zone.
+        let mut affinity = json!(placement.affinity);
+        let is_placed_by_hand =
+            !placement.topology_spread_constraints.is_empty() || !affinity["podAntiAffinity"].is_null();
+        if edition != Edition::First && !is_placed_by_hand {
+            let peers = json!({"matchLabels": cluster.selector(component)});
+            let term = json!({"topologyKey": "topology.kubernetes.io/zone", "labelSelector": peers});
+            let preferred = json!([{"weight": 100, "podAffinityTerm": term}]);
+            affinity["podAntiAffinity"] = json!({"preferredDuringSchedulingIgnoredDuringExecution": preferred});
+        }
         // A role in the template would send clients to the wrong member.
         let mut metadata = placement.metadata.clone();
         metadata.labels.retain(|key, _| !key.starts_with("trueup.dev/"));
@@ -171,7 +181,7 @@ impl Pod<'_> {
                 // A Service's name could otherwise become a setting of Patroni's.
                 "enableServiceLinks": false,
                 "imagePullSecrets": cluster.spec.image_pull_secrets,
-                "affinity": placement.affinity,
+                "affinity": affinity,
                 "tolerations": placement.tolerations,
                 "topologySpreadConstraints": spread,
                 "priorityClassName": placement.priority_class_name,

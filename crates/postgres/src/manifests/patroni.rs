@@ -122,7 +122,9 @@ fn own_rules() -> Vec<Value> {
 
 /// Our defaults, the spec's over them, and over those what the cluster cannot work without.
 pub fn dynamic(cluster: &Cluster, settings: &Settings) -> Value {
-    let postgresql = json!({"use_pg_rewind": true, "parameters": sized_parameters(cluster, settings)});
+    let mut postgresql = json!({"use_pg_rewind": true, "parameters": sized_parameters(cluster, settings)});
+    // Commits wait for this long when the synchronous standby's node is lost. PostgreSQL's default is a minute.
+    postgresql["parameters"]["wal_sender_timeout"] = "20s".into();
     let mut config = json!({"synchronous_mode": true, "failsafe_mode": true, "postgresql": postgresql});
     merge(&mut config, json!(settings.applied.as_object().cloned().unwrap_or_default()));
 

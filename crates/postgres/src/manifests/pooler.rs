@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use trueup_api::postgres::PgBouncer;
 use trueup_reconcile::json::merge;
 
@@ -32,7 +32,10 @@ pub fn service_and_budget(cluster: &Cluster, pooler: &PgBouncer) -> [Manifest; 2
 /// `keys` is the UID of the system Secret. PgBouncer reads that only when it starts.
 pub fn deployment(cluster: &Cluster, pooler: &PgBouncer, replicas: u32, keys: &str, edition: Edition) -> Manifest {
     let (name, selector) = (cluster.child(COMPONENT), cluster.selector(COMPONENT));
-    let mut template = pod(cluster, pooler).template(cluster);
+    let mut template = pod(cluster, pooler).template(cluster, edition);
+    if edition != Edition::First {
+        template["spec"]["tolerations"] = tolerations(pooler);
+    }
     let annotations = json!({CONFIGURATION: configuration(cluster, pooler, edition), "trueup.dev/keys": keys});
     let grace = pooler.drain_seconds.saturating_add(LAST_TRANSACTIONS);
     let spec = json!({"automountServiceAccountToken": false, "terminationGracePeriodSeconds": grace});
@@ -67,6 +70,17 @@ fn pod<'a>(cluster: &Cluster, pooler: &'a PgBouncer) -> Pod<'a> {
     }
 }
 
+/// A pooler has no data, so it leaves a lost node at once, and not after Kubernetes' five minutes.
+fn tolerations(pooler: &PgBouncer) -> Value {
+    let mut all = json!(pooler.placement.tolerations).as_array().cloned().unwrap_or_default();
+    for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
+        if all.iter().all(|theirs| theirs["key"] != key) {
+            all.push(json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}));
+        }
+    }
+    all.into()
+}
+
 /// Waits for the Service to send no more clients, and then for those that it sent to leave. PgBouncer's own way of
 /// waiting closes its port, and a switchover could then not hold its clients. SIGINT lets transactions end.
 fn drain(seconds: u32) -> String {
@@ -90,8 +104,13 @@ fn configuration(cluster: &Cluster, pooler: &PgBouncer, edition: Edition) -> Str
         ("server_login_retry", "1"),
     ];
     // A primary whose node is lost resets no connection, and the system would keep each for a quarter of an hour.
-    let timeouts =
-        [("tcp_user_timeout", "30000"), ("tcp_keepidle", "15"), ("tcp_keepintvl", "5"), ("tcp_keepcnt", "3")];
+    let timeouts = [
+        ("tcp_user_timeout", "30000"),
+        ("tcp_keepidle", "15"),
+        ("tcp_keepintvl", "5"),
+        ("tcp_keepcnt", "3"),
+        ("server_connect_timeout", "5"),
+    ];
     let timeouts: &[(&str, &str)] = if edition == Edition::First { &[] } else { &timeouts };
     let (port, users) = (PORT.to_string(), format!("{KEYS}/users.txt"));
     let [authority, certificate, key] = ["ca.crt", "pooler.crt", "pooler.key"].map(|file| format!("{KEYS}/{file}"));

@@ -7,7 +7,7 @@ use trueup_api::{
 };
 use trueup_reconcile::json::{self, drop_nulls, merge};
 
-use super::{Pod, members, patroni};
+use super::{Edition, Pod, members, patroni};
 use crate::{
     cluster::Cluster,
     settings::{self, is_in_the_file},
@@ -51,7 +51,7 @@ pub fn pod(cluster: &Cluster, config: &Value, retry: Option<&String>) -> Value {
         (FILES, json!({"name": "settings", "downwardAPI": {"items": items}})),
     ];
     let (placement, keys) = (&placement(cluster), &["ca.crt", "server.crt", "server.key"]);
-    let mut pod = Pod { component: COMPONENT, placement, keys, container, volumes }.template(cluster);
+    let mut pod = Pod { component: COMPONENT, placement, keys, container, volumes }.template(cluster, Edition::Latest);
     let spec =
         json!({"restartPolicy": "Never", "automountServiceAccountToken": false, "terminationGracePeriodSeconds": 1});
     let metadata = json!({"name": cluster.child(COMPONENT), "ownerReferences": [cluster.owner_reference()]});

@@ -54,6 +54,8 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
         deleting: false,
         has_finalizer: false,
         guard: None,
+        guard_has_gaps: false,
+        has_reservations: false,
         answers: Vec::new(),
         aged: false,
         cached: false,

@@ -120,6 +120,8 @@ impl World {
             deleting,
             has_finalizer: resource.finalizers().iter().any(|finalizer| finalizer == UNDO_FINALIZER),
             guard: None,
+            guard_has_gaps: false,
+            has_reservations: false,
             answers: Vec::new(),
             aged: false,
             cached: false,

@@ -61,7 +61,7 @@ impl Pass<'_> {
         let cluster = &Cluster::of(&resource, status::stored(&resource)?).unwrap();
         let children = &self.run(|io| postgres::plan(io, cluster, judge, now))?;
 
-        let input = postgres::rollout(cluster, children, DriverSpec::new("patroni", json!({})));
+        let input = postgres::rollout(cluster, children, DriverSpec::new("patroni", json!({})), false);
         let (snapshot, outcome) = &self.roll(&input).unwrap();
 
         let typed = |pod: &Arc<Value>| (name(pod).to_owned(), Pod::deserialize(&**pod).unwrap());
@@ -149,7 +149,9 @@ impl Pass<'_> {
                 }
                 Ok(Value::Null)
             }
-            Call::Reload(pod) | Call::Reinitialize(pod) => panic!("{} has given no cause for that", pod.name),
+            Call::Reload(pod) | Call::Reinitialize(pod) | Call::TakeOver { pod, .. } => {
+                panic!("{} has given no cause for that", pod.name)
+            }
         }
     }
 

@@ -60,6 +60,9 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
         (Call::Reinitialize(pod), Some(namespace)) => {
             changing(Box::pin(driver(cluster).reinitialize(&pod, namespace))).await
         }
+        (Call::TakeOver { pod, primary }, Some(namespace)) => {
+            changing(Box::pin(driver(cluster).take_over(&pod, &primary, namespace))).await
+        }
         (Call::Reload(pod), Some(namespace)) => {
             let reloaded = Box::pin(driver(cluster).reload(&pod, namespace)).await;
             let error = reloaded.as_ref().err();

@@ -21,8 +21,9 @@ pub fn dry_run(kube: Kube, resource: &DynamicObject) -> BoxFuture<'_, Result<Dry
         let context = Context::new(kube);
         let pass = Pass::over(&context, KIND, PostgresClusters::resource(), resource.clone());
         let children = pass.apply(|io| postgres::survey(io, &cluster)).await.map_err(Abort::into_error)?;
-        let observation =
-            engine::observe(&pass, &postgres::rollout(&cluster, &children, driver(&cluster).into())).await?;
+        let sees_nodes = cluster.status.journal.guarded && context.nodes.may_be_read(&context.kube).await?;
+        let input = postgres::rollout(&cluster, &children, driver(&cluster).into(), sees_nodes);
+        let observation = engine::observe(&pass, &input).await?;
         let mut dry_run = DryRun::of(&pass, &observation).await;
         // The driver is not asked for its order, so the status stands in for it.
         let goes_last = |entry: &PreviewEntry| {

@@ -68,7 +68,8 @@ impl Controller for PostgresClusters {
         let children =
             &pass.run(|io| postgres::plan(io, cluster, judge, now), |call| make(call, cluster, None)).await?;
 
-        let input = postgres::rollout(cluster, children, driver(cluster).into());
+        let sees_nodes = pass.context.nodes.may_be_read(&pass.context.kube).await?;
+        let input = postgres::rollout(cluster, children, driver(cluster).into(), sees_nodes);
         let Some((observation, outcome)) = &engine::roll(pass, &input).await? else { return Ok(None) };
 
         let (sets, pods, now) = (&observation.snapshot.sets, &observation.pods, Timestamp::now());

@@ -30,6 +30,7 @@ use super::{
 use crate::runtime::{
     claims::Topic,
     inbox::Wakeup,
+    nodes,
     pod_digest::{PodDigest, Urgency, digest},
     without_managed_fields::BarePod,
 };
@@ -137,7 +138,15 @@ impl Watches {
         let while_needed = async |watches: Self| {
             let mut needed = watches.needs_nodes.subscribe();
             needed.wait_for(|needed| *needed).await.ok()?;
-            let needless = async move { needed.wait_for(|needed| !needed).await.is_ok() };
+            let context = watches.context.clone();
+            // If nobody answers, the watch's own failures say more.
+            while context.nodes.may_be_read(&context.kube).await.is_ok_and(|may| !may) {
+                tokio::time::sleep(nodes::ASK_AGAIN).await;
+            }
+            let needless = async move {
+                let _closed = needed.wait_for(|needed| !needed).await;
+                context.nodes.replace(None);
+            };
             Some((watches.node_changes().take_until(needless), watches))
         };
         stream::unfold(self.clone(), while_needed).flatten().boxed()
@@ -146,25 +155,23 @@ impl Watches {
     fn node_changes(&self) -> Wakeups {
         let (context, kind) = (self.context.clone(), ApiResource::erase::<Node>(&()));
         let api: Api<DynamicObject> = Api::all_with(context.kube.client.clone(), &kind);
-        let mut known: HashMap<String, u64> = HashMap::new();
+        let mut listed = nodes::Listed::new();
         let follow = move |event: Event<DynamicObject>| {
-            // Nodes report in often. Losing readiness shows as a taint, so labels and spec say all that matters.
-            let mut is_changed = |node: &DynamicObject| {
-                let digest = digest((node.labels(), &node.data["spec"]));
-                known.insert(node.name_any(), digest) != Some(digest)
-            };
             let matters = match event {
-                Event::Apply(node) => is_changed(&node),
-                Event::InitApply(node) => {
-                    is_changed(&node);
-                    false
-                }
-                Event::Delete(node) => known.remove(&node.name_any()).is_some(),
+                Event::Apply(node) => context.nodes.saw(node.name_any(), Some(nodes::essentials(&node))),
+                Event::Delete(node) => context.nodes.saw(node.name_any(), None),
                 Event::Init => {
-                    known.clear();
+                    listed.clear();
                     false
                 }
-                Event::InitDone => true,
+                Event::InitApply(node) => {
+                    listed.insert(node.name_any(), nodes::essentials(&node));
+                    false
+                }
+                Event::InitDone => {
+                    context.nodes.replace(Some(mem::take(&mut listed)));
+                    true
+                }
             };
             if matters { urgently(context.claims.interested_in(&Topic::Nodes)) } else { Vec::new() }
         };

@@ -1,0 +1,101 @@
+//! PostgreSQL loses a node, with Patroni's and Kubernetes' default timing. The times are printed, and not judged.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::{task::JoinSet, time::sleep};
+use trueup_testkit::{Loss, Object, Postgres};
+
+use super::rig::{App, Rig, sandbox};
+use crate::postgres::rig::{SHOP, message};
+
+/// How long the measuring client waits for a commit before it connects again.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// More than both poolers have connections for.
+const CROWD: usize = 50;
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn postgres_takes_writes_while_a_node_is_lost_and_heals_unaided() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[App::Postgres], json!({})).await;
+    for loss in [Loss::Cut, Loss::Freeze, Loss::Kill] {
+        lose(&rig, &rig.shop().primary().await, "primary", loss).await;
+    }
+    lose(&rig, &rig.shop().synchronous_standby().await, "synchronous standby", Loss::Cut).await;
+}
+
+async fn lose(rig: &Rig<'_>, member: &str, role: &str, loss: Loss) {
+    let (sandbox, pooled) = (rig.sandbox, rig.pooled().await);
+    rig.shop().synchronous_standby().await;
+    let (machine, uid) = (rig.machine_of(member).await.unwrap(), sandbox.get(&format!("pod/{member}")).await);
+    let _crowd = fill_pools(&pooled).await;
+    let mut writer = pooled.clone().recycling(Duration::from_secs(5)).write(PATIENCE).await;
+
+    machine.lose(loss).await;
+    let way_out = format!("kubectl taint node {}", machine.name());
+    let is_told = |shop: &Value| message(shop).contains(&way_out) && !shop.is_ready();
+    let has_moved = |shop: &Value| shop["status"]["postgres"]["primary"].as_str().is_some_and(|it| it != member);
+    sandbox.until(SHOP, |shop| is_told(shop) && has_moved(shop)).await;
+    writer.until_next_commit().await;
+
+    machine.heal().await;
+    sandbox.until(SHOP, Value::is_ready).await;
+    let writes = writer.finish().await;
+    println!(
+        "{loss:?} under the {role}: writes returned after {:.1?}, of {} none lost",
+        writes.longest_gap(),
+        writes.commits()
+    );
+    assert_eq!(sandbox.get(&format!("pod/{member}")).await.uid(), uid.uid());
+}
+
+/// Clients that never give up on a query, and so keep every connection of the pools in use.
+async fn fill_pools(pooled: &Postgres) -> JoinSet<()> {
+    let mut crowd = JoinSet::new();
+    for _ in 0..CROWD {
+        let (pooled, mut session) = (pooled.clone(), pooled.connect().await);
+        crowd.spawn(async move {
+            loop {
+                while let Ok(open) = &session
+                    && open.run("SELECT pg_sleep(0.2)").await.is_ok()
+                {}
+                sleep(Duration::from_secs(2)).await;
+                session = pooled.connect().await;
+            }
+        });
+    }
+    crowd
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_silent_pooler_does_not_block_a_postgres_switchover() {
+    let sandbox = sandbox().await;
+    let on_first =
+        json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "NotIn", "values": ["node-3"]}]});
+    let mut instances = crate::postgres::rig::sets(&[("a", 2)]);
+    instances[0]["affinity"] =
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_first]}}});
+    // Its pod stays on the lost node, as those of other charts do.
+    let pooler =
+        json!({"replicas": 3, "tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]});
+    let spec = json!({"instances": instances, "proxy": {"pgBouncer": pooler}, "patroni": {"syncPeriodSeconds": 2}});
+    let rig = Rig::start(&sandbox, &[App::Postgres], spec).await;
+    let [.., third] = sandbox.machines();
+    let pods = sandbox.list("pods").await;
+    assert!(pods.iter().any(|pod| pod.name().contains("pgbouncer") && pod["spec"]["nodeName"] == third.name()));
+
+    let primary = rig.shop().primary().await;
+    third.lose(Loss::Cut).await;
+    instances[0]["metadata"] = json!({"annotations": {"changed": "yes"}});
+    rig.shop().edit(json!({"instances": instances})).await;
+    let is_replaced = |pod: &Value| pod["metadata"]["annotations"]["changed"] == "yes" && pod.is_ready();
+    sandbox.until(&format!("pod/{primary}"), is_replaced).await;
+    assert_ne!(rig.shop().primary().await, primary);
+    rig.pooled().await.query("SELECT 1").await;
+
+    third.heal().await;
+    rig.until_ready().await;
+    assert_eq!(rig.paused_poolers().await, [""; 0]);
+}

@@ -1,0 +1,101 @@
+//! Writers that note each acknowledgement, and the final reads.
+
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
+
+use futures::future::{join, join_all};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+use trueup_testkit::{Postgres, Session};
+
+use super::history::{Event, Recording, Write};
+use crate::{
+    postgres::rig::PATIENT,
+    three_nodes::rig::{App, Rig},
+};
+
+const BETWEEN_WRITES: Duration = Duration::from_millis(250);
+const PATIENCE: Duration = Duration::from_secs(8);
+/// A client has to leave a pooler that is being drained.
+const WRITES_PER_SESSION: usize = 20;
+const TIMELINE: &str = "('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int";
+
+fn next_id() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed)
+}
+
+pub async fn prepare(rig: &Rig<'_>) {
+    rig.pooled().await.query("DROP TABLE IF EXISTS ordeal; CREATE TABLE ordeal (id bigint)").await;
+    if rig.apps.contains(&App::OpenSearch) {
+        rig.search.send("DELETE", "/ordeal?ignore_unavailable=true", Value::Null).await;
+        rig.search.create_index("ordeal", json!({"number_of_shards": 3, "number_of_replicas": 1}), 1).await;
+    }
+}
+
+/// Besides the Services' clients, each PostgreSQL member has one on its own node, which a cut leaves on its side.
+pub async fn write(rig: &Rig<'_>, recording: &Recording) {
+    let pooled = rig.pooled().await;
+    let members = App::Postgres.members().map(Some).into_iter().chain([None]);
+    let postgres = join_all(members.map(|member| to_postgres(rig, &pooled, member, recording)));
+    join(postgres, to_opensearch(rig, recording)).await;
+}
+
+async fn to_postgres(rig: &Rig<'_>, pooled: &Postgres, member: Option<String>, recording: &Recording) {
+    let connect = async || -> Option<Session> {
+        let Some(member) = &member else { return pooled.connect().await.ok() };
+        let pod = rig.sandbox.get(&format!("pod/{member}")).await;
+        pooled.at_pod(&pod, rig.sandbox.machine_of(&pod))?.connect().await.ok()
+    };
+    loop {
+        sleep(BETWEEN_WRITES).await;
+        let Ok(Some(session)) = timeout(PATIENCE, connect()).await else { continue };
+        for _ in 0..WRITES_PER_SESSION {
+            let (id, began) = (next_id(), recording.now());
+            match timeout(PATIENCE, session.run(&format!("INSERT INTO ordeal VALUES ({id}) RETURNING {TIMELINE}")))
+                .await
+            {
+                Ok(Ok(rows)) => {
+                    let (member, timeline) = (member.clone(), Some(rows[0].parse().unwrap()));
+                    recording.add(Event::Acknowledged(Write { app: App::Postgres, id, began, member, timeline }));
+                }
+                Ok(Err(why)) if member.is_some() && why.contains("read-only") => {}
+                _ => break,
+            }
+            sleep(BETWEEN_WRITES).await;
+        }
+    }
+}
+
+async fn to_opensearch(rig: &Rig<'_>, recording: &Recording) {
+    while rig.apps.contains(&App::OpenSearch) {
+        let (id, began) = (next_id(), recording.now());
+        let (path, document) = (format!("/ordeal/_doc/{id}"), json!({}));
+        if let Ok(Some((201, _))) = timeout(PATIENCE, rig.search.attempt("PUT", &path, &document)).await {
+            recording.add(Event::Acknowledged(Write { app: App::OpenSearch, id, began, member: None, timeline: None }));
+        }
+        sleep(BETWEEN_WRITES).await;
+    }
+}
+
+/// A store that doesn't answer has no entry, and so has lost everything.
+pub async fn read_back(rig: &Rig<'_>, recording: &Recording) {
+    if let Ok(rows) = timeout(PATIENT, rig.pooled().await.query("SELECT id FROM ordeal")).await {
+        recording.add(Event::Stored(App::Postgres, rows.iter().map(|id| id.parse().unwrap()).collect()));
+    }
+    if rig.apps.contains(&App::OpenSearch) {
+        let read = async {
+            rig.search.until("/ordeal/_refresh", |reply| reply["_shards"]["successful"] == 6).await;
+            rig.search.until("/ordeal/_search?size=10000&_source=false", |reply| reply["_shards"]["failed"] == 0).await
+        };
+        if let Ok(found) = timeout(2 * PATIENT, read).await {
+            let hits = found["hits"]["hits"].as_array().unwrap().iter();
+            recording.add(Event::Stored(
+                App::OpenSearch,
+                hits.filter_map(|hit| hit["_id"].as_str()?.parse().ok()).collect(),
+            ));
+        }
+    }
+}

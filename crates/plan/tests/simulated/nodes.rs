@@ -1,0 +1,57 @@
+//! A node that is lost under a rollout.
+
+use trueup_api::Undo;
+use trueup_plan::{Answer, NodeTrouble};
+use trueup_reconcile::State;
+
+use crate::world::{DEADLINE, World};
+
+fn lose_node(world: &mut World, pod: &str) {
+    world.sicken(pod);
+    world.cluster.report(pod);
+    world.cluster.pod(pod).unwrap().node_trouble = Some(NodeTrouble::Lost("far".into()));
+}
+
+fn heal_node(world: &mut World, pod: &str) {
+    world.cluster.sick.clear();
+    world.cluster.pod(pod).unwrap().node_trouble = None;
+    world.cluster.report(pod);
+}
+
+#[test]
+fn a_rollout_holds_while_a_node_is_lost_and_goes_on_when_it_is_back() {
+    for (pod, has_driver) in [("web-0", true), ("web-2", true), ("web-0", false), ("web-2", false)] {
+        let mut world = World::with(&[("web", 3)], false);
+        if !has_driver {
+            world = crate::exhaustive::without_driver(world);
+        }
+        lose_node(&mut world, pod);
+        world.roll("v2");
+        world.run(3 * DEADLINE);
+        assert_eq!((world.state(), world.removed.len()), ((State::Stalled, "NodeLost"), 0));
+        assert!(world.message().contains("kubectl taint node far"), "{}", world.message());
+
+        heal_node(&mut world, pod);
+        world.run(3 * DEADLINE);
+        assert_eq!((world.state().0, world.removed.len()), (State::Ready, 3));
+    }
+}
+
+#[test]
+fn a_drain_is_undone_for_each_lost_node_and_never_given_up() {
+    let mut world = World::with(&[("web", 3)], false);
+    world.debts = vec![Undo::Always];
+    world.answers.insert("drain *", Answer::NotYet { remaining: None });
+    world.roll("v2");
+    for _ in 0..=world.policy.max_attempts + 1 {
+        world.run(4);
+        assert_eq!(world.drained.len(), 1);
+        lose_node(&mut world, "web-0");
+        world.run(4);
+        assert_eq!((world.state().1, world.drained.len()), ("NodeLost", 0));
+        heal_node(&mut world, "web-0");
+    }
+    world.answers.clear();
+    world.run(3 * DEADLINE);
+    assert_eq!((world.state().0, world.removed.len()), (State::Ready, 3));
+}
