@@ -1,4 +1,5 @@
-//! The Argo CD health check, run by Lua 5.1 on what the operator really writes. Argo CD itself is not run.
+//! The Argo CD health check, run by Lua 5.1 on what the operator really writes. `scripts/check-argo-cd` runs
+//! Argo CD itself.
 
 use std::fmt::Write;
 
