@@ -20,7 +20,10 @@ groups:
           description: The operator cannot finish a pass or store its result. Its log says why.
 
       - alert: TrueupResourceUnfinished
-        expr: max by (kind, namespace, name) (trueup_resource_state{state=~"Progressing|Held"})
+        # The range keeps a failed scrape or a new leader from starting the 12 hours again.
+        expr: |
+          max by (kind, namespace, name) (max_over_time(trueup_resource_state{state=~"Progressing|Held"}[5m]))
+            unless on (kind, namespace, name) trueup_resource_state{state=~"Ready|Stalled"}
         for: 12h
         labels: {severity: info}
         annotations:
@@ -28,7 +31,11 @@ groups:
           description: It may be a long drain, or a pause that somebody forgot.
 
       - alert: TrueupHasNoLeader
-        expr: max by (namespace, job) (trueup_leader) == 0 or absent(trueup_leader)
+        # The last line is for a release that has stopped answering while another goes on. It remembers one for a day.
+        expr: |
+          max by (namespace, job) (trueup_leader) == 0
+            or absent(trueup_leader)
+            or (max by (namespace, job) (up) == 0 and on (namespace, job) max_over_time(trueup_leader[1d]) and on () count(trueup_leader))
         for: 5m
         labels: {severity: critical}
         annotations:
