@@ -63,6 +63,13 @@ impl Findings {
             _ if engine.reason == "Verifying" && outcome.journal.steps.is_empty() => {
                 Some(Blocker { is_stalled, ..member })
             }
+            // From Patroni 4.1, a replica that doesn't stream is unready, which is all that the engine sees.
+            State::Progressing
+                if (&*engine.reason, &*member.explanation.reason) == ("WaitingForPod", "ReplicaNotStreaming")
+                    && outcome.journal.steps.is_empty() =>
+            {
+                Some(member)
+            }
             State::Stalled => {
                 Some(Blocker::stall(&engine.reason, format!("{}; {}", engine.message, member.explanation.message)))
             }

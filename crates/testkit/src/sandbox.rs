@@ -99,7 +99,7 @@ impl Sandbox {
 
     /// The lab's image of this name, as an archive that `crane push` takes.
     pub fn image_archive(&self, name: &str) -> PathBuf {
-        self.lab.path(&format!("../cache/images/{name}.tar"))
+        self.lab.path(&format!("images/{name}.tar"))
     }
 
     /// Writes a file in the sandbox's folder, with any folders above it. A reader sees all of it or none.

@@ -13,10 +13,12 @@ use super::{
 async fn a_data_set_of_es_operators_keeps_its_pods_and_its_children_are_not_written() {
     let sandbox = sandbox().await;
     let mut manifest = undrained_data_set("hot", 2);
-    // A quantity that the API server spells otherwise, and a field that is newer than trueup's own types.
+    // A quantity that the API server spells otherwise, and a field that is newer than trueup's own types, from 1.34.
     manifest["spec"]["template"]["spec"]["containers"][0]["resources"] =
         json!({"limits": {"cpu": 1}, "requests": {"cpu": "0.001"}});
-    manifest["spec"]["template"]["spec"]["hostnameOverride"] = json!("search");
+    if sandbox.kubectl("explain pod.spec.hostnameOverride").may_fail().await.code == 0 {
+        manifest["spec"]["template"]["spec"]["hostnameOverride"] = json!("search");
+    }
     es_operator::deploy(&sandbox, manifest).await;
     sandbox.trueup("wait eds/hot").await.exits(0);
     sandbox.trueup("plan eds/hot").await.exits(0).says("No pod would go").says("no operator of trueup's");

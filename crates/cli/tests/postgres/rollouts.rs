@@ -31,7 +31,7 @@ async fn clients_of_a_postgres_cluster_feel_no_rollout() {
 
 async fn a_first_start_says_so(shop: Shop<'_>) {
     let status = shop.0.record(SHOP).await;
-    shop.0.apply(manifest(&SETS, &json!({"proxy": {"pgBouncer": {}}}))).await;
+    shop.0.apply(manifest(&SETS, &json!({"proxy": {"pgBouncer": {"replicas": 1}}}))).await;
     let ready = shop.until_ready().await;
     assert_eq!(ready["status"]["host"], format!("shop-pgbouncer.{}.svc", shop.0.namespace()));
     assert_eq!(ready["status"]["postgres"]["primary"], shop.primary().await);

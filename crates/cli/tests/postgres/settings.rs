@@ -19,7 +19,9 @@ async fn a_postgres_cluster_follows_its_spec_with_the_charts_rights() {
         {"name": "app", "databases": ["app"], "options": "CREATEDB"},
         {"name": ODD_USER, "databases": [ODD_DATABASE]},
     ]);
-    sandbox.apply(manifest(&[("a", 1), ("b", 1)], &json!({"users": users, "proxy": {"pgBouncer": {}}}))).await;
+    sandbox
+        .apply(manifest(&[("a", 1), ("b", 1)], &json!({"users": users, "proxy": {"pgBouncer": {"replicas": 1}}})))
+        .await;
     shop.until_ready().await;
 
     names_are_taken_as_typed(shop).await;

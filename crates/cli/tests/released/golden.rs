@@ -95,22 +95,22 @@ fn portable(mut object: Value) -> Value {
     object
 }
 
-/// Puts objects back. Each gets a new UID, which then takes the place of the old one in all the others.
+/// Puts objects back. Each gets a new UID, and perhaps revision, which then takes the place of the old one in all the others.
 pub struct Restorer<'a> {
     sandbox: &'a Sandbox,
-    uids: BTreeMap<String, String>,
+    renamed: BTreeMap<String, String>,
 }
 
 impl<'a> Restorer<'a> {
     pub fn new(sandbox: &'a Sandbox) -> Self {
-        Self { sandbox, uids: BTreeMap::new() }
+        Self { sandbox, renamed: BTreeMap::new() }
     }
 
     /// Returns once the pods are ready and the status is stored. A later state may be restored over an earlier one.
     pub async fn restore(&mut self, objects: &[Value]) {
         for object in objects {
             let uid = if object["kind"] == "Pod" { self.until_running(object).await } else { self.put(object).await };
-            self.uids.insert(object.uid().into(), uid);
+            self.renamed.insert(object.uid().into(), uid);
         }
         for workload in
             objects.iter().filter(|object| object["spec"]["replicas"].is_number() && object["apiVersion"] == "apps/v1")
@@ -122,6 +122,10 @@ impl<'a> Restorer<'a> {
             self.sandbox.until(&reference(workload), is_whole).await;
         }
 
+        for set in objects[0]["status"]["statefulSets"].as_array().into_iter().flatten() {
+            let live = self.sandbox.get(&format!("statefulset/{}", set["name"].as_str().unwrap())).await;
+            self.rename_revision(&set["updateRevision"], &live["status"]["updateRevision"]);
+        }
         let resource = self.renewed(&objects[0]);
         let patch = json!([{"op": "add", "path": "/status", "value": resource["status"]}]).to_string();
         let words = format!("patch {} --subresource status --type json -o json -p", reference(&resource));
@@ -131,10 +135,17 @@ impl<'a> Restorer<'a> {
         }
     }
 
-    async fn until_running(&self, pod: &Value) -> String {
+    async fn until_running(&mut self, pod: &Value) -> String {
         let live = self.sandbox.until(&reference(pod), Value::is_ready).await;
-        assert_holds(&live["metadata"]["labels"], &pod["metadata"]["labels"], pod.name());
+        let [stored, now] = [pod, &live].map(|pod| &pod["metadata"]["labels"]["controller-revision-hash"]);
+        self.rename_revision(stored, now);
         live.uid().into()
+    }
+
+    /// Versions of Kubernetes hash a template differently. What was one revision must still be one.
+    fn rename_revision(&mut self, stored: &Value, now: &Value) {
+        let [stored, now] = [stored, now].map(|revision| revision.as_str().unwrap());
+        assert_eq!(self.renamed.entry(stored.into()).or_insert(now.into()), now, "revision {stored} has changed");
     }
 
     async fn put(&self, object: &Value) -> String {
@@ -156,7 +167,7 @@ impl<'a> Restorer<'a> {
     }
 
     fn renewed(&self, object: &Value) -> Value {
-        self.uids.iter().fold(object.to_string(), |text, (old, new)| text.replace(old, new)).parse().unwrap()
+        self.renamed.iter().fold(object.to_string(), |text, (old, new)| text.replace(old, new)).parse().unwrap()
     }
 }
 

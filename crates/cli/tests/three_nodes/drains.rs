@@ -34,7 +34,7 @@ async fn no_client_of_postgres_or_opensearch_feels_every_node_being_drained() {
     assert_eq!(nodes.len(), 3);
     rig.search.create_index("filled", json!({"number_of_shards": 3, "number_of_replicas": 1}), DOCUMENTS).await;
     let counts = Traffic::start(&rig.search, "GET", "/filled/_count", Value::Null);
-    let writer = rig.pooled().await.recycling(LIFETIME).write(PATIENT).await;
+    let client = rig.pooled().await.recycling(LIFETIME).write(PATIENT).await;
     let (pods, lock) = (sandbox.record("pods").await, sandbox.record("configmap/shop-ha-leader").await);
 
     // Each drain begins as soon as the node before is uncordoned, so it is trueup that waits for the members.
@@ -46,7 +46,7 @@ async fn no_client_of_postgres_or_opensearch_feels_every_node_being_drained() {
     }
     rig.until_ready().await;
 
-    let (writes, leaders) = (writer.finish().await, lock.history().await.leaders());
+    let (writes, leaders) = (client.finish().await, lock.history().await.leaders());
     let (commits, pause) = (writes.commits(), writes.longest_gap());
     println!("{commits} commits, {} failed, longest wait {pause:.1?}, led by {leaders:?}", writes.failures.len());
     assert_eq!(writes.failures, [""; 0]);
@@ -66,7 +66,7 @@ async fn two_nodes_drained_at_once_cost_postgres_one_member_at_a_time() {
     let mut instances = sets(&[("a", 3)]);
     instances[0]["dataVolumeClaimSpec"]["storageClassName"] = "shared".into();
     let rig = Rig::start(&sandbox, &[App::Postgres], json!({"instances": instances})).await;
-    let writer = rig.pooled().await.recycling(LIFETIME).write(PATIENT).await;
+    let client = rig.pooled().await.recycling(LIFETIME).write(PATIENT).await;
     let (pods, lock) = (sandbox.record("pods").await, sandbox.record("configmap/shop-ha-leader").await);
 
     let primarys = rig.machine_of(&rig.shop().primary().await).await.unwrap();
@@ -75,7 +75,7 @@ async fn two_nodes_drained_at_once_cost_postgres_one_member_at_a_time() {
         drain.finish().await.exits(0);
     }
     rig.until_ready().await;
-    assert_eq!(writer.finish().await.failures, [""; 0]);
+    assert_eq!(client.finish().await.failures, [""; 0]);
     assert_eq!(lock.history().await.leaders().len(), 2);
     assert_one_out_at_most(&rig, &pods).await;
 }

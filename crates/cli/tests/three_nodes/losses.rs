@@ -28,26 +28,26 @@ async fn postgres_takes_writes_while_a_node_is_lost_and_heals_unaided() {
 async fn lose(rig: &Rig<'_>, member: &str, role: &str, loss: Loss) {
     let (sandbox, pooled) = (rig.sandbox, rig.pooled().await);
     rig.shop().synchronous_standby().await;
-    let (machine, uid) = (rig.machine_of(member).await.unwrap(), sandbox.get(&format!("pod/{member}")).await);
+    let (machine, before) = (rig.machine_of(member).await.unwrap(), sandbox.get(&format!("pod/{member}")).await);
     let _crowd = fill_pools(&pooled).await;
-    let mut writer = pooled.clone().recycling(Duration::from_secs(5)).write(PATIENCE).await;
+    let mut client = pooled.clone().recycling(Duration::from_secs(5)).write(PATIENCE).await;
 
     machine.lose(loss).await;
     let way_out = format!("kubectl taint node {}", machine.name());
     let is_told = |shop: &Value| message(shop).contains(&way_out) && !shop.is_ready();
     let has_moved = |shop: &Value| shop["status"]["postgres"]["primary"].as_str().is_some_and(|it| it != member);
     sandbox.until(SHOP, |shop| is_told(shop) && has_moved(shop)).await;
-    writer.until_next_commit().await;
+    client.until_next_commit().await;
 
     machine.heal().await;
     sandbox.until(SHOP, Value::is_ready).await;
-    let writes = writer.finish().await;
+    let writes = client.finish().await;
     println!(
         "{loss:?} under the {role}: writes returned after {:.1?}, of {} none lost",
         writes.longest_gap(),
         writes.commits()
     );
-    assert_eq!(sandbox.get(&format!("pod/{member}")).await.uid(), uid.uid());
+    assert_eq!(sandbox.get(&format!("pod/{member}")).await.uid(), before.uid());
 }
 
 /// Clients that never give up on a query, and so keep every connection of the pools in use.

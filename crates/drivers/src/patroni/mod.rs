@@ -153,14 +153,7 @@ impl PatroniDriver {
     pub async fn take_over(&self, pod: &PodRef, primary: &str, namespace: &impl Namespace) -> Result<(), String> {
         let endpoint = namespace.pod(pod, self.port).await?;
         let replica = Rest { spec: self, namespace, endpoint };
-        let refusal = async {
-            replica.ask_for_switchover(primary, &pod.name).await?;
-            std::future::pending().await
-        };
-        tokio::select! {
-            refusal = refusal => refusal,
-            seen = timeout(TAKE_OVER, until_it_leads(&replica)) => seen.map_err(|_| format!("no change within {TAKE_OVER:?}")),
-        }
+        switch_over(&replica, primary, &pod.name, vec![&replica], TAKE_OVER).await
     }
 
     /// Has a member write its configuration afresh in its next loop, and find out what needs a restart.
@@ -228,23 +221,32 @@ impl<N: Namespace> Drain<'_, N> {
         let WayOut::SwitchOver { to } = way else {
             return primary.order("/restart", &json!({"restart_pending": true})).await;
         };
-        // Patroni's own answer comes late, and says nothing of whether the new primary runs yet.
-        let refusal = async {
-            primary.ask_for_switchover(&self.pod.name, to).await?;
-            std::future::pending().await
-        };
         // If the candidate fails meanwhile, another takes over.
-        let others = self.members.but(&self.pod.name).map(|member| Box::pin(until_it_leads(member)));
-        tokio::select! {
-            refusal = refusal => return refusal,
-            seen = timeout(ORDER_TIMEOUT, select_all(others)) => {
-                seen.map_err(|_| format!("{to} did not take over within {ORDER_TIMEOUT:?}"))?;
-            }
-        }
+        switch_over(primary, &self.pod.name, to, self.members.but(&self.pod.name).collect(), ORDER_TIMEOUT).await?;
         if let Some(hold) = &self.spec.pg_bouncer {
             sleep(hold.routing_delay.0.unsigned_abs()).await;
         }
         Ok(())
+    }
+}
+
+/// Gives `asked` the order, and returns once one of the `successors` leads. Patroni's own answer comes late, and says
+/// nothing of whether the new primary runs yet.
+async fn switch_over<N: Namespace>(
+    asked: &Rest<'_, N>,
+    from: &str,
+    to: &str,
+    successors: Vec<&Rest<'_, N>>,
+    patience: Duration,
+) -> Result<(), String> {
+    let refusal = async {
+        asked.ask_for_switchover(from, to).await?;
+        std::future::pending().await
+    };
+    let leading = select_all(successors.into_iter().map(|member| Box::pin(until_it_leads(member))));
+    tokio::select! {
+        refusal = refusal => refusal,
+        seen = timeout(patience, leading) => seen.map(drop).map_err(|_| format!("{to} did not take over within {patience:?}")),
     }
 }
 

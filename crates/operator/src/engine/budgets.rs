@@ -6,15 +6,12 @@ use k8s_openapi::api::{
     core::v1::{Pod, PodTemplateSpec},
     policy::v1::PodDisruptionBudget,
 };
-use kube::{
-    ResourceExt,
-    core::{Selector, SelectorExt},
-};
+use kube::ResourceExt;
 use trueup_api::names::POD_NAME_LABEL;
 use trueup_plan::{Answer, OtherBudget, PodRef, allows_no_disruption};
 use trueup_reconcile::{ApiError, Read};
 
-use super::{guard, observation::Observation, pods::is_ready};
+use super::{guard, observation::Observation, pods::is_ready, reservations::selects};
 use crate::runtime::{Pass, claims::waits_for_budget};
 
 pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> Result<Answer, ApiError> {
@@ -38,11 +35,6 @@ pub async fn check(pass: &Pass<'_>, observation: &Observation, pod: &PodRef) -> 
         (Answer::No(why), Answer::Yes) => Answer::UnlessDrained(why),
         (answer, _) => answer,
     })
-}
-
-pub fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
-    let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
-    selector.is_some_and(|selector| selector.matches(labels))
 }
 
 /// The pod's labels, less those that its application has given it, such as a leader's.

@@ -1,6 +1,6 @@
 //! The PodDisruptionBudget behind `guardEvictions`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::{
     api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
@@ -19,6 +19,7 @@ use trueup_reconcile::{ApiError, Name, Read, Write, is_owned_by, json::replacing
 
 use super::{
     observation::Observation,
+    pods::is_ready,
     reservations::{self, Budget},
 };
 use crate::runtime::{
@@ -70,7 +71,7 @@ pub async fn observe(pass: &Pass<'_>, observation: &mut Observation) -> Result<(
     if input.guards_unasked && guard.is_none() && places.any(|place| place.cordoned) {
         snapshot.policy.guard_evictions = false;
     }
-    observation.budgets = reservations::survey(&others, observation);
+    observation.budgets = survey(&others, &pass.kind.kind, observation);
 
     let guard = observation.guard.as_ref();
     let pods = guard.map(|guard| protected(guard, observation));
@@ -83,6 +84,25 @@ pub async fn observe(pass: &Pass<'_>, observation: &mut Observation) -> Result<(
         pod.other_budget = budgets.iter().find_map(|budget| budget.to(&pod.name));
     }
     Ok(())
+}
+
+/// The budgets that cover a pod that is to be guarded, or have a reservation of ours.
+fn survey(budgets: &[PodDisruptionBudget], kind: &str, observation: &Observation) -> Vec<Budget> {
+    if budgets.is_empty() {
+        return Vec::new();
+    }
+    let mut labels: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
+    if observation.snapshot.policy.guard_evictions {
+        for name in observation.wanted_pods() {
+            let template = observation.template_of(&name).and_then(|it| it.metadata.as_ref()?.labels.clone());
+            let own = [(POD_NAME_LABEL.to_owned(), name.clone())];
+            labels.insert(name, template.into_iter().flatten().chain(own).collect());
+        }
+        labels.extend(observation.pods.iter().map(|(name, pod)| (name.clone(), pod.labels().clone())));
+    }
+    let staying = observation.pods.iter().filter(|(_, pod)| pod.metadata.deletion_timestamp.is_none());
+    let staying = staying.map(|(name, pod)| (name.clone(), is_ready(pod))).collect();
+    Budget::all(budgets, &labels, &staying, reservations::date(kind, &observation.resource.name_any()))
 }
 
 /// Reads the guard, and returns the other budgets if they can matter.
@@ -113,7 +133,7 @@ pub async fn apply(
     pods: Option<&BTreeSet<String>>,
 ) -> Result<(), ApiError> {
     let reserve = async |budget: &Budget, wanted: BTreeSet<String>| {
-        let (patch, name) = (Patch::Merge(budget.patch(&wanted, observation)), &budget.name);
+        let (patch, name) = (Patch::Merge(budget.patch(&wanted)), &budget.name);
         let request = endpoint(&budgets(), observation.resource.metadata.namespace.as_deref()).patch_subresource(
             "status",
             name,

@@ -9,13 +9,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use kube::ResourceExt;
+use kube::{
+    ResourceExt,
+    core::{Selector, SelectorExt},
+};
 use serde_json::{Value, json};
-use trueup_api::names::POD_NAME_LABEL;
 use trueup_plan::OtherBudget;
 use trueup_reconcile::json::digest;
-
-use super::{budgets::selects, observation::Observation, pods::is_ready};
 
 /// The start of the year 2200.
 const FAR_AHEAD: i64 = 7_258_118_400;
@@ -35,34 +35,25 @@ pub struct Budget {
     is_ours_alone: bool,
     /// The pods in whose names we have reserved a disruption.
     pub reserved: BTreeSet<String>,
+    date: Timestamp,
 }
 
 /// The date of a resource's reservations. It differs between resources, so that each knows its own.
-fn date(observation: &Observation) -> Timestamp {
-    let resource = &observation.resource;
-    let identity = digest(&json!([resource.types.as_ref().map(|types| &types.kind), resource.name_any()]));
+pub fn date(kind: &str, name: &str) -> Timestamp {
+    let identity = digest(&json!([kind, name]));
     let offset = identity.bytes().fold(0, |sum, byte| (sum * 31 + i64::from(byte)) % 1_000_000_000);
     Timestamp::from_second(FAR_AHEAD + offset).unwrap_or(Timestamp::MAX)
 }
 
-/// The budgets that cover a pod that is to be guarded, or have a reservation of ours.
-pub fn survey(budgets: &[PodDisruptionBudget], observation: &Observation) -> Vec<Budget> {
-    let mut labels: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
-    if observation.snapshot.policy.guard_evictions {
-        for name in observation.wanted_pods() {
-            let template = observation.template_of(&name).and_then(|it| it.metadata.as_ref()?.labels.clone());
-            let own = [(POD_NAME_LABEL.to_owned(), name.clone())];
-            labels.insert(name, template.into_iter().flatten().chain(own).collect());
-        }
-        labels.extend(observation.pods.iter().map(|(name, pod)| (name.clone(), pod.labels().clone())));
-    }
-    let staying = observation.pods.iter().filter(|(_, pod)| pod.metadata.deletion_timestamp.is_none());
-    let staying = staying.map(|(name, pod)| (name.clone(), is_ready(pod))).collect();
-    Budget::all(budgets, &labels, &staying, date(observation))
+pub fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
+    let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
+    selector.is_some_and(|selector| selector.matches(labels))
 }
 
 impl Budget {
-    fn all(
+    /// Those that cover one of the pods with these `labels`, or have a reservation of this `date`. `staying` has the
+    /// pods that exist and are not terminating, each with whether it is Ready.
+    pub fn all(
         budgets: &[PodDisruptionBudget],
         labels: &BTreeMap<String, BTreeMap<String, String>>,
         staying: &BTreeMap<String, bool>,
@@ -86,6 +77,7 @@ impl Budget {
                     && covered.iter().all(|pod| times_covered[pod] == 1),
                 reserved: disrupted.filter(|(_, time)| time.0 == date).map(|(pod, _)| pod).collect(),
                 covered,
+                date,
             }
         };
         budgets.iter().map(describe).filter(|it| !(it.covered.is_empty() && it.reserved.is_empty())).collect()
@@ -120,8 +112,8 @@ impl Budget {
     }
 
     /// The merge patch of its status that leaves exactly these reservations.
-    pub fn patch(&self, wanted: &BTreeSet<String>, observation: &Observation) -> Value {
-        let entry = |pod: &String| (pod.clone(), json!(wanted.contains(pod).then(|| date(observation))));
+    pub fn patch(&self, wanted: &BTreeSet<String>) -> Value {
+        let entry = |pod: &String| (pod.clone(), json!(wanted.contains(pod).then_some(self.date)));
         let entries: Value = self.reserved.union(wanted).map(entry).collect();
         // Its controller would get there a moment later.
         json!({"status": {"disruptedPods": entries, "disruptionsAllowed": 0}})

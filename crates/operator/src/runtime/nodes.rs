@@ -47,11 +47,10 @@ impl Nodes {
     pub fn saw(&self, name: String, node: Option<Arc<Node>>) -> bool {
         let mut state = self.state();
         let Some(listed) = &mut state.listed else { return false };
-        let earlier = match node.clone() {
-            Some(node) => listed.insert(name, node),
-            None => listed.remove(&name),
-        };
-        earlier != node
+        match node {
+            Some(node) => listed.insert(name, node.clone()) != Some(node),
+            None => listed.remove(&name).is_some(),
+        }
     }
 
     /// An operator that serves one namespace often has no such right, and asking spares it a refusal in every pass.

@@ -247,6 +247,8 @@ mod tests {
     fn the_specs_part_is_found_again_in_a_stored_configuration() {
         let theirs = json!({"parameters": {"work_mem": "8MB"}, "pg_hba": ["host all all all reject"]});
         let mut stored = made_from(&json!({"postgresql": theirs}));
+        // 0.1.0, which stored such configurations, had no default for this.
+        stored["postgresql"]["parameters"].as_object_mut().unwrap().remove("wal_sender_timeout");
         let found = &without_ours(&stored)["postgresql"];
         assert_eq!([&found["parameters"], &found["pg_hba"]], [&theirs["parameters"], &theirs["pg_hba"]]);
         stored["postgresql"]["pg_hba"][6] = CLIENT_RULES[0].into();

@@ -51,7 +51,8 @@ pub fn pod(cluster: &Cluster, config: &Value, retry: Option<&String>) -> Value {
         (FILES, json!({"name": "settings", "downwardAPI": {"items": items}})),
     ];
     let (placement, keys) = (&placement(cluster), &["ca.crt", "server.crt", "server.key"]);
-    let mut pod = Pod { component: COMPONENT, placement, keys, container, volumes }.template(cluster, Edition::Latest);
+    // The later editions only spread pods, and this one has no peer.
+    let mut pod = Pod { component: COMPONENT, placement, keys, container, volumes }.template(cluster, Edition::First);
     let spec =
         json!({"restartPolicy": "Never", "automountServiceAccountToken": false, "terminationGracePeriodSeconds": 1});
     let metadata = json!({"name": cluster.child(COMPONENT), "ownerReferences": [cluster.owner_reference()]});

@@ -122,6 +122,17 @@ fn a_refused_setting_or_a_loss_is_told_though_a_pod_is_missing() {
 }
 
 #[test]
+fn an_unready_replica_that_does_not_stream_is_told_as_such() {
+    let (cluster, mut snapshot) = (once_ready(1), snapshot(3, 3));
+    let replica = snapshot.sets[0].pods.get_mut(&2).unwrap();
+    (replica.ready_since, replica.available_at) = (None, None);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let member = Some(Blocker::wait("ReplicaNotStreaming", "the way out".into()));
+    let report = super::report(&cluster, &snapshot, &outcome, Findings { member, ..Findings::default() });
+    assert_eq!((report.explanation.message.as_str(), report.degraded), ("the way out", true));
+}
+
+#[test]
 fn a_member_that_waits_for_a_restart_is_not_called_updated() {
     let mut snapshot = snapshot(2, 2);
     snapshot.policy.paused = true;

@@ -192,6 +192,17 @@ fn a_clone_is_never_let_go_even_when_it_does_not_answer() {
 }
 
 #[test]
+fn a_member_that_may_be_rewinding_stays_and_one_that_cannot_start_does_not() {
+    let with = |state: &str, role: &str| cluster(|said| said["pg-2"] = json!({"state": state, "role": role}));
+    let rewinding = with("stopped", "replica");
+    assert!(matches!(rewinding.verify("pg-2", MAX_LAG), Answer::Failed(why) if why.contains("pg_rewind")));
+    assert!(rewinding.way_to_drain("pg-2", Purpose::Replace, MAX_LAG).is_err());
+    for broken in [with("start failed", "replica"), with("stopped", "uninitialized")] {
+        assert!(matches!(broken.verify("pg-2", MAX_LAG), Answer::No(_)));
+    }
+}
+
+#[test]
 fn a_lone_member_goes_with_a_warning() {
     let mut cluster = cluster(|_| {});
     cluster.nodes.truncate(1);
