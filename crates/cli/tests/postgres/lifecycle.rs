@@ -99,3 +99,25 @@ async fn the_finalizer_deletes_them(shop: Shop<'_>) {
         assert_eq!(shop.all(kind).await, [""; 0]);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_member_that_is_deleted_as_it_starts_does_not_have_to_be_killed() {
+    let sandbox = sandbox().await;
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 1)], &json!({}))).await;
+    Shop(&sandbox).until_ready().await;
+    let pods = sandbox.record("pod/shop-a-0").await;
+    // No event marks the moments between a container's start and Patroni's, so several are tried.
+    for delay in [0, 300, 600, 900] {
+        let earlier = sandbox.get("pod/shop-a-0").await;
+        sandbox.delete("pod/shop-a-0").await;
+        sandbox.until("pod/shop-a-0", |pod| pod.uid() != earlier.uid() && pod["status"]["startTime"].is_string()).await;
+        tokio::time::sleep(std::time::Duration::from_millis(delay)).await;
+    }
+    let pods = pods.history().await;
+    let ends = pods.states("shop-a-0").map(|pod| &pod["status"]["containerStatuses"][0]["state"]["terminated"]);
+    // The kubelet reports the same code, with no time, for a container that never started.
+    let killed: Vec<_> = ends.filter(|end| end["exitCode"] == 137 && end["startedAt"].is_string()).collect();
+    assert!(killed.is_empty(), "{killed:?}");
+}

@@ -119,7 +119,7 @@ async fn visit_each<T, F: Future<Output = Result<T, String>>>(
 /// A refusal alone doesn't show that PgBouncer is down, as some network policies refuse too.
 fn has_no_clients(pooler: &Backend, error: &Error) -> bool {
     match error {
-        Error::Refused => !pooler.is_ready,
+        Error::Refused => !pooler.is_ready || pooler.is_terminating,
         Error::Unreachable(_) => !pooler.is_ready && pooler.is_terminating,
         Error::Other(_) => false,
     }

@@ -39,7 +39,7 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
     let get = |path: &str| json!({"path": path, "port": PATRONI_PORT, "scheme": "HTTPS"});
     // Patroni 4.1 would call a replica unready at 1 MiB of lag. Earlier ones ignore the parameter.
     let readiness = if edition == Edition::First { "/readiness" } else { "/readiness?lag=1024TB" };
-    let container = json!({
+    let mut container = json!({
         "image": cluster.spec.image,
         "command": command(cluster, edition),
         "env": [
@@ -54,6 +54,9 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
         "livenessProbe": {"httpGet": get("/liveness"), "initialDelaySeconds": 60, "timeoutSeconds": 5, "failureThreshold": 6},
         "terminationMessagePolicy": "FallbackToLogsOnError",
     });
+    if edition != Edition::First {
+        container["lifecycle"] = json!({"preStop": {"exec": {"command": ["sh", "-c", until_stoppable()]}}});
+    }
     Pod {
         component: DATABASE,
         placement: &set.placement,
@@ -65,6 +68,17 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
             ("/dev/shm", json!({"name": "shm", "emptyDir": {"medium": "Memory"}})),
         ],
     }
+}
+
+/// The first process ignores SIGTERM until it handles that, and the pod would then run for its whole grace period.
+/// Patroni does by the time that it listens.
+fn until_stoppable() -> String {
+    format!(
+        "waited=0\n\
+         until [ $waited -ge 30 ] || grep -q ':{PATRONI_PORT:04X} 00000000:0000 0A ' /proc/net/tcp; do \
+           sleep 1; waited=$((waited + 1)); \
+         done"
+    )
 }
 
 /// Some storage drivers make every file writable by the group at each mount, which PostgreSQL refuses.
