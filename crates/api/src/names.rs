@@ -16,8 +16,10 @@ pub const SPARED: &str = "trueup.dev/spared";
 pub const ADOPTED: &str = "trueup.dev/adopted";
 /// On a StatefulSet: its update strategy before `trueup adopt`, for `trueup release` to restore.
 pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";
-/// The finalizer that a resource carries while it owes an undo.
+/// The finalizer that a resource carries while it owes an undo, or has anything else to take back.
 pub const UNDO_FINALIZER: &str = "trueup.dev/undo";
+/// The finalizer that keeps a pod in being for a moment when it leaves a cordoned node.
+pub const DRAIN_FINALIZER: &str = "trueup.dev/node-drain";
 /// trueup's name as a field manager.
 pub const MANAGER: &str = "trueup";
 /// Kubernetes' own label on each pod of a StatefulSet.

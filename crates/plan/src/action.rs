@@ -28,7 +28,7 @@ pub enum Action {
         pod: PodRef,
         purpose: Purpose,
     },
-    /// Annotate this very pod.
+    /// Mark this very pod.
     Mark(PodRef, Mark),
     /// Perform each of these in turn, with no reading between them. Each has its own answer.
     Each(Vec<Action>),
@@ -66,6 +66,8 @@ pub enum Mark {
     /// Records a trial, or takes the record away.
     Trial(Option<Trial>),
     LeftDrained,
+    /// Gives it the finalizer by which a node's drain sees it go, or takes that away, even if the pod has gone.
+    Lingering(bool),
 }
 
 /// A question or an order for the driver. Drivers report facts and carry out steps; order and safety are not theirs.

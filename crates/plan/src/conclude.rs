@@ -43,7 +43,10 @@ impl Planner<'_> {
         let degraded = state != State::Ready && is_idle && self.journal.settled == generations;
         self.journal.settled = generations.filter(|_| state == State::Ready || degraded);
 
-        let misplaced = self.futile(&[Cause::Cordoned, Cause::NotPreferred]).or_else(|| self.overlapping_budget());
+        let misplaced = self
+            .futile(&[Cause::Cordoned, Cause::NotPreferred])
+            .or_else(|| self.tied_together())
+            .or_else(|| self.overlapping_budget());
         let left_drained = self
             .journal
             .left_drained

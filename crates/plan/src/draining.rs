@@ -125,6 +125,9 @@ impl Planner<'_> {
         {
             return Ok(reason);
         }
+        if let Some(reason) = self.let_linger(member, step)? {
+            return Ok(reason);
+        }
         // A budget refuses to evict even a pod that is down while others are, and that would stop the healing.
         if purpose == Purpose::Replace && step.standing != Standing::Serving && !member.pod.is_ready() {
             return Ok(self.delete_later(member));

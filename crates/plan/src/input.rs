@@ -11,15 +11,15 @@ pub struct RolloutInput {
     pub spec: Result<StatefulRolloutSpec, String>,
     /// The counts that the resource owns, by set, where `spec.replicas` cannot say them as there are several.
     pub replicas: BTreeMap<String, u32>,
-    /// Whether the guard is there by default. It then begins only when it would move no pod, so that upgrading the
-    /// operator restarts none.
-    pub guards_unasked: bool,
+    /// Whether nodes are looked at by default, and not because the spec asks. A guard then begins only when it would
+    /// move no pod, so that upgrading the operator restarts none.
+    pub sees_nodes: bool,
     pub compat: Compat,
 }
 
 impl RolloutInput {
     pub fn new(spec: Result<StatefulRolloutSpec, String>) -> Self {
-        Self { spec, replicas: BTreeMap::new(), guards_unasked: false, compat: Compat::default() }
+        Self { spec, replicas: BTreeMap::new(), sees_nodes: false, compat: Compat::default() }
     }
 }
 

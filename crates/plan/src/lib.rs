@@ -22,6 +22,7 @@ mod draining;
 mod guard;
 mod input;
 mod limits;
+mod lingering;
 mod marks;
 mod memory;
 mod nodes;

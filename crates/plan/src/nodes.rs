@@ -1,18 +1,58 @@
 //! Pods that a node keeps out of service. Nothing that we could do to them helps, so the rollout holds and says why.
 
+use std::collections::BTreeMap;
+
 use crate::{
-    NodeTrouble, Pod, Reason,
-    planner::{Planner, Wait},
+    Answer, Drains, NodeTrouble, Pod, Reason,
+    planner::{Flow, Planner, SetMember, Wait},
 };
 
 pub(crate) fn why_stranded(pod: &Pod) -> Option<Reason> {
     Some(match pod.node_trouble.clone()? {
         NodeTrouble::Lost(node) => Reason::NodeLost { pod: pod.name.clone(), node },
+        NodeTrouble::HasVolume(node) => Reason::VolumeOnLostNode { pod: pod.name.clone(), node },
         NodeTrouble::Awaited(node) => Reason::AwaitingNode { pod: pod.name.clone(), node },
     })
 }
 
-impl Planner<'_> {
+/// Each costs every step a call.
+const MAX_NODES_ASKED: usize = 16;
+
+impl<'a> Planner<'a> {
+    /// Kubernetes takes most of a minute to miss a node, and its pods are Ready meanwhile. So before a pod goes, one
+    /// on each other node must answer, or it counts as out until it is verified again. A database's gate asks them all.
+    pub fn doubt_silent_nodes(&mut self, next: SetMember<'_>) -> Flow<()> {
+        if !self.policy.verifies || self.policy.drains == Drains::Members {
+            return Ok(());
+        }
+        let is_counted_on = |other: &SetMember<'_>| {
+            other.pod.is_ready() && self.is_verified(*other) && self.step_of(&other.pod.name).is_none()
+        };
+        let mut by_node: BTreeMap<&String, Vec<SetMember<'a>>> = BTreeMap::new();
+        for other in self.members().filter(is_counted_on).filter(|other| other.pod.node != next.pod.node) {
+            other.pod.node.iter().for_each(|node| by_node.entry(node).or_default().push(other));
+        }
+        for there in by_node.into_values().take(MAX_NODES_ASKED) {
+            if matches!(self.verify(there[0])?, Answer::Failed(_)) {
+                for silent in there {
+                    self.forget_verification(silent);
+                }
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// A drain that cannot end, as the pod that it has taken can only come back to the node that another must leave.
+    pub fn tied_together(&self) -> Option<Reason> {
+        self.members().find_map(|away| {
+            let Some(NodeTrouble::Awaited(node)) = &away.pod.node_trouble else { return None };
+            let is_there = |other: &SetMember<'_>| other.pod.placement.as_ref().is_some_and(|it| it.node == *node);
+            let stays = self.members().filter(is_there).find(|other| self.step_of(&other.pod.name).is_none())?;
+            Some(Reason::TiedTogether { pod: stays.name(), other: away.name(), node: node.clone() })
+        })
+    }
+
     /// Gates, drains and undos all fail in their own words while a node is lost, and the node is the cause.
     pub fn blame_lost_node(&mut self) {
         let lost = self.seen.sets.iter().flat_map(|set| set.pods.values()).find(|pod| pod.is_on_lost_node());

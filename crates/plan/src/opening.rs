@@ -104,7 +104,13 @@ impl<'a> Planner<'a> {
             }
             let answer = self.call(Call::Gate { pod: member.reference(), purpose: purpose(&motives) })?;
             match gate_objection(member, answer) {
-                None => self.open(member, motives, Standing::Serving),
+                None => {
+                    self.doubt_silent_nodes(member)?;
+                    match self.veto(member, &motives, Standing::Serving) {
+                        None => self.open(member, motives, Standing::Serving),
+                        Some(veto) => self.wait(veto.into_reason()),
+                    }
+                }
                 // The objection may be to this pod alone, so the others get their turn.
                 Some(reason) => self.wait(reason),
             }

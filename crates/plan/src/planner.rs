@@ -125,6 +125,7 @@ impl<'a> Planner<'a> {
         self.delete_pods()?;
         self.scale()?;
         self.open_steps()?;
+        self.end_lingering()?;
         self.keep_marks()?;
         self.keep_guard()?;
         self.keep_finalizer()?;
@@ -162,6 +163,10 @@ impl<'a> Planner<'a> {
             }
         }
         let Some(set) = self.set(&step.set).filter(|_| !self.seen.deleting) else {
+            if let Some(reason) = self.end_lingering_unseen(&step)? {
+                self.wait_since(step.since, reason);
+                return Ok(Some(step));
+            }
             let why = if self.seen.deleting { "the rollout is being deleted" } else { "its set is no longer rolled" };
             return self.abandon(step, why);
         };

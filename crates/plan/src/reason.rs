@@ -69,6 +69,8 @@ pub enum Reason {
     // What a node has to mend.
     NodeLost { pod: String, node: String },
     AwaitingNode { pod: String, node: String },
+    VolumeOnLostNode { pod: String, node: String },
+    TiedTogether { pod: String, other: String, node: String },
 
     // What has gone wrong.
     PodTrouble { pod: String, trouble: PodTrouble },
@@ -140,7 +142,8 @@ impl Reason {
             Self::RankingFailed { .. } => "DriverFailed",
             Self::RequestFailed { .. } => "RequestFailed",
             Self::PodTrouble { trouble, .. } => &trouble.reason,
-            Self::NodeLost { .. } => "NodeLost",
+            Self::NodeLost { .. } | Self::VolumeOnLostNode { .. } => "NodeLost",
+            Self::TiedTogether { .. } => "TiedTogether",
             Self::AwaitingNode { .. } => "WaitingForNode",
             Self::BudgetOverlaps { .. } => "BudgetOverlaps",
             Self::RevisionFailed { .. } => "RevisionFailed",
@@ -268,8 +271,18 @@ impl fmt::Display for Reason {
             ),
             Self::AwaitingNode { pod, node } => write!(
                 f,
-                "pod {pod} waits for node {node}, which has its volume and takes no pods; once it is up, run \
-                 `kubectl uncordon {node}`"
+                "pod {pod} waits for node {node}, which has its volume and is cordoned; once you are done with it, \
+                 run `kubectl uncordon {node}`"
+            ),
+            Self::VolumeOnLostNode { pod, node } => write!(
+                f,
+                "the volume of pod {pod} is on node {node}, which is down. Bring the node back; or, losing whatever only \
+                 that volume holds, add a node and delete the pod's claims and then the pod"
+            ),
+            Self::TiedTogether { pod, other, node } => write!(
+                f,
+                "the drain of node {node} cannot end: pod {pod} waits for pod {other}, whose volume is there too. To move \
+                 {other}, losing whatever only its volume holds, delete its claims and then the pod"
             ),
 
             Self::PodTrouble { pod, trouble } => write!(f, "pod {pod}: {}", trouble.message),

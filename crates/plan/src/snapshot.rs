@@ -211,6 +211,7 @@ pub struct Pod {
     pub left_drained: bool,
     /// A claim template of its set that it has no volume for. The set's controller gets no further than such a pod.
     pub lacks_claim: Option<String>,
+    pub node: Option<String>,
     /// Known once it is scheduled, if the policy cares.
     pub placement: Option<Placement>,
     /// What keeps it out of service, if that is a node.
@@ -224,8 +225,10 @@ pub struct Pod {
 pub enum NodeTrouble {
     /// The pod's node has stopped reporting. Nobody knows whether the pod runs, and nobody can stop it.
     Lost(String),
-    /// The pod has no node yet, and its volume fits only one that is cordoned or lost.
+    /// The pod has no node yet, and its volume fits only one that is cordoned.
     Awaited(String),
+    /// The same, where that node is down.
+    HasVolume(String),
 }
 
 /// Kubernetes answers an eviction under two budgets with an error, which ends a `kubectl drain`.

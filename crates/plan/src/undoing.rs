@@ -131,7 +131,8 @@ impl<'a> Planner<'a> {
     }
 
     pub fn keep_finalizer(&mut self) -> Flow<()> {
-        let owed = self.journal.owes_undo() || self.seen.has_reservations || self.will_reserve();
+        let owed =
+            self.journal.owes_undo() || self.seen.has_reservations || self.will_reserve() || self.owes_pods_release();
         // None can be added to an object that is being deleted.
         if owed != self.seen.has_finalizer && !(owed && self.seen.deleting) {
             let reason = self.change(Action::Finalizer(owed))?;

@@ -30,6 +30,15 @@ impl<'a> Planner<'a> {
         }
     }
 
+    pub fn forget_verification(&mut self, member: SetMember<'_>) {
+        if let Some(verified) = self.journal.verified.remove(&member.set.uid) {
+            let rest = members(member.set).map(|other| other.ordinal);
+            let rest: Ordinals =
+                rest.filter(|ordinal| *ordinal != member.ordinal && verified.contains(*ordinal)).collect();
+            self.journal.verified.extend((!rest.is_empty()).then(|| (member.set.uid.clone(), rest)));
+        }
+    }
+
     pub fn verify_pods(&mut self) -> Flow<()> {
         if self.policy.verifies && self.seen.obstacle.is_none() && !self.seen.deleting {
             self.verify_available_pods()?;

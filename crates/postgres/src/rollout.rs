@@ -21,7 +21,7 @@ pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec, sees_
         ..naming(children.counts.iter().map(|(set, _)| set.clone()))
     };
     let replicas = children.counts.iter().filter(|_| !is_blocked).cloned().collect();
-    RolloutInput { replicas, guards_unasked: true, ..RolloutInput::new(Ok(spec)) }
+    RolloutInput { replicas, sees_nodes, ..RolloutInput::new(Ok(spec)) }
 }
 
 /// For a cluster that is being deleted, or whose spec cannot be read, for this reason. Either may still owe an undo.
@@ -29,10 +29,10 @@ pub fn unattended_rollout(name: &str, unreadable: Option<String>) -> RolloutInpu
     RolloutInput::new(unreadable.map_or_else(|| Ok(naming([name.into()])), Err))
 }
 
-/// The sets that the spec asks for, whether or not they exist.
+/// The sets that the spec asks for, whether or not they exist. Nodes and budgets matter even with no guard.
 pub fn outline(cluster: &Cluster) -> StatefulRolloutSpec {
     let sets = cluster.spec.instances.iter().map(|set| cluster.stateful_set(set));
-    StatefulRolloutSpec { guard_evictions: wants_guard(cluster), ..naming(sets) }
+    StatefulRolloutSpec { guard_evictions: true, ..naming(sets) }
 }
 
 /// A lone member has nobody to hand over to, and a mere cordon must not take it down.

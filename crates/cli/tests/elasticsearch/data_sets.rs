@@ -255,7 +255,7 @@ async fn pods_leave_a_cordoned_node_and_then_seek_a_priority_one() {
 
     let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "hot-0"}}).to_string();
     let evict = format!("create --raw /api/v1/namespaces/{}/pods/hot-0/eviction -f -", sandbox.namespace());
-    sandbox.kubectl(&evict).stdin(eviction).may_fail().await.exits(1).says("disruption budget");
+    sandbox.kubectl(&evict).stdin(eviction.clone()).may_fail().await.exits(1).says("disruption budget");
     old.set_cordoned(true).await;
     assert!(until_condition(&sandbox, "hot", "PodsPlaced", "NoOtherNode").await.is_ready());
     let plain = node("plain").join(&sandbox).await;
@@ -280,6 +280,17 @@ async fn pods_leave_a_cordoned_node_and_then_seek_a_priority_one() {
     let lacks = format!("its node lacks the labels pool={},tier=good", sandbox.namespace());
     assert_eq!(causes, ["its node is cordoned", &lacks].map(|why| format!("DrainingPod: Replacing pod hot-0: {why}")));
     trace.assert_clean().await;
+
+    // A budget of the user's takes the guard's place.
+    let spec = json!({"maxUnavailable": 1, "selector": {"matchLabels": {"es-operator-dataset": "hot"}}});
+    let metadata = json!({"name": "own"});
+    sandbox
+        .apply(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": metadata, "spec": spec}))
+        .await;
+    sandbox.until("poddisruptionbudget/hot", |guard| guard["status"]["expectedPods"] == 0).await;
+    sandbox.kubectl(&evict).stdin(eviction).may_fail().await.exits(1).says("disruption budget");
+    sandbox.kubectl(&format!("drain {}", good.name())).await;
+    events(&sandbox, "hot", "DrainingPod", 3).await;
 }
 
 #[tokio::test]

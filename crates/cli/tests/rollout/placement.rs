@@ -132,6 +132,14 @@ async fn beside_a_charts_budget_a_drain_waits_for_the_rollout_and_succeeds() {
     assert!(pods.latest().values().all(|pod| pod["spec"]["nodeName"] == new.name()));
     assert_eq!((pods.removed().len(), pods.most_out(&rig.web.pods())), (3, 1));
 
+    // A budget counts a pod that has no controller as healthy, and not as expected.
+    let mut stray = Template::Version(1).pod("web");
+    (stray["apiVersion"], stray["kind"], stray["metadata"]["name"]) = ("v1".into(), "Pod".into(), "stray".into());
+    sandbox.apply(stray).await;
+    rig.until_condition("PodsPlaced", "BudgetOverlaps").await;
+    sandbox.until("poddisruptionbudget/web-trueup-guard", |guard| guard["status"]["expectedPods"] == 3).await;
+    sandbox.delete("pod/stray").await;
+
     until_allowing(1, 0).await;
     rig.edit(json!({"guardEvictions": false})).await;
     until_allowing(1, 1).await;

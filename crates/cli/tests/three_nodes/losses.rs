@@ -99,3 +99,27 @@ async fn a_silent_pooler_does_not_block_a_postgres_switchover() {
     rig.until_ready().await;
     assert_eq!(rig.paused_poolers().await, [""; 0]);
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn postgres_is_whole_again_by_the_printed_way_out_of_a_node_that_never_returns() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[App::Postgres], json!({"patroni": {"syncPeriodSeconds": 2}})).await;
+    let (shop, client) = (rig.shop(), rig.pooled().await.write(PATIENCE).await);
+    shop.synchronous_standby().await;
+    let primary = shop.primary().await;
+    let machine = rig.machine_of(&primary).await.unwrap();
+    machine.lose(Loss::Kill).await;
+
+    shop.run(message(&shop.until_told("make sure that it is powered off").await)).await;
+    shop.until_told(&format!("the volume of pod {primary} is on node {}, which is down", machine.name())).await;
+    sandbox.kubectl(&format!("delete pvc pgdata-{primary} --wait=false")).await;
+    sandbox.delete(&format!("pod/{primary}")).await;
+    rig.until_ready().await;
+    client.finish().await;
+
+    // With no node added, two members now share one.
+    let shared = rig.machine_of(&primary).await.unwrap();
+    let _drain = rig.drain(&shared).spawn();
+    sandbox.until(SHOP, |shop| shop.condition("PodsPlaced")["reason"] == "TiedTogether").await;
+}

@@ -153,6 +153,7 @@ impl Drop for Rig<'_> {
     fn drop(&mut self) {
         for machine in self.sandbox.machines() {
             machine.heal_blocking();
+            self.sandbox.kubectl_blocking(&format!("taint node {} node.kubernetes.io/out-of-service-", machine.name()));
             self.sandbox.kubectl_blocking(&format!("uncordon {}", machine.name()));
         }
     }

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
 use kube::api::{ApiResource, DeleteParams, EvictParams, Patch, Preconditions};
-use serde_json::{Value, json};
-use trueup_api::names::{LEFT_DRAINED, MANAGER, SPARED, TRIAL, UNDO_FINALIZER};
+use serde_json::json;
+use trueup_api::names::{DRAIN_FINALIZER, LEFT_DRAINED, MANAGER, SPARED, TRIAL, UNDO_FINALIZER};
 use trueup_plan::{Action, Answer, Call, Mark, PodRef, Purpose};
 use trueup_reconcile::{ApiError, Name, Write};
 
@@ -39,11 +39,7 @@ pub async fn perform(pass: &Pass<'_>, observation: &Observation, action: &Action
         Action::Recall { set, purpose: Purpose::Remove, .. } => {
             recalled(write(touch(&sets(), &name.sibling(set))).await?)
         }
-        Action::Mark(pod, mark) => {
-            // The UID makes the patch fail on a replacement.
-            let metadata = json!({"uid": pod.uid, "annotations": annotations(pod, mark)});
-            write(Write::patch(&pods(), &name.sibling(&pod.name), json!({"metadata": metadata}))).await?
-        }
+        Action::Mark(pod, mark) => set_mark(pass.act()?, name, pod, mark).await.map(done),
         Action::Each(_) => Ok(Answer::Failed("several actions were taken for one".into())),
         Action::Scale { set, replicas, resource_version } => {
             scale(pass.act()?, &name.sibling(set), *replicas, resource_version).await.map(done)
@@ -119,9 +115,23 @@ fn recalled(touched: Result<Answer, ApiError>) -> Result<Answer, ApiError> {
     }
 }
 
-fn annotations(pod: &PodRef, mark: &Mark) -> Value {
-    match mark {
-        Mark::Trial(trial) => json!({TRIAL: trial.as_ref().map(|trial| json!(trial).to_string())}),
-        Mark::LeftDrained => json!({LEFT_DRAINED: pod.uid}),
+async fn set_mark(act: Act<'_>, resource: &Name, pod: &PodRef, mark: &Mark) -> Result<(), ApiError> {
+    let mut metadata = match mark {
+        Mark::Trial(trial) => json!({"annotations": {TRIAL: trial.as_ref().map(|trial| json!(trial).to_string())}}),
+        Mark::LeftDrained => json!({"annotations": {LEFT_DRAINED: pod.uid}}),
+        Mark::Lingering(true) => json!({"finalizers": [DRAIN_FINALIZER]}),
+        Mark::Lingering(false) => json!({"$deleteFromPrimitiveList/finalizers": [DRAIN_FINALIZER]}),
+    };
+    // The UID makes the patch fail on a replacement. Only a strategic one leaves others' finalizers as they are.
+    metadata["uid"] = json!(pod.uid);
+    let patch = Patch::Strategic(json!({"metadata": metadata}));
+    let request = endpoint(&pods(), Some(&resource.namespace)).patch(&pod.name, &patch_as(MANAGER), &patch);
+    match act.send(&pods(), format!("update Pod {}", pod.name), request).await {
+        Err(error)
+            if *mark == Mark::Lingering(false) && (error.is_not_found() || error.why.contains("metadata.uid")) =>
+        {
+            Ok(())
+        }
+        result => result,
     }
 }

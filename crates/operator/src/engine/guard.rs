@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::{
-    api::policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    api::{
+        core::v1::Pod,
+        policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    },
     apimachinery::pkg::{
         apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
         util::intstr::IntOrString,
@@ -25,11 +28,14 @@ use super::{
 use crate::runtime::{
     Act, Pass,
     requests::{endpoint, patch_as},
+    without_managed_fields::BarePod,
 };
+
+const SUFFIX: &str = "-trueup-guard";
 
 fn name(Observation { resource, input, .. }: &Observation) -> Name {
     let shaped = input.compat.guard.as_ref().map(|shape| shape.name.clone());
-    Name::of(&resource.metadata).sibling(&shaped.unwrap_or_else(|| format!("{}-trueup-guard", resource.name_any())))
+    Name::of(&resource.metadata).sibling(&shaped.unwrap_or_else(|| resource.name_any() + SUFFIX))
 }
 
 pub fn is_ours(budget: &PodDisruptionBudget, observation: &Observation) -> bool {
@@ -42,15 +48,15 @@ fn spec(pods: &BTreeSet<String>, observation: &Observation) -> PodDisruptionBudg
         let values = Some(Vec::from_iter(names)).filter(|names| !names.is_empty())?;
         Some(LabelSelectorRequirement { key: POD_NAME_LABEL.into(), operator: operator.into(), values: Some(values) })
     };
+    let left_out = by_name("NotIn", observation.budgets.iter().flat_map(Budget::stands_in_for).cloned().collect());
     let selector = match &observation.input.compat.guard {
-        Some(shape) => Some(LabelSelector {
+        Some(shape) if left_out.is_none() => Some(LabelSelector {
             match_labels: Some(shape.labels.clone()),
             match_expressions: by_name("NotIn", &observation.wanted_pods() - pods).map(|rule| vec![rule]),
         }),
-        None => by_name("In", pods.clone()).map(|rule| {
-            let left_out = observation.budgets.iter().flat_map(Budget::stands_in_for).cloned().collect();
-            let rules = [rule].into_iter().chain(by_name("NotIn", left_out)).collect();
-            LabelSelector { match_labels: None, match_expressions: Some(rules) }
+        _ => by_name("In", pods.clone()).map(|rule| LabelSelector {
+            match_labels: None,
+            match_expressions: Some([rule].into_iter().chain(left_out).collect()),
         }),
     };
     PodDisruptionBudgetSpec { selector, max_unavailable: Some(IntOrString::Int(0)), ..Default::default() }
@@ -58,9 +64,10 @@ fn spec(pods: &BTreeSet<String>, observation: &Observation) -> PodDisruptionBudg
 
 /// The pods that the guard was last meant to protect.
 fn protected(guard: &PodDisruptionBudget, observation: &Observation) -> BTreeSet<String> {
-    let rule = guard.spec.as_ref().and_then(|spec| spec.selector.as_ref()?.match_expressions.as_ref()?.first());
-    let named = rule.into_iter().flat_map(|rule| rule.values.iter().flatten()).cloned().collect();
-    if observation.input.compat.guard.is_some() { &observation.wanted_pods() - &named } else { named }
+    let Some(selector) = guard.spec.as_ref().and_then(|spec| spec.selector.as_ref()) else { return BTreeSet::new() };
+    let rule = selector.match_expressions.iter().flatten().take(1);
+    let named = rule.flat_map(|rule| rule.values.iter().flatten()).cloned().collect();
+    if selector.match_labels.is_some() { &observation.wanted_pods() - &named } else { named }
 }
 
 /// Adds the guard to the observation, and the users' budgets that stand in for it.
@@ -68,10 +75,16 @@ pub async fn observe(pass: &Pass<'_>, observation: &mut Observation) -> Result<(
     let others = read(pass, observation).await?;
     let Observation { snapshot, input, guard, .. } = observation;
     let mut places = snapshot.sets.iter().flat_map(|set| set.pods.values()).filter_map(|pod| pod.placement.as_ref());
-    if input.guards_unasked && guard.is_none() && places.any(|place| place.cordoned) {
+    if input.sees_nodes && guard.is_none() && places.any(|place| place.cordoned) {
         snapshot.policy.guard_evictions = false;
     }
     observation.budgets = survey(&others, &pass.kind.kind, observation);
+    for other in &others {
+        let budget = observation.budgets.iter_mut().find(|budget| budget.name == other.name_any());
+        if let Some((budget, selector)) = budget.zip(reservations::selector(other)) {
+            budget.finds(&running_pods(pass, selector.to_string()).await?);
+        }
+    }
 
     let guard = observation.guard.as_ref();
     let pods = guard.map(|guard| protected(guard, observation));
@@ -83,6 +96,28 @@ pub async fn observe(pass: &Pass<'_>, observation: &mut Observation) -> Result<(
     for pod in snapshot.sets.iter_mut().flat_map(|set| set.pods.values_mut()) {
         pod.other_budget = budgets.iter().find_map(|budget| budget.to(&pod.name));
     }
+    Ok(())
+}
+
+/// A budget's selector is often its set's, and this then costs no request.
+async fn running_pods(pass: &Pass<'_>, selector: String) -> Result<Vec<String>, ApiError> {
+    let pods = pass.list::<BarePod>(&Read::all::<Pod>(&pass.name.namespace).labels(selector).watched()).await?;
+    let has_ended = |pod: &Pod| {
+        pod.status.as_ref().is_some_and(|status| matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")))
+    };
+    Ok(pods
+        .into_iter()
+        .map(Pod::from)
+        .filter(|pod| !has_ended(pod) && pod.metadata.deletion_timestamp.is_none())
+        .map(|pod| pod.name_any())
+        .collect())
+}
+
+/// For a resource whose sets are not read, as it is being deleted or its spec cannot be used.
+pub async fn observe_reservations(pass: &Pass<'_>, observation: &mut Observation) -> Result<(), ApiError> {
+    let all: Vec<PodDisruptionBudget> = pass.list(&Read::list(budgets(), &pass.name.namespace)).await?;
+    observation.budgets = survey(&all, &pass.kind.kind, observation);
+    observation.snapshot.has_reservations = observation.budgets.iter().any(|budget| !budget.reserved.is_empty());
     Ok(())
 }
 
@@ -107,14 +142,14 @@ fn survey(budgets: &[PodDisruptionBudget], kind: &str, observation: &Observation
 
 /// Reads the guard, and returns the other budgets if they can matter.
 async fn read(pass: &Pass<'_>, observation: &mut Observation) -> Result<Vec<PodDisruptionBudget>, ApiError> {
-    let Observation { snapshot, resource, input, .. } = &*observation;
+    let Observation { snapshot, resource, .. } = &*observation;
     let may_guard = snapshot.policy.guard_evictions || snapshot.journal.guarded;
     // A guard may have been made for an earlier generation, by a pass that died before it could say so.
     let is_new = resource.data["status"]["observedGeneration"] != snapshot.policy.generation;
-    let may_reserve = input.compat.guard.is_none() && (may_guard || (is_new && snapshot.has_finalizer));
+    let may_reserve = may_guard || (snapshot.has_finalizer && is_new);
     let read = if may_reserve {
         Read { is_watched: snapshot.policy.guard_evictions, ..Read::list(budgets(), &pass.name.namespace) }
-    } else if may_guard || is_new {
+    } else if is_new {
         Read::get(budgets(), &name(observation))
     } else {
         return Ok(Vec::new());
@@ -122,7 +157,8 @@ async fn read(pass: &Pass<'_>, observation: &mut Observation) -> Result<Vec<PodD
     let found: Vec<PodDisruptionBudget> = pass.list(&read).await?;
     let (mut ours, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|budget| is_ours(budget, observation));
     observation.guard = ours.pop();
-    Ok(if may_reserve { others } else { Vec::new() })
+    // Two guards that each left a contested pod to the other would leave it to nobody.
+    Ok(others.into_iter().filter(|budget| may_reserve && !budget.name_any().ends_with(SUFFIX)).collect())
 }
 
 /// Protects exactly these pods, or none. Each gets its new protection before it loses the old.

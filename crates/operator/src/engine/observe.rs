@@ -57,8 +57,9 @@ pub async fn observe(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observatio
         observation.snapshot.peers = peers(pass, &spec).await?;
         read_sets(pass, &spec, &mut observation).await?;
         guard::observe(pass, &mut observation).await?;
-    } else if observation.snapshot.deleting && observation.snapshot.journal.guarded {
-        guard::observe(pass, &mut observation).await?;
+    } else if observation.snapshot.has_finalizer {
+        // Reservations are owed like an undo, and the finalizer must stay while there are any.
+        guard::observe_reservations(pass, &mut observation).await?;
     }
     (observation.snapshot.now, observation.snapshot.cached) = (Timestamp::now(), pass.has_used_stale());
     Ok(observation)
@@ -98,7 +99,10 @@ async fn read_sets(pass: &Pass<'_>, spec: &StatefulRolloutSpec, observation: &mu
         for (ordinal, pod) in &pods {
             facts.pods.insert(*ordinal, pods::facts(pod, &set, &observation.input, &pass.context.grace));
         }
-        Box::pin(placement::place(pass, spec, &set, &pods, &mut facts)).await?;
+        // Nodes and volumes are cluster-wide, so they are read only where that is asked for, or known to be allowed.
+        if spec.guard_evictions || !spec.preferred_nodes.is_empty() || observation.input.sees_nodes {
+            Box::pin(placement::place(pass, spec, &set, &pods, &mut facts)).await?;
+        }
         observation.snapshot.sets.push(facts);
         observation.pods.extend(pods.into_values().map(|pod| (pod.name_any(), pod)));
         observation.sets.insert(name, set);

@@ -18,7 +18,6 @@ use trueup_reconcile::{ApiError, Read};
 use super::scheduling;
 use crate::runtime::Pass;
 
-/// Nodes and volumes are cluster-wide, so they are read only for a spec that needs them.
 pub async fn place(
     pass: &Pass<'_>,
     spec: &StatefulRolloutSpec,
@@ -26,12 +25,9 @@ pub async fn place(
     pods: &BTreeMap<u32, Pod>,
     facts: &mut Set,
 ) -> Result<(), ApiError> {
-    if !spec.guard_evictions && spec.preferred_nodes.is_empty() {
-        return Ok(());
-    }
     let names: BTreeSet<&str> = pods.values().filter_map(node_of).collect();
     let reads: Vec<Read> = names.iter().map(|name| nodes().named(name).watched()).collect();
-    let hosts: Vec<Option<Node>> = try_join_all(reads.iter().map(|read| pass.get(read))).await?;
+    let hosts: Vec<Option<Node>> = try_join_all(reads.iter().map(|read| pass.get(read))).await.map_err(with_remedy)?;
     let hosts: BTreeMap<&str, Node> =
         names.into_iter().zip(hosts).filter_map(|(name, node)| Some((name, node?))).collect();
 
@@ -45,7 +41,7 @@ pub async fn place(
     for (pod, fact) in pods.values().zip(facts.pods.values_mut()) {
         if is_unschedulable(pod) {
             let anchors = volume_affinities(pass, pod).await?;
-            fact.node_trouble = awaited(&all, &anchors, &template).map(NodeTrouble::Awaited);
+            fact.node_trouble = awaited(&all, &anchors, &template);
         }
         let Some(host) = node_of(pod).and_then(|name| hosts.get(name)) else { continue };
         // A pod that was unready before shows no sign of the loss itself.
@@ -78,6 +74,11 @@ pub async fn place(
     Ok(())
 }
 
+fn with_remedy(error: ApiError) -> ApiError {
+    let remedy = if error.is_forbidden() { "; the chart grants that with rbac.nodes=true" } else { "" };
+    ApiError { why: format!("{}{remedy}", error.why), ..error }
+}
+
 fn nodes() -> Read {
     Read::cluster_wide(ApiResource::erase::<Node>(&()))
 }
@@ -96,14 +97,17 @@ fn is_unschedulable(pod: &Pod) -> bool {
 }
 
 /// A node that would take the pod and its volumes but for its state, if there is none that does take them.
-fn awaited(nodes: &[Arc<Node>], anchors: &[NodeSelector], pod: &PodSpec) -> Option<String> {
+fn awaited(nodes: &[Arc<Node>], anchors: &[NodeSelector], pod: &PodSpec) -> Option<NodeTrouble> {
     let fits = |node: &&Arc<Node>| {
         anchors.iter().all(|anchor| scheduling::satisfies(node, anchor))
             && scheduling::suits(node, pod)
             && scheduling::tolerates_all(node, pod)
     };
     let is_shut_out = !anchors.is_empty() && !nodes.iter().filter(fits).any(|node| scheduling::takes_pods(node));
-    nodes.iter().find(fits).filter(|_| is_shut_out).map(|node| node.name_any())
+    let node = nodes.iter().find(fits).filter(|_| is_shut_out)?;
+    // A node that is cordoned and down is most likely being upgraded.
+    let is_coming_back = scheduling::is_cordoned(node) && !scheduling::is_out_of_service(node);
+    Some(if is_coming_back { NodeTrouble::Awaited } else { NodeTrouble::HasVolume }(node.name_any()))
 }
 
 /// Where the pod's volumes can be mounted. A local or zonal volume ties every replacement down too.

@@ -33,6 +33,7 @@ pub fn facts(pod: &Pod, set: &StatefulSet, input: &RolloutInput, grace: &Grace) 
         trial: annotations.get(names::TRIAL).and_then(|trial| serde_json::from_str(trial).ok()),
         left_drained: annotations.get(names::LEFT_DRAINED) == Some(&uid),
         lacks_claim: sets::claim_templates(set).find(|name| !has_claim_from(pod, name)).map(|name| printable(&name)),
+        node: pod.spec.as_ref().and_then(|spec| spec.node_name.clone()),
         placement: None,
         node_trouble: health.lost_node.map(NodeTrouble::Lost),
         other_budget: None,

@@ -45,9 +45,12 @@ pub fn date(kind: &str, name: &str) -> Timestamp {
     Timestamp::from_second(FAR_AHEAD + offset).unwrap_or(Timestamp::MAX)
 }
 
+pub fn selector(budget: &PodDisruptionBudget) -> Option<Selector> {
+    Selector::try_from(budget.spec.as_ref()?.selector.clone()?).ok()
+}
+
 pub fn selects(budget: &PodDisruptionBudget, labels: &BTreeMap<String, String>) -> bool {
-    let selector = budget.spec.as_ref().and_then(|spec| Selector::try_from(spec.selector.clone()?).ok());
-    selector.is_some_and(|selector| selector.matches(labels))
+    selector(budget).is_some_and(|selector| selector.matches(labels))
 }
 
 impl Budget {
@@ -73,14 +76,18 @@ impl Budget {
                 desired: status.observed_generation.and_then(|_| status.desired_healthy.try_into().ok()),
                 is_current: status.observed_generation == budget.metadata.generation,
                 spares_unready: policy == Some("AlwaysAllow"),
-                is_ours_alone: usize::try_from(status.expected_pods).is_ok_and(|expected| expected <= covered.len())
-                    && covered.iter().all(|pod| times_covered[pod] == 1),
+                is_ours_alone: covered.iter().all(|pod| times_covered[pod] == 1),
                 reserved: disrupted.filter(|(_, time)| time.0 == date).map(|(pod, _)| pod).collect(),
                 covered,
                 date,
             }
         };
         budgets.iter().map(describe).filter(|it| !(it.covered.is_empty() && it.reserved.is_empty())).collect()
+    }
+
+    /// Takes note of the pods that its selector finds. Its own count leaves out those that have no controller.
+    pub fn finds(&mut self, running: &[String]) {
+        self.is_ours_alone &= running.iter().all(|pod| self.covered.contains(pod));
     }
 
     /// How many disruptions it allows when all its pods are Ready, if it can stand in for the guard.
@@ -170,8 +177,9 @@ mod tests {
 
     #[test]
     fn a_budget_that_is_not_ours_alone_is_never_used_up() {
-        for budgets in [vec![budget(4, 3, &json!({}))], vec![budget(3, 2, &json!({})); 2]] {
-            let budget = survey(&budgets, [true; 3]);
+        for (budgets, running) in [(1, ["web-0", "other"]), (2, ["web-0", "web-1"])] {
+            let mut budget = survey(&vec![budget(3, 2, &json!({})); budgets], [true; 3]);
+            budget.finds(&running.map(String::from));
             assert_eq!(budget.to("web-0"), Some(OtherBudget::Overlapping { name: "web".into() }));
             assert!(budget.wanted(Some(&set(&PODS))).is_empty() && budget.stands_in_for().next().is_none());
         }

@@ -23,8 +23,15 @@ pub fn is_lost(node: &Node) -> bool {
     readiness(node) == Some("Unknown")
 }
 
+pub fn is_out_of_service(node: &Node) -> bool {
+    node.spec
+        .iter()
+        .flat_map(|spec| spec.taints.iter().flatten())
+        .any(|it| it.key == "node.kubernetes.io/out-of-service")
+}
+
 pub fn takes_pods(node: &Node) -> bool {
-    readiness(node) == Some("True") && !is_cordoned(node)
+    readiness(node) == Some("True") && !is_cordoned(node) && !is_out_of_service(node)
 }
 
 /// Whether a pod with this spec could be put on the node.
@@ -44,7 +51,10 @@ pub fn suits(node: &Node, pod: &PodSpec) -> bool {
 /// Leaves out the taints that come and go with a node's state, which [`takes_pods`] answers for.
 pub fn tolerates_all(node: &Node, pod: &PodSpec) -> bool {
     let is_of_state = |taint: &Taint| {
-        matches!(taint.key.strip_prefix("node.kubernetes.io/"), Some("unschedulable" | "not-ready" | "unreachable"))
+        matches!(
+            taint.key.strip_prefix("node.kubernetes.io/"),
+            Some("unschedulable" | "not-ready" | "unreachable" | "out-of-service")
+        )
     };
     (node.spec.iter().flat_map(|spec| spec.taints.iter().flatten()))
         .filter(|taint| taint.effect != "PreferNoSchedule" && !is_of_state(taint))

@@ -253,9 +253,9 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Pod {
             uid, resource_version, revision, terminating, ready_since, never_ready, started, requested,
-            pending_restart, trouble, waived, placement, trial, left_drained, lacks_claim, node_trouble,
+            pending_restart, trouble, waived, placement, trial, left_drained, lacks_claim, node_trouble, finalizers,
             // No disturbance sets these.
-            finalizers: _, other_budget: _,
+            other_budget: _, node: _,
             // These follow from the others.
             name: _, available_at: _, outlives_liveness_at: _,
         } = pod;
@@ -265,7 +265,14 @@ impl<'a> Form<'a> {
         self.text(revision);
         self.age(*ready_since, SOAK);
         self.flags(&[*terminating, *never_ready, *started, *requested, *pending_restart, *waived]);
-        self.flags(&[trouble.is_some(), is_fatal, *left_drained, lacks_claim.is_some(), node_trouble.is_some()]);
+        self.flags(&[
+            trouble.is_some(),
+            is_fatal,
+            *left_drained,
+            lacks_claim.is_some(),
+            node_trouble.is_some(),
+            finalizers.is_empty(),
+        ]);
         self.each(trial, Self::trial);
         self.each(placement, |form, Placement { node: _, cordoned, preferred, can_leave, can_reach_preferred }| {
             form.flags(&[*cordoned, *preferred, *can_leave, *can_reach_preferred]);
@@ -394,6 +401,7 @@ impl<'a> Form<'a> {
                 (16, Some(pod))
             }
             Action::Mark(pod, Mark::LeftDrained) => (17, Some(pod)),
+            Action::Mark(pod, Mark::Lingering(lingers)) => (30 + u8::from(*lingers), Some(pod)),
             Action::Each(_) => unreachable!("only its parts are answered"),
             Action::Finalizer(wanted) => (14 + u8::from(*wanted), None),
         };

@@ -148,7 +148,9 @@ impl Cluster {
             let stuck_at = set.present().find(|(_, pod)| pod.lacks_claim.is_some()).map(|(ordinal, _)| ordinal);
             for (ordinal, pod) in &set.pods {
                 if pod.terminating {
-                    add(Kind::Finish, *ordinal);
+                    if pod.finalizers.is_empty() {
+                        add(Kind::Finish, *ordinal);
+                    }
                     continue;
                 }
                 if !set.ordinals().contains(ordinal) && stuck_at.is_none() {

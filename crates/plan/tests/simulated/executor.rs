@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
+use trueup_api::names::DRAIN_FINALIZER;
 use trueup_plan::{Action, Answer, Call, Mark, Outcome, Plan, PodRef, Purpose, Reason, Set, Snapshot};
 use trueup_reconcile::State;
 
@@ -250,6 +251,7 @@ impl World {
             Action::Observe => return Answer::Yes,
             Action::CheckBudgets(_) => return self.answers.get("budget").cloned().unwrap_or(Answer::Yes),
             Action::Call(call) => return self.call(call, fate),
+            Action::Mark(pod, Mark::Lingering(false)) if live(pod).is_none() => return Answer::Yes,
             Action::Evict { pod, .. } | Action::Delete { pod, .. } | Action::Mark(pod, _) if live(pod).is_none() => {
                 return conflict();
             }
@@ -277,6 +279,9 @@ impl World {
                 match mark {
                     Mark::Trial(trial) => pod.trial.clone_from(trial),
                     Mark::LeftDrained => pod.left_drained = true,
+                    Mark::Lingering(lingers) => {
+                        pod.finalizers = lingers.then(|| DRAIN_FINALIZER.into()).into_iter().collect()
+                    }
                 }
             }),
             Action::Each(_) => unreachable!("it is taken apart first"),
@@ -363,6 +368,7 @@ fn describe(action: &Action, answer: &Answer) -> String {
         Action::Delete { pod, .. } => format!("deletes {}", pod.name),
         Action::Mark(pod, Mark::Trial(Some(_))) => format!("records the trial on {}", pod.name),
         Action::Mark(pod, Mark::Trial(None)) => format!("takes the trial off {}", pod.name),
+        Action::Mark(pod, Mark::Lingering(lingers)) => format!("sets the finalizer of {} to {lingers}", pod.name),
         Action::Mark(pod, Mark::LeftDrained) => format!("marks {} as drained", pod.name),
         Action::Each(_) => unreachable!("it is taken apart first"),
         Action::Scale { set, replicas, .. } => format!("scales {set} to {replicas}"),

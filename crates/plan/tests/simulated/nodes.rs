@@ -55,3 +55,22 @@ fn a_drain_is_undone_for_each_lost_node_and_never_given_up() {
     world.run(3 * DEADLINE);
     assert_eq!((world.state().0, world.removed.len()), (State::Ready, 3));
 }
+
+#[test]
+fn no_pod_goes_while_a_node_is_silent_that_kubernetes_has_yet_to_miss() {
+    let mut world = World::with(&[("web", 3)], false);
+    for pod in ["web-0", "web-1", "web-2"] {
+        world.cluster.pod(pod).unwrap().node = Some(format!("under-{pod}"));
+    }
+    for hook in ["verify web-0", "gate web-0"] {
+        world.answers.insert(hook, Answer::Failed("no answer".into()));
+    }
+    world.roll("v2");
+    world.run(DEADLINE / 2);
+    assert!(world.removed.is_empty() && world.drained.is_empty());
+    assert!(world.message().contains("web-0"), "{}", world.message());
+
+    world.answers.clear();
+    world.run(3 * DEADLINE);
+    assert_eq!((world.state().0, world.removed.len()), (State::Ready, 3));
+}

@@ -9,7 +9,7 @@ use crate::three_nodes::rig::App;
 const LAST_LOOK: f64 = 2.0;
 /// How long an operator that runs may take to notice that a member is out. A call to a silent pod takes 5 s.
 const NOTICE: f64 = 15.0;
-/// Fewer prove nothing.
+/// From each kind of client. Fewer prove nothing.
 const ENOUGH_WRITES: usize = 20;
 
 #[derive(Debug, PartialEq)]
@@ -47,6 +47,7 @@ pub fn check(history: &[Entry], apps: &[App]) -> Vec<Violation> {
     for app in apps {
         violations.extend(lost_writes(history, *app));
         violations.extend(disruptions(history, *app));
+        violations.extend(steps_in_the_dark(history, *app));
     }
     violations.extend(history.iter().filter_map(|entry| match &entry.event {
         Event::Owed(app, what) => Some(Violation::Owed(*app, what.clone())),
@@ -65,7 +66,13 @@ fn writes(history: &[Entry], app: App) -> impl Iterator<Item = (f64, &Write)> {
 
 fn lost_writes(history: &[Entry], app: App) -> Option<Violation> {
     let mut missing: BTreeSet<u64> = writes(history, app).map(|(_, write)| write.id).collect();
-    if app != App::Hooked && missing.len() < ENOUGH_WRITES {
+    let direct = writes(history, app).filter(|(_, write)| write.member.is_some()).count();
+    let fewest = match app {
+        App::Postgres => direct.min(missing.len() - direct),
+        App::OpenSearch => missing.len(),
+        App::Hooked => return None,
+    };
+    if fewest < ENOUGH_WRITES {
         return Some(Violation::TooFewWrites(app));
     }
     for entry in history {
@@ -126,6 +133,30 @@ fn disruptions(history: &[Entry], app: App) -> Vec<Violation> {
         if let Some(out) = falsely_ready.filter(|_| !is_reported) {
             violations.push(Violation::FalselyReady { at, out });
             is_reported = true;
+        }
+    }
+    violations
+}
+
+/// The budget, judged by what is really so: no step begins on a serving member while another's node is down.
+fn steps_in_the_dark(history: &[Entry], app: App) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    let (mut pods, mut begun) = (BTreeMap::<&String, &Pod>::new(), BTreeSet::<&String>::new());
+    let mut down: Option<(&String, f64)> = None;
+    for Entry { at, event } in history {
+        match event {
+            Event::Unreachable(node) => down = node.as_ref().map(|node| (node, *at)),
+            Event::Pod(pod) if pod.app == app => drop(pods.insert(&pod.name, pod)),
+            Event::Status(status) if status.app == app => {
+                let new: Vec<&String> = status.steps.iter().filter(|uid| begun.insert(uid)).collect();
+                let Some((node, _)) = down.filter(|(_, since)| *since < at - LAST_LOOK) else { continue };
+                let (out, rest): (Vec<&Pod>, Vec<&Pod>) =
+                    pods.values().partition(|pod| pod.node.as_ref() == Some(node));
+                let taken = rest.into_iter().find(|pod| pod.is_ready && new.contains(&&pod.uid));
+                let both = taken.zip(out.first()).map(|(taken, out)| (taken.name.clone(), out.name.clone()));
+                violations.extend(both.map(|(removed, out)| Violation::OverBudget { at: *at, removed, out }));
+            }
+            _ => {}
         }
     }
     violations

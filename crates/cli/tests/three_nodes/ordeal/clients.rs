@@ -37,17 +37,17 @@ pub async fn prepare(rig: &Rig<'_>) {
 
 /// Besides the Services' clients, each PostgreSQL member has one on its own node, which a cut leaves on its side.
 pub async fn write(rig: &Rig<'_>, recording: &Recording) {
-    let pooled = rig.pooled().await;
-    let members = App::Postgres.members().map(Some).into_iter().chain([None]);
-    let postgres = join_all(members.map(|member| to_postgres(rig, &pooled, member, recording)));
+    let (pooled, direct) = (rig.pooled().await, rig.shop().client("primary", "shop-pguser-shop").await);
+    let clients = App::Postgres.members().map(|member| (&direct, Some(member))).into_iter().chain([(&pooled, None)]);
+    let postgres = join_all(clients.map(|(client, member)| to_postgres(rig, client, member, recording)));
     join(postgres, to_opensearch(rig, recording)).await;
 }
 
-async fn to_postgres(rig: &Rig<'_>, pooled: &Postgres, member: Option<String>, recording: &Recording) {
+async fn to_postgres(rig: &Rig<'_>, client: &Postgres, member: Option<String>, recording: &Recording) {
     let connect = async || -> Option<Session> {
-        let Some(member) = &member else { return pooled.connect().await.ok() };
+        let Some(member) = &member else { return client.connect().await.ok() };
         let pod = rig.sandbox.get(&format!("pod/{member}")).await;
-        pooled.at_pod(&pod, rig.sandbox.machine_of(&pod))?.connect().await.ok()
+        client.at_pod(&pod, rig.sandbox.machine_of(&pod))?.connect().await.ok()
     };
     loop {
         sleep(BETWEEN_WRITES).await;

@@ -23,6 +23,8 @@ pub enum Event {
     /// No operator can be expected to act for this many seconds.
     OperatorAway(f64),
     DrainFailed(String),
+    /// The node that is cut off or without power from now on, whether or not Kubernetes knows.
+    Unreachable(Option<String>),
     Acknowledged(Write),
     Pod(Pod),
     Status(Status),
@@ -48,6 +50,7 @@ pub struct Pod {
     pub app: App,
     pub name: String,
     pub uid: String,
+    pub node: Option<String>,
     pub is_ready: bool,
     pub is_removed: bool,
     pub edition: u64,

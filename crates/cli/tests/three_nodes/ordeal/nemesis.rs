@@ -44,7 +44,9 @@ async fn strike(rig: &Rig<'_>, round: &Round, recording: &Recording) {
                     .add(Event::OperatorAway(TAKE_OVER + if has_no_standby { round.lasts.as_secs_f64() } else { 0.0 }));
             }
             machine.lose(loss).await;
+            recording.add(Event::Unreachable((loss != Loss::Freeze).then(|| machine.name().into())));
             sleep(round.lasts).await;
+            recording.add(Event::Unreachable(None));
             machine.heal().await;
         }
         Fault::Drain => {

@@ -48,6 +48,7 @@ fn of_pod(pod: &Value, deleted: bool) -> Option<Event> {
         app: App::ALL.into_iter().find(|app| app.members().iter().any(|member| member == pod.name()))?,
         name: pod.name().into(),
         uid: pod.uid().into(),
+        node: pod["spec"]["nodeName"].as_str().map(Into::into),
         is_ready: pod.is_ready() && !deleted,
         is_removed: pod.is_terminating() || deleted,
         edition: pod["metadata"]["annotations"][EDITION].as_str().map_or(0, |edition| edition.parse().unwrap()),

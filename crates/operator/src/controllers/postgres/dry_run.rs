@@ -21,7 +21,7 @@ pub fn dry_run(kube: Kube, resource: &DynamicObject) -> BoxFuture<'_, Result<Dry
         let context = Context::new(kube);
         let pass = Pass::over(&context, KIND, PostgresClusters::resource(), resource.clone());
         let children = pass.apply(|io| postgres::survey(io, &cluster)).await.map_err(Abort::into_error)?;
-        let sees_nodes = cluster.status.journal.guarded && context.nodes.may_be_read(&context.kube).await?;
+        let sees_nodes = context.nodes.may_be_read(&context.kube).await?;
         let input = postgres::rollout(&cluster, &children, driver(&cluster).into(), sees_nodes);
         let observation = engine::observe(&pass, &input).await?;
         let mut dry_run = DryRun::of(&pass, &observation).await;

@@ -1,6 +1,7 @@
 //! What must hold once nothing more happens unaided: the rollout is done, or stopped with the true reason.
 
 use trueup_api::Undo;
+use trueup_api::{Cause, Phase, Step};
 use trueup_plan::{Answer, Pod, Reason, Set, Turn};
 use trueup_reconcile::State;
 
@@ -53,7 +54,15 @@ impl World {
     }
 
     fn check_nothing_is_owed(&mut self) {
-        self.require(Check::Undo, self.has_finalizer == self.journal().owes_undo(), || {
+        let is_leaving = |step: &&Step| step.has_cause(Cause::Cordoned) && step.phase == Phase::Draining;
+        let leaving: Vec<String> =
+            self.journal().steps.iter().filter(is_leaving).map(|step| step.uid.clone()).collect();
+        let is_stuck = self
+            .cluster
+            .pods()
+            .any(|pod| !pod.finalizers.is_empty() && (pod.terminating || !leaving.contains(&pod.uid)));
+        self.require(Check::Undo, !is_stuck, || "a pod is left with our finalizer".into());
+        self.require(Check::Undo, self.has_finalizer == (self.journal().owes_undo() || !leaving.is_empty()), || {
             "the finalizer and the debts disagree".into()
         });
         let is_reported = |pod: &Pod| {

@@ -6,7 +6,15 @@ const APP: App = App::Postgres;
 
 fn pod(ordinal: u32, is_ready: bool, is_removed: bool) -> Event {
     let name = format!("shop-a-{ordinal}");
-    Event::Pod(Pod { app: APP, uid: name.clone(), name, is_ready, is_removed, edition: 0 })
+    Event::Pod(Pod {
+        app: APP,
+        uid: name.clone(),
+        node: Some(format!("node-{ordinal}")),
+        name,
+        is_ready,
+        is_removed,
+        edition: 0,
+    })
 }
 
 fn status(is_ready: bool, steps: &[&str]) -> Event {
@@ -25,8 +33,9 @@ fn write(id: u64, began: f64, member: &str, timeline: u64) -> Event {
 /// The names of the violations, once these events have befallen a cluster that is whole before and after.
 fn found(planted: Vec<(f64, Event)>) -> Vec<String> {
     let whole = |at| (0..3).map(|ordinal| pod(ordinal, true, false)).chain([status(true, &[])]).map(move |it| (at, it));
-    let writes = (0..30).map(|id| (1.0, write(id, 0.5, "a", 1)));
-    let last = [(100.0, Event::End), (100.0, Event::Stored(APP, (0..40).collect()))];
+    let pooled = |id| Event::Acknowledged(Write { app: APP, id, began: 0.5, member: None, timeline: Some(1) });
+    let writes = (0..30).flat_map(|id| [(1.0, write(id, 0.5, "a", 1)), (1.0, pooled(100 + id))]);
+    let last = [(100.0, Event::End), (100.0, Event::Stored(APP, (0..40).chain(100..130).collect()))];
     let events = whole(0.0).chain(writes).chain(planted).chain(whole(60.0)).chain(last);
     let history: Vec<Entry> = events.map(|(at, event)| Entry { at, event }).collect();
     let name = |violation: &Violation| format!("{violation:?}").chars().take_while(char::is_ascii_alphabetic).collect();
@@ -54,6 +63,13 @@ fn a_removal_needs_a_step_and_the_budget() {
     let after_a_loss =
         |at| found(vec![(2.0, status(false, &["shop-a-1"])), (3.0, pod(0, false, false)), (at, pod(1, false, true))]);
     assert_eq!((after_a_loss(4.0), after_a_loss(9.0)), (vec![], vec!["OverBudget".to_owned()]));
+}
+
+#[test]
+fn no_step_begins_while_another_members_node_is_down() {
+    let step_at =
+        |at| found(vec![(2.0, Event::Unreachable(Some("node-0".into()))), (at, status(false, &["shop-a-1"]))]);
+    assert_eq!((step_at(3.0), step_at(9.0)), (vec![], vec!["OverBudget".to_owned()]));
 }
 
 #[test]
