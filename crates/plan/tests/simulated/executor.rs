@@ -280,7 +280,7 @@ impl World {
                     Mark::Trial(trial) => pod.trial.clone_from(trial),
                     Mark::LeftDrained => pod.left_drained = true,
                     Mark::Lingering(lingers) => {
-                        pod.finalizers = lingers.then(|| DRAIN_FINALIZER.into()).into_iter().collect()
+                        pod.finalizers = lingers.then(|| DRAIN_FINALIZER.into()).into_iter().collect();
                     }
                 }
             }),
