@@ -118,11 +118,10 @@ fn disruptions(history: &[Entry], app: App) -> Vec<Violation> {
             Event::Pod(pod) if pod.app == app && !out_since.contains_key(&pod.name) => {
                 let removed = || pod.name.clone();
                 if pod.is_removed {
-                    violations.extend(out_before(at - LAST_LOOK).map(|out| Violation::OverBudget {
-                        at,
-                        removed: removed(),
-                        out,
-                    }));
+                    let is_out =
+                        |(other, since): &(&&String, &f64)| **since < at - LAST_LOOK && !follows(history, other, at);
+                    let out = out_since.iter().find(is_out).map(|(other, _)| (*other).clone());
+                    violations.extend(out.map(|out| Violation::OverBudget { at, removed: removed(), out }));
                     violations
                         .extend((!has_step(history, pod)).then(|| Violation::Unguarded { at, removed: removed() }));
                 }
@@ -160,6 +159,12 @@ fn steps_in_the_dark(history: &[Entry], app: App) -> Vec<Violation> {
         }
     }
     violations
+}
+
+/// A replica that streams counts for the budget, though its kubelet has yet to say that it is ready.
+fn follows(history: &[Entry], member: &str, at: f64) -> bool {
+    let is_then = |entry: &&Entry| (entry.at - at).abs() < LAST_LOOK;
+    history.iter().filter(is_then).any(|entry| matches!(&entry.event, Event::Follows(it) if it == member))
 }
 
 fn has_step(history: &[Entry], pod: &Pod) -> bool {

@@ -52,6 +52,7 @@ async fn to_postgres(rig: &Rig<'_>, client: &Postgres, member: Option<String>, r
     loop {
         sleep(BETWEEN_WRITES).await;
         let Ok(Some(session)) = timeout(PATIENCE, connect()).await else { continue };
+        let mut received: Option<Vec<String>> = None;
         for _ in 0..WRITES_PER_SESSION {
             let (id, began) = (next_id(), recording.now());
             match timeout(PATIENCE, session.run(&format!("INSERT INTO ordeal VALUES ({id}) RETURNING {TIMELINE}")))
@@ -61,7 +62,17 @@ async fn to_postgres(rig: &Rig<'_>, client: &Postgres, member: Option<String>, r
                     let (member, timeline) = (member.clone(), Some(rows[0].parse().unwrap()));
                     recording.add(Event::Acknowledged(Write { app: App::Postgres, id, began, member, timeline }));
                 }
-                Ok(Err(why)) if member.is_some() && why.contains("read-only") => {}
+                Ok(Err(why))
+                    if let Some(member) = &member
+                        && why.contains("read-only") =>
+                {
+                    let Ok(Ok(now)) = timeout(PATIENCE, session.run("SELECT pg_last_wal_receive_lsn()")).await else {
+                        break;
+                    };
+                    if received.replace(now.clone()).is_some_and(|earlier| earlier != now) {
+                        recording.add(Event::Follows(member.clone()));
+                    }
+                }
                 _ => break,
             }
             sleep(BETWEEN_WRITES).await;

@@ -26,6 +26,8 @@ pub enum Event {
     /// The node that is cut off or without power from now on, whether or not Kubernetes knows.
     Unreachable(Option<String>),
     Acknowledged(Write),
+    /// A PostgreSQL replica has just received more WAL, by the client on its node.
+    Follows(String),
     Pod(Pod),
     Status(Status),
     /// Everything is healed, and has converged or had its time to.

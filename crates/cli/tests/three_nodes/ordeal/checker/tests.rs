@@ -66,6 +66,15 @@ fn a_removal_needs_a_step_and_the_budget() {
 }
 
 #[test]
+fn an_unready_replica_counts_only_while_it_streams() {
+    let streaming_at = |at| {
+        let out = vec![(2.0, status(false, &["shop-a-1"])), (3.0, pod(0, false, false))];
+        found([out, vec![(at, Event::Follows("shop-a-0".into())), (9.0, pod(1, false, true))]].concat())
+    };
+    assert_eq!((streaming_at(8.5), streaming_at(4.0)), (vec![], vec!["OverBudget".to_owned()]));
+}
+
+#[test]
 fn no_step_begins_while_another_members_node_is_down() {
     let step_at =
         |at| found(vec![(2.0, Event::Unreachable(Some("node-0".into()))), (at, status(false, &["shop-a-1"]))]);
