@@ -79,3 +79,24 @@ async fn two_nodes_drained_at_once_cost_postgres_one_member_at_a_time() {
     assert_eq!(lock.history().await.leaders().len(), 2);
     assert_one_out_at_most(&rig, &pods).await;
 }
+
+/// As when an operator that had no guard is upgraded.
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn the_guard_of_a_postgres_cluster_begins_only_when_it_moves_no_member() {
+    let sandbox = sandbox().await;
+    let spec = json!({"rollout": {"guardEvictions": false}, "patroni": {"syncPeriodSeconds": 2}});
+    let rig = Rig::start(&sandbox, &[App::Postgres], spec).await;
+    let (pods, [machine, ..]) = (sandbox.record("pods").await, sandbox.machines());
+    sandbox.kubectl(&format!("cordon {}", machine.name())).await;
+    rig.shop().edit(json!({"rollout": {"guardEvictions": true}})).await;
+    rig.shop().after_a_pass().await;
+    rig.until_ready().await;
+    assert_eq!(rig.shop().all("poddisruptionbudgets").await, ["shop-instance", "shop-pgbouncer"]);
+
+    rig.uncordon(&machine).await;
+    sandbox.until("poddisruptionbudget/shop-instance", Value::is_null).await;
+    sandbox.until("poddisruptionbudget/shop-trueup-guard", |guard| guard["status"]["expectedPods"] == 3).await;
+    sandbox.until(SHOP, |shop| shop.is_ready() && shop["metadata"]["finalizers"].is_null()).await;
+    assert!(pods.history().await.removed().is_empty());
+}
