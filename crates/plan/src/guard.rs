@@ -31,8 +31,8 @@ impl Planner<'_> {
     }
 
     fn write_guard(&mut self) -> Flow<Reason> {
-        let needs_finalizer = self.will_reserve() && !self.seen.has_finalizer;
-        self.change(if needs_finalizer { Action::Finalizer(true) } else { Action::Guard(self.wanted_guard()) })
+        let write = Action::Guard(self.wanted_guard());
+        if self.will_reserve() { self.change_under_finalizer(write) } else { self.change(write) }
     }
 
     fn wanted_guard(&self) -> Option<BTreeSet<String>> {

@@ -25,8 +25,7 @@ impl Planner<'_> {
         if !step.has_cause(Cause::Cordoned) || lingers(member.pod) {
             return Ok(None);
         }
-        let mark = Action::Mark(member.reference(), Mark::Lingering(true));
-        self.change(if self.seen.has_finalizer { mark } else { Action::Finalizer(true) }).map(Some)
+        self.change_under_finalizer(Action::Mark(member.reference(), Mark::Lingering(true))).map(Some)
     }
 
     pub fn end_lingering(&mut self) -> Flow<()> {

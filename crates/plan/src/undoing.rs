@@ -130,6 +130,11 @@ impl<'a> Planner<'a> {
         Ok(failure)
     }
 
+    /// Makes a change that has to be taken back, and so must not come before the finalizer.
+    pub fn change_under_finalizer(&mut self, action: Action) -> Flow<Reason> {
+        self.change(if self.seen.has_finalizer { action } else { Action::Finalizer(true) })
+    }
+
     pub fn keep_finalizer(&mut self) -> Flow<()> {
         let owed =
             self.journal.owes_undo() || self.seen.has_reservations || self.will_reserve() || self.owes_pods_release();

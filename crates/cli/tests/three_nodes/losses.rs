@@ -72,11 +72,11 @@ async fn fill_pools(pooled: &Postgres) -> JoinSet<()> {
 #[ignore = "needs the test cluster"]
 async fn a_silent_pooler_does_not_block_a_postgres_switchover() {
     let sandbox = sandbox().await;
-    let on_first =
+    let off_third =
         json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "NotIn", "values": ["node-3"]}]});
     let mut instances = crate::postgres::rig::sets(&[("a", 2)]);
     instances[0]["affinity"] =
-        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_first]}}});
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [off_third]}}});
     // Its pod stays on the lost node, as those of other charts do.
     let pooler =
         json!({"replicas": 3, "tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]});
