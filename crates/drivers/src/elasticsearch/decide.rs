@@ -84,15 +84,23 @@ impl<'a> Departure<'a> {
     }
 
     /// Settings have no compare-and-swap, but each claim has its own key. We write ours and go on only once we see it
-    /// alone. Of two written at once, the later key yields.
+    /// alone. Of two written at once, the later key yields, unless it saw itself alone and has begun.
     fn take_turn(&self) -> Option<DrainAction<'a>> {
         let (has_claim, mut others) = self.claims();
         let has_gone_on = self.recorded.iter().any(|change| !matches!(change, DrainChange::Claim { .. }));
         match others.next().filter(|_| !has_gone_on) {
-            Some((false, _)) if has_claim => Some(DrainAction::Answer(Answer::NotYet { remaining: None })),
+            Some((false, _)) if has_claim && !self.shows_a_drain() => {
+                Some(DrainAction::Answer(Answer::NotYet { remaining: None }))
+            }
             Some((_, holder)) => Some(DrainAction::Answer(Answer::Busy(holder))),
             None => (!has_claim).then(|| self.make(self.claim.clone())),
         }
+    }
+
+    /// A user's own setting looks the same. Both claims then yield, and try again.
+    fn shows_a_drain(&self) -> bool {
+        let excludes = !entries(&self.cluster.settings.in_effect(EXCLUDE).1).is_empty();
+        excludes || !self.is_allocation_open() || !self.cluster.votes.excluded.is_empty()
     }
 
     /// Why no drain could make it safe for this node to go.
@@ -155,10 +163,14 @@ impl<'a> Departure<'a> {
 
     fn hold_allocation(&self) -> Option<DrainAction<'a>> {
         let (scope, before) = self.cluster.settings.in_effect(ALLOCATION);
-        // Any other value is at least as strict as ours.
-        let value = self.cluster.settings.or_configured(ALLOCATION, &before);
-        let is_open = value.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"));
-        is_open.then(|| self.make(DrainChange::HoldAllocation { scope, before }))
+        self.is_allocation_open().then(|| self.make(DrainChange::HoldAllocation { scope, before }))
+    }
+
+    /// Any other value is at least as strict as our hold.
+    fn is_allocation_open(&self) -> bool {
+        let (_, set) = self.cluster.settings.in_effect(ALLOCATION);
+        let value = self.cluster.settings.or_configured(ALLOCATION, &set);
+        value.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"))
     }
 
     /// Our own hold would keep the node's replicas from moving.

@@ -169,6 +169,16 @@ fn of_two_claims_made_at_once_the_later_key_yields_and_neither_goes_on_meanwhile
 }
 
 #[test]
+fn the_earlier_key_yields_to_a_later_one_that_has_begun_its_drain() {
+    let rival = || Case::new(&[]).set("persistent", "cluster.metadata.trueup.db_es-2", "them");
+    rival().set("persistent", EXCLUDE, "c").leads_to("Busy");
+    rival().set("transient", ALLOCATION, "primaries").leads_to("Busy");
+    let mut unvoted = rival();
+    unvoted.cluster["votes"]["voting_config_exclusions"] = json!([{"node_id": "c"}]);
+    unvoted.leads_to("Busy");
+}
+
+#[test]
 fn values_in_the_configuration_file_are_kept() {
     Case::new(&replicated()).set("configured", ALLOCATION, "none").leads_to("Flush");
     let configured = |case: Case| case.set("configured", EXCLUDE, "x");
