@@ -15,7 +15,8 @@ controllers: [rollout]
 watchNamespace: ""
 
 crds:
-  # Install and upgrade the controllers' CRDs. They are never deleted. Only one release in a cluster can own each.
+  # Install and upgrade the controllers' CRDs and admission policies. They are never deleted. Only one release in a
+  # cluster can own each.
   install: true
 
 rbac:
@@ -28,6 +29,8 @@ rbac:
   keepReplicas: true
   # For a driver's TLS settings and credentials: true to read any Secret by name, or a list of the names.
   secrets: false
+  # For the exec driver: run commands in any pod that the operator serves.
+  exec: false
   # These two are for the registry controller under watchNamespace. Without watchNamespace it has both.
   # Read Istio's Gateways, for external access, and the PriorityClass dockerregistry-priority.
   gateways: false

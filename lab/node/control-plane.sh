@@ -25,13 +25,17 @@ make_keys() {
 start_control_plane() {
     printf 'nameserver %s\nsearch svc.cluster.local cluster.local\n' "$CONTROL_PLANE" >resolv.conf
     make_keys
+    local features=()
+    if [[ $(kube-apiserver --help) == *'MutatingAdmissionPolicy=true|false (BETA'* ]]; then
+        features=(--feature-gates MutatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true)
+    fi
     run etcd etcd --data-dir /run/etcd --unsafe-no-fsync --log-level warn --quota-backend-bytes 4000000000
     run apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$CONTROL_PLANE" \
         --tls-cert-file server.crt --tls-private-key-file server.key --token-auth-file tokens.csv \
         --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/16 \
         --service-account-issuer https://kubernetes.default.svc --service-account-key-file service-accounts.key \
         --service-account-signing-key-file service-accounts.key --kubelet-preferred-address-types InternalIP \
-        --audit-policy-file /lab/audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000
+        --audit-policy-file /lab/audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000 "${features[@]}"
     retry kubectl get --raw /readyz
     run controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
         --service-account-private-key-file service-accounts.key --root-ca-file ca.crt --kube-api-qps 500 --kube-api-burst 1000

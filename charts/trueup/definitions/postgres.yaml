@@ -1803,6 +1803,9 @@ spec:
                             - undo
                             type: object
                           type: array
+                        held:
+                          description: Whether the replacement waits for a person, so that the deadline doesn't run.
+                          type: boolean
                         inDoubtUntil:
                           description: >-
                             Until when a call that failed may still take effect. An undo is repeated until

@@ -68,12 +68,26 @@ spec:
                         description: Authenticate each request.
                         nullable: true
                         properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
                           secretName:
                             description: |-
                               A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
                               password.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
                             type: string
                         required:
                         - secretName
@@ -143,6 +157,211 @@ spec:
                       rule: >-
                         duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
                         duration('1m')
+                  etcd:
+                    description: "etcd: followers first, then one transfer of leadership."
+                    nullable: true
+                    properties:
+                      credentials:
+                        description: The password of a user with the role root. The user is root by default.
+                        nullable: true
+                        properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretName:
+                            description: |-
+                              A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                              password.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                      maxLag:
+                        default: 1000
+                        description: How many entries the other members may have yet to apply when a pod goes.
+                        format: uint32
+                        minimum: 0.0
+                        type: integer
+                      port:
+                        default: 2379
+                        description: The client port of each pod.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: integer
+                      timeout:
+                        default: 3s
+                        description: How long one question to a member may take.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      tls:
+                        description: Use HTTPS.
+                        nullable: true
+                        properties:
+                          secretName:
+                            description: |-
+                              A Secret in this namespace. Its ca.crt is the only authority trusted. Its tls.crt and tls.key, if present, are
+                              the client certificate.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          serverName:
+                            description: |-
+                              The name that the server's certificate must hold. By default POD.SERVICE.NAMESPACE.svc for a pod, and
+                              SERVICE.NAMESPACE.svc for a Service. It never changes where a call goes.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: timeout must be from 100ms to 1m
+                      rule: >-
+                        duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
+                        duration('1m')
+                  exec:
+                    description: >-
+                      Commands that run in the pod, with no shell. Each is optional, and must be safe
+                      to repeat.
+                    nullable: true
+                    properties:
+                      container:
+                        description: The container to run them in. By default the pod's first.
+                        maxLength: 63
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      drain:
+                        description: "Runs until the pod is drained. Exit 0: drained. 75: ask again. Anything else: not drained."
+                        nullable: true
+                        properties:
+                          command:
+                            description: |-
+                              The program and its arguments. {pod} and {ordinal} stand for the pod, and {purpose} for Replace or Remove in a
+                              gate or a drain.
+                            items:
+                              maxLength: 4096
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
+                      gate:
+                        description: "Runs before a pod is drained, and again before it is removed. Exit 0: go ahead."
+                        nullable: true
+                        properties:
+                          command:
+                            description: |-
+                              The program and its arguments. {pod} and {ordinal} stand for the pod, and {purpose} for Replace or Remove in a
+                              gate or a drain.
+                            items:
+                              maxLength: 4096
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
+                      leader:
+                        description: "Runs in each pod that is to go. Exit 0: it leads, and so goes last. 1: it does not."
+                        nullable: true
+                        properties:
+                          command:
+                            description: |-
+                              The program and its arguments. {pod} and {ordinal} stand for the pod, and {purpose} for Replace or Remove in a
+                              gate or a drain.
+                            items:
+                              maxLength: 4096
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
+                      showReason:
+                        description: >-
+                          Put the last line that a failing command prints into the status. It must then
+                          hold no secret.
+                        type: boolean
+                      timeout:
+                        default: 30s
+                        description: How long to wait for one command. It is not killed after that.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      undo:
+                        description: Runs when a drain is abandoned, until it exits with 0.
+                        nullable: true
+                        properties:
+                          command:
+                            description: |-
+                              The program and its arguments. {pod} and {ordinal} stand for the pod, and {purpose} for Replace or Remove in a
+                              gate or a drain.
+                            items:
+                              maxLength: 4096
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
+                      verify:
+                        description: "Runs once the replacement is available. Exit 0: back in service."
+                        nullable: true
+                        properties:
+                          command:
+                            description: |-
+                              The program and its arguments. {pod} and {ordinal} stand for the pod, and {purpose} for Replace or Remove in a
+                              gate or a drain.
+                            items:
+                              maxLength: 4096
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                        required:
+                        - command
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set at least one of gate, drain, verify and leader
+                      rule: has(self.gate) || has(self.drain) || has(self.verify) || has(self.leader)
+                    - message: undo needs a drain to undo
+                      rule: "!has(self.undo) || has(self.drain)"
+                    - message: timeout must be from 100ms to 1m; a slow drain exits with 75
+                      rule: >-
+                        duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
+                        duration('1m')
                   http:
                     description: >-
                       Hooks that the application serves over HTTP. Each is optional, and must be safe
@@ -153,12 +372,26 @@ spec:
                         description: Authenticate each call.
                         nullable: true
                         properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
                           secretName:
                             description: |-
                               A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
                               password.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
                             type: string
                         required:
                         - secretName
@@ -213,6 +446,31 @@ spec:
                         required:
                         - path
                         type: object
+                      leader:
+                        description: "GET for each pod that is to go. 2xx: it leads, and so goes last. 401, 403 or 404: an error."
+                        nullable: true
+                        properties:
+                          path:
+                            description: The path, with a query if any. {pod} and {ordinal} stand for the pod concerned.
+                            maxLength: 1024
+                            pattern: ^/[!"$-~]*$
+                            type: string
+                          port:
+                            description: A port for this hook alone.
+                            format: uint16
+                            maximum: 65535.0
+                            minimum: 1.0
+                            nullable: true
+                            type: integer
+                          service:
+                            description: A Service for this hook alone.
+                            maxLength: 63
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - path
+                        type: object
                       port:
                         description: The pod's port, or the Service's for a hook that goes to one.
                         format: uint16
@@ -227,6 +485,11 @@ spec:
                         nullable: true
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
+                      showReason:
+                        description: |-
+                          Put a refusal's reason, message or error field, or else its last line, into the status. It must then hold no
+                          secret.
+                        type: boolean
                       timeout:
                         default: 10s
                         description: How long one call may take.
@@ -315,13 +578,108 @@ spec:
                     - port
                     type: object
                     x-kubernetes-validations:
-                    - message: set at least one of gate, drain and verify
-                      rule: has(self.gate) || has(self.drain) || has(self.verify)
+                    - message: set at least one of gate, drain, verify and leader
+                      rule: has(self.gate) || has(self.drain) || has(self.verify) || has(self.leader)
                     - message: undo needs a drain to undo
                       rule: "!has(self.undo) || has(self.drain)"
                     - message: drain and undo must both go to the pod, or both to a service
                       rule: "!has(self.undo) || !has(self.drain) || has(self.service) || has(self.undo.service) == has(self.drain.service)"
                     - message: timeout must be from 100ms to 1m; a slow drain answers 202
+                      rule: >-
+                        duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
+                        duration('1m')
+                  mongodb:
+                    description: "A MongoDB replica set: secondaries first, then one step-down."
+                    nullable: true
+                    properties:
+                      authSource:
+                        default: admin
+                        description: The database that has the user.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      credentials:
+                        description: A user with the roles clusterMonitor and clusterManager, for SCRAM-SHA-256.
+                        nullable: true
+                        properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretName:
+                            description: |-
+                              A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                              password.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                      maxLag:
+                        default: 5s
+                        description: >-
+                          How far the other secondaries may be behind when a pod goes, besides any delay
+                          that they are meant to have.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      port:
+                        default: 27017
+                        description: The port of mongod on each pod.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: integer
+                      timeout:
+                        default: 3s
+                        description: How long one question to a member may take.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      tls:
+                        description: Use TLS.
+                        nullable: true
+                        properties:
+                          secretName:
+                            description: |-
+                              A Secret in this namespace. Its ca.crt is the only authority trusted. Its tls.crt and tls.key, if present, are
+                              the client certificate.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          serverName:
+                            description: |-
+                              The name that the server's certificate must hold. By default POD.SERVICE.NAMESPACE.svc for a pod, and
+                              SERVICE.NAMESPACE.svc for a Service. It never changes where a call goes.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: timeout must be from 100ms to 1m
                       rule: >-
                         duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
                         duration('1m')
@@ -333,12 +691,26 @@ spec:
                         description: Authenticate the switchover.
                         nullable: true
                         properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
                           secretName:
                             description: |-
                               A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
                               password.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
                             type: string
                         required:
                         - secretName
@@ -369,12 +741,26 @@ spec:
                                   The username and password of a superuser or a member of pg_checkpoint. It logs
                                   in to the database postgres.
                                 properties:
+                                  key:
+                                    description: |-
+                                      The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                                      a user.
+                                    maxLength: 253
+                                    nullable: true
+                                    pattern: ^[-._a-zA-Z0-9]+$
+                                    type: string
                                   secretName:
                                     description: |-
                                       A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
                                       password.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                  username:
+                                    description: The user's name, in place of the Secret's username.
+                                    maxLength: 253
+                                    minLength: 1
+                                    nullable: true
                                     type: string
                                 required:
                                 - secretName
@@ -414,12 +800,26 @@ spec:
                           credentials:
                             description: The username and password of one of PgBouncer's admin_users.
                             properties:
+                              key:
+                                description: |-
+                                  The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                                  a user.
+                                maxLength: 253
+                                nullable: true
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
                               secretName:
                                 description: |-
                                   A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
                                   password.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                              username:
+                                description: The user's name, in place of the Secret's username.
+                                maxLength: 253
+                                minLength: 1
+                                nullable: true
                                 type: string
                             required:
                             - secretName
@@ -538,10 +938,224 @@ spec:
                       rule: >-
                         duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
                         duration('1m')
+                  valkey:
+                    description: "Valkey or Redis, with Sentinel or in cluster mode: replicas first, then one failover for each primary."
+                    nullable: true
+                    properties:
+                      credentials:
+                        description: The password, and the user unless it is the default one.
+                        nullable: true
+                        properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretName:
+                            description: |-
+                              A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                              password.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                      maxLag:
+                        default: 1Mi
+                        description: How far the other replicas may be behind when a pod goes, in bytes.
+                        maxLength: 16
+                        nullable: true
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be a size such as 0, 512Ki or 16Mi
+                          rule: "type(self) == int ? self >= 0 && self <= 2147483647 : self.matches('^[0-9]{1,10}(k|Ki|M|Mi|G|Gi)?$')"
+                      port:
+                        default: 6379
+                        description: The server's port on each pod.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: integer
+                      sentinelCredentials:
+                        description: The Sentinels' own, if they differ.
+                        nullable: true
+                        properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretName:
+                            description: |-
+                              A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                              password.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                      sentinelPort:
+                        description: The Sentinels' port, if it is not 26379. Cluster mode has none.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
+                      sentinelService:
+                        description: >-
+                          A Service of this namespace, with a selector, in front of Sentinels that have
+                          pods of their own.
+                        maxLength: 63
+                        nullable: true
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      timeout:
+                        default: 3s
+                        description: How long one question to a server may take.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      tls:
+                        description: Use TLS, for the Sentinels too.
+                        nullable: true
+                        properties:
+                          secretName:
+                            description: |-
+                              A Secret in this namespace. Its ca.crt is the only authority trusted. Its tls.crt and tls.key, if present, are
+                              the client certificate.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          serverName:
+                            description: |-
+                              The name that the server's certificate must hold. By default POD.SERVICE.NAMESPACE.svc for a pod, and
+                              SERVICE.NAMESPACE.svc for a Service. It never changes where a call goes.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: timeout must be from 100ms to 1m
+                      rule: >-
+                        duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
+                        duration('1m')
+                  vault:
+                    description: "Vault or OpenBao on Raft: standbys first, then one step-down."
+                    nullable: true
+                    properties:
+                      credentials:
+                        description: |-
+                          A token that may read sys/storage/raft/autopilot/state, and update sys/step-down with sudo. To scale, it must
+                          also update sys/storage/raft/remove-peer.
+                        nullable: true
+                        properties:
+                          key:
+                            description: |-
+                              The Secret's key with the password or the token, if it has another name. To HTTP it is a token unless there is
+                              a user.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          secretName:
+                            description: |-
+                              A Secret in this namespace, with a bearer token in token, an encoded API key in apiKey, or with username and
+                              password.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          username:
+                            description: The user's name, in place of the Secret's username.
+                            maxLength: 253
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                      maxLag:
+                        default: 1000
+                        description: How many entries the other members may have yet to apply when a pod goes.
+                        format: uint32
+                        minimum: 0.0
+                        type: integer
+                      port:
+                        default: 8200
+                        description: The API's port on each pod.
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: integer
+                      timeout:
+                        default: 3s
+                        description: How long one question to a member may take.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration in whole units, such as 500ms, 10s or 1h30m
+                          rule: >-
+                            self != '' &&
+                            self.matches('^([0-9]{1,5}h)?([0-9]{1,6}m)?([0-9]{1,7}s)?([0-9]{1,7}ms)?$')
+                      tls:
+                        description: Use HTTPS.
+                        nullable: true
+                        properties:
+                          secretName:
+                            description: |-
+                              A Secret in this namespace. Its ca.crt is the only authority trusted. Its tls.crt and tls.key, if present, are
+                              the client certificate.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          serverName:
+                            description: |-
+                              The name that the server's certificate must hold. By default POD.SERVICE.NAMESPACE.svc for a pod, and
+                              SERVICE.NAMESPACE.svc for a Service. It never changes where a call goes.
+                            maxLength: 253
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: timeout must be from 100ms to 1m
+                      rule: >-
+                        duration(self.timeout) >= duration('100ms') && duration(self.timeout) <=
+                        duration('1m')
                 type: object
                 x-kubernetes-validations:
-                - message: "name a driver, and only one: http, elasticsearch or patroni"
-                  rule: "[has(self.http), has(self.elasticsearch), has(self.patroni)].exists_one(named, named)"
+                - message: "name a driver, and only one: http, elasticsearch, patroni, valkey, mongodb, etcd, vault or exec"
+                  rule: "[has(self.http), has(self.elasticsearch), has(self.patroni), has(self.valkey), has(self.mongodb), has(self.etcd), has(self.vault), has(self.exec)].exists_one(named, named)"
               guardEvictions:
                 default: false
                 description: >-
@@ -956,6 +1570,9 @@ spec:
                             - undo
                             type: object
                           type: array
+                        held:
+                          description: Whether the replacement waits for a person, so that the deadline doesn't run.
+                          type: boolean
                         inDoubtUntil:
                           description: >-
                             Until when a call that failed may still take effect. An undo is repeated until
@@ -1212,9 +1829,13 @@ spec:
   - expression: oldObject.spec.replicas <= 1 || object.spec.replicas != 1
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out or empty. To keep the count, state it in the StatefulSet, or leave it out with a server-side apply (Helm 4 with --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that to drain the others'"
   - expression: >-
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0 ||
+      request.options.?fieldManager.orValue('') == 'trueup'
+    messageExpression: "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its StatefulRollout. Set spec.partition there, and take it out of updateStrategy'"
+  - expression: >-
       object.spec.updateStrategy.type == 'OnDelete' ||
       request.options.?fieldManager.orValue('') == 'trueup'
-    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + object.metadata.namespace + ' sts/' + object.metadata.name"
+    messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete, which in most charts is the value updateStrategy.type=OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + request.namespace + ' sts/' + object.metadata.name"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1222,6 +1843,66 @@ metadata:
   name: adopted-sets.trueup.dev
 spec:
   policyName: adopted-sets.trueup.dev
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: journals.trueup.dev
+spec:
+  matchConditions:
+  - expression: >-
+      object.?status.?journal.?steps.orValue([]).filter(step,
+      step.?debts.orValue([]).exists(it, it.driver == 'exec')).map(step, [dyn(step.uid),
+      dyn(step.debts)]).exists(it, !(it in oldObject.?status.?journal.?steps.orValue([]).filter(step,
+      step.?debts.orValue([]).exists(it, it.driver == 'exec')).map(step, [dyn(step.uid),
+      dyn(step.debts)])))
+    name: records-a-command
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - statefulrollouts/status
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - postgresclusters/status
+    - apiGroups:
+      - zalando.org
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - elasticsearchdatasets/status
+  validations:
+  - expression: size(variables.pods_exec) <= 0 && !('' in variables.pods_exec)
+    message: >-
+      you need the right to create all pods/exec in this namespace, as the exec
+      driver runs commands in pods
+    reason: Forbidden
+  variables:
+  - expression: "(true) ? dyn(['']) : dyn([])"
+    name: named_pods_exec
+  - expression: "size(variables.named_pods_exec) == 0 || authorizer.group('').resource('pods').subresource('exec').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_pods_exec"
+    name: pods_exec
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: journals.trueup.dev
+spec:
+  policyName: journals.trueup.dev
   validationActions:
   - Deny
 ---
@@ -1332,15 +2013,24 @@ spec:
       authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[7]).check('get').allowed()
     messageExpression: "'you need the right to get secrets/' + variables.named_secrets[7] + ', as the driver sends it to a pod'"
     reason: Forbidden
+  - expression: size(variables.pods_exec) <= 0 && !('' in variables.pods_exec)
+    message: >-
+      you need the right to create all pods/exec in this namespace, as the exec
+      driver runs commands in pods
+    reason: Forbidden
   variables:
   - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(has(object.spec.selector) ? [''] : object.spec.?statefulSets.orValue([])) : dyn([])"
     name: named_statefulsets
   - expression: "size(variables.named_statefulsets) == 0 || authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('patch').allowed() ? dyn([]) : variables.named_statefulsets"
     name: statefulsets
-  - expression: "(oldObject == null || object.?spec.?driver != oldObject.?spec.?driver || object.?spec.?statefulSets != oldObject.?spec.?statefulSets || object.?spec.?selector != oldObject.?spec.?selector) ? dyn([object.?spec.?driver.?elasticsearch.?credentials.?secretName.orValue(''), object.?spec.?driver.?elasticsearch.?tls.?secretName.orValue(''), object.?spec.?driver.?http.?credentials.?secretName.orValue(''), object.?spec.?driver.?http.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?tls.?secretName.orValue('')].filter(name, name != '')) : dyn([])"
+  - expression: "(oldObject == null || object.?spec.?driver != oldObject.?spec.?driver || object.?spec.?statefulSets != oldObject.?spec.?statefulSets || object.?spec.?selector != oldObject.?spec.?selector) ? dyn([object.?spec.?driver.?elasticsearch.?credentials.?secretName.orValue(''), object.?spec.?driver.?elasticsearch.?tls.?secretName.orValue(''), object.?spec.?driver.?etcd.?credentials.?secretName.orValue(''), object.?spec.?driver.?etcd.?tls.?secretName.orValue(''), object.?spec.?driver.?http.?credentials.?secretName.orValue(''), object.?spec.?driver.?http.?tls.?secretName.orValue(''), object.?spec.?driver.?mongodb.?credentials.?secretName.orValue(''), object.?spec.?driver.?mongodb.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?tls.?secretName.orValue(''), object.?spec.?driver.?valkey.?credentials.?secretName.orValue(''), object.?spec.?driver.?valkey.?sentinelCredentials.?secretName.orValue(''), object.?spec.?driver.?valkey.?tls.?secretName.orValue(''), object.?spec.?driver.?vault.?credentials.?secretName.orValue(''), object.?spec.?driver.?vault.?tls.?secretName.orValue('')].filter(name, name != '')) : dyn([])"
     name: named_secrets
   - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
     name: secrets
+  - expression: "(object.?spec.?driver.?exec.hasValue() && (oldObject == null || object.?spec.?driver != oldObject.?spec.?driver || object.?spec.?statefulSets != oldObject.?spec.?statefulSets || object.?spec.?selector != oldObject.?spec.?selector)) ? dyn(['']) : dyn([])"
+    name: named_pods_exec
+  - expression: "size(variables.named_pods_exec) == 0 || authorizer.group('').resource('pods').subresource('exec').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_pods_exec"
+    name: pods_exec
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

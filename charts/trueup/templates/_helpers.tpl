@@ -43,3 +43,10 @@ labels:
 {{- required "set image.repository: no image is published, so build the Dockerfile and push it" $image.repository -}}
 {{- if $image.digest }}@{{ $image.digest }}{{ else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end -}}
 {{- end }}
+
+{{/* The server's version of MutatingAdmissionPolicy, as `trueup policies` finds it. */}}
+{{- define "trueup.mutatingApi" -}}
+{{- if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/MutatingAdmissionPolicy" }}v1
+{{- else if .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy" }}v1beta1
+{{- else }}none{{ end -}}
+{{- end }}

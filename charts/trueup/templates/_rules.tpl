@@ -31,6 +31,12 @@
 # The rollout controller. It patches only its finalizer.
 - {apiGroups: [trueup.dev], resources: [statefulrollouts], verbs: [get, list, watch, patch]}
 - {apiGroups: [trueup.dev], resources: [statefulrollouts/status], verbs: [update]}
+# Helm and Flux read an adopted set's progress from its own conditions.
+- {apiGroups: [apps], resources: [statefulsets/status], verbs: [patch]}
+{{- if .Values.rbac.exec }}
+# The exec driver. A WebSocket asks for both.
+- {apiGroups: [""], resources: [pods/exec], verbs: [get, create]}
+{{- end }}
 {{- if .Values.rbac.keepReplicas }}
 # It edits an adopted set's metadata, so that the count stays when a manifest stops stating it.
 - {apiGroups: [apps], resources: [statefulsets], verbs: [patch]}

@@ -14,4 +14,8 @@ metadata:
 ---
 {{ $.Files.Get (printf "definitions/%s.yaml" .) | replace "\nmetadata:\n" $keep }}
 {{- end }}
+{{- if include "trueup.controllers" . | splitList "," | has "rollout" }}
+---
+{{ .Files.Get (printf "definitions/policies-%s.yaml" (include "trueup.mutatingApi" .)) | replace "\nmetadata:\n" $keep }}
+{{- end }}
 {{- end }}

@@ -101,6 +101,9 @@ pub struct Step {
     /// Until when a call that failed may still take effect. An undo is repeated until then.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub in_doubt_until: Option<Timestamp>,
+    /// Whether the replacement waits for a person, so that the deadline doesn't run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub held: bool,
 }
 
 impl Step {

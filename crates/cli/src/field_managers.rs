@@ -18,7 +18,8 @@ const ATTEMPTS: usize = 5;
 /// Prints the edit that a chart or manifest needs, if it has a say in the strategy of `set` and wants another type.
 pub fn advise(set: &StatefulSet, wanted: &Value) {
     let Some(manager) = conflicting_manager(&json!(set), &wanted["type"]) else { return };
-    let risk = if wanted["type"] == "OnDelete" { "may be refused" } else { "leaves nothing to update its pods" };
+    let risk =
+        if wanted["type"] == "OnDelete" { "would undo the adoption" } else { "leaves nothing to update its pods" };
     remark(&format!(
         "warning: {manager} manages the updateStrategy of {}, and an apply that sets it back {risk}.",
         set.name_any()

@@ -1,6 +1,6 @@
 //! Finding the rollout that a command means, from the rollout's name or one of its sets'.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::{
@@ -12,6 +12,9 @@ use trueup_api::{ElasticsearchDataSet, StatefulRollout, postgres::PostgresCluste
 use trueup_cluster::Kube;
 
 use crate::connection::Connection;
+
+/// The annotation by which Helm knows its own.
+pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 
 #[derive(Args)]
 pub struct TargetArgs {
@@ -26,6 +29,31 @@ pub struct TargetArgs {
 
     #[command(flatten)]
     connection: Connection,
+}
+
+/// One target, or all the StatefulSets of a Helm release.
+#[derive(Args)]
+pub struct SetsArgs {
+    #[arg(index = 1, value_name = "TYPE/NAME", required_unless_present = "release")]
+    resource: Option<String>,
+
+    /// For kubectl's other spelling, `TYPE NAME`.
+    #[arg(index = 2, hide = true)]
+    name: Option<String>,
+
+    /// Every StatefulSet of this Helm release, in place of one
+    #[arg(long, value_name = "NAME", conflicts_with = "resource")]
+    pub release: Option<String>,
+
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl SetsArgs {
+    /// Nothing, for a release.
+    pub fn named(&self) -> anyhow::Result<Option<Named<'_>>> {
+        self.resource.as_deref().map(|resource| parse(resource, self.name.as_deref())).transpose()
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,9 +106,7 @@ impl TargetArgs {
     }
 
     pub async fn connect(&self) -> anyhow::Result<NamespaceClient> {
-        let config = self.connection.config().await?;
-        let name = config.default_namespace.clone();
-        Ok(NamespaceClient { kube: Kube::connect(config).await?.waiting_out_throttling(), name })
+        NamespaceClient::connect(&self.connection).await
     }
 }
 
@@ -111,6 +137,21 @@ pub struct NamespaceClient {
 }
 
 impl NamespaceClient {
+    pub async fn connect(connection: &Connection) -> anyhow::Result<Self> {
+        let config = connection.config().await?;
+        let name = config.default_namespace.clone();
+        Ok(Self { kube: Kube::connect(config).await?.waiting_out_throttling(), name })
+    }
+
+    /// By Helm's annotation, since its own record takes the right to read Secrets.
+    pub async fn sets_of_release(&self, release: &str) -> anyhow::Result<Vec<StatefulSet>> {
+        let mut sets =
+            self.kube.send("list StatefulSets".into(), self.sets().list(&ListParams::default())).await?.items;
+        sets.retain(|set| set.annotations().get(HELM_RELEASE).is_some_and(|name| name == release));
+        ensure!(!sets.is_empty(), "namespace {} has no StatefulSet of a Helm release {release}", self.name);
+        Ok(sets)
+    }
+
     pub fn sets(&self) -> Api<StatefulSet> {
         self.kube.api(&self.name)
     }

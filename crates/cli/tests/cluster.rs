@@ -13,5 +13,6 @@ mod postgres;
 mod registry;
 mod released;
 mod rollout;
+mod stores;
 mod three_nodes;
 mod verdicts;

@@ -6,7 +6,10 @@ use reqwest::{Method, StatusCode};
 use serde_json::json;
 use trueup_plan::PodRef;
 
-use crate::{Credentials, Endpoint, Namespace, Tls, postgres::Login, tls::client_config, transport::HttpRequest};
+use crate::{
+    Credentials, Endpoint, Namespace, Tls, access::login_advice, postgres::Login, tls::client_config,
+    transport::HttpRequest,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -31,9 +34,15 @@ pub enum ContactProbe {
     PostNothing(&'static str),
     /// A login to this database of PostgreSQL's or PgBouncer's.
     Login(&'static str),
+    /// The driver's own question of who leads.
+    Rank,
 }
 
 impl Contact {
+    pub(crate) fn of_store(port: u16, tls: Option<Tls>, credentials: Option<Credentials>) -> Self {
+        Self { service: None, port, tls, credentials, probe: ContactProbe::Rank }
+    }
+
     pub fn secrets(&self) -> impl Iterator<Item = &String> {
         let tls = self.tls.iter().map(|tls| &tls.secret_name);
         tls.chain(self.credentials.iter().map(|credentials| &credentials.secret_name))
@@ -45,13 +54,11 @@ impl Contact {
         match (&self.credentials, &self.probe) {
             (None, _) => Ok(()),
             (Some(credentials), ContactProbe::Login(_)) => self.login(credentials, namespace).await.map(drop),
-            (Some(Credentials { secret_name }), _) => {
-                let secret = namespace.secret(secret_name).await?;
-                let has = |key: &str| secret.contains_key(key);
-                let is_usable = has("token") || has("apiKey") || has("username") && has("password");
-                let lack = || format!("Secret {secret_name} has neither token, nor apiKey, nor username and password");
-                is_usable.then_some(()).ok_or_else(lack)
+            (Some(credentials), ContactProbe::Rank) => {
+                let keys = credentials.read(namespace).await?;
+                keys.token().or_else(|_| keys.password()).map(drop)
             }
+            (Some(credentials), _) => credentials.read(namespace).await?.for_http().map(drop),
         }
     }
 
@@ -70,11 +77,15 @@ impl Contact {
         Ok(backends.find(|it| it.is_ready && !it.is_terminating).map(|backend| (backend.pod, backend.endpoint)))
     }
 
-    /// Sends the probe. Hooks are told which `pod` a call is about.
-    pub async fn probe(&self, endpoint: Endpoint, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
+    pub(crate) async fn probe(
+        &self,
+        endpoint: Endpoint,
+        pod: &PodRef,
+        namespace: &impl Namespace,
+    ) -> Result<(), String> {
         let nothing = json!({});
         let (method, path, body) = match (&self.probe, &self.credentials) {
-            (ContactProbe::Login(_), None) => return Ok(()),
+            (ContactProbe::Login(_), None) | (ContactProbe::Rank, _) => return Ok(()),
             (ContactProbe::Login(database), Some(credentials)) => {
                 let client = self.login(credentials, namespace).await?.connect(&endpoint, database).await;
                 return client.map(drop).map_err(|error| error.to_string());
@@ -98,13 +109,10 @@ impl Contact {
     }
 
     fn judge(&self, status: StatusCode) -> Result<(), String> {
-        let advice = match (&self.probe, status, &self.credentials) {
-            (ContactProbe::Connect, ..) => return Ok(()),
-            (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, None) => "give the driver credentials".into(),
-            (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(Credentials { secret_name })) => {
-                format!("check the credentials in Secret {secret_name}")
-            }
-            (_, StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED, _) => {
+        let advice = match (&self.probe, status) {
+            (ContactProbe::Connect, _) => return Ok(()),
+            (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => login_advice(self.credentials.as_ref()),
+            (_, StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED | StatusCode::NOT_IMPLEMENTED) => {
                 "check the driver's port and paths".into()
             }
             _ => return Ok(()),
@@ -124,7 +132,7 @@ mod tests {
     #[test]
     fn only_a_refused_login_or_an_unknown_path_is_a_fault() {
         let judge = |probe: ContactProbe, status: u16| {
-            let credentials = Some(Credentials { secret_name: "login".into() });
+            let credentials = Some(Credentials::in_secret("login"));
             Contact { service: None, port: 80, tls: None, credentials, probe }.judge(status.try_into().unwrap()).err()
         };
         let order = || ContactProbe::PostNothing("/switchover");

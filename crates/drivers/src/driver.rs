@@ -4,14 +4,27 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 use trueup_api::{Debt, Undo};
-use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
+use trueup_plan::{Answer, Drains, Ending, Membership, PodRef, Purpose};
 
-use crate::{Contact, Flag, Namespace};
+use crate::{Contact, Flag, Namespace, template::Template};
 
 /// An answer, or why there is none. An error never lets a pod go.
 pub(crate) type DriverReply = Result<Answer, String>;
+
+/// A rule of a CRD's.
+#[derive(Serialize)]
+pub(crate) struct Rule {
+    rule: &'static str,
+    message: &'static str,
+}
+
+/// A Lease makes room for a call of up to a minute.
+pub(crate) const TIMEOUT_RULE: Rule = Rule {
+    rule: "duration(self.timeout) >= duration('100ms') && duration(self.timeout) <= duration('1m')",
+    message: "timeout must be from 100ms to 1m",
+};
 
 /// Implemented by the type of a driver's settings, whose doc comments are what `kubectl explain` shows.
 ///
@@ -31,6 +44,11 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
 
     /// Each port that it calls, with a harmless request that shows whether the settings for it are right.
     fn contacts(&self) -> Vec<Contact>;
+
+    /// The settings for a pod template that runs its application, for `trueup adopt` to propose. Nulls are dropped.
+    fn recognise(_template: Template<'_>) -> Option<Value> {
+        None
+    }
 
     /// Says in terms of flags what the schema's rules would refuse.
     fn check_flags(&self) -> Result<(), &'static str> {
@@ -80,6 +98,16 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         namespace: &impl Namespace,
     ) -> impl Future<Output = DriverReply> + Send;
 
+    /// Takes the next step towards making this pod a member. It is called only under [`Membership::Managed`].
+    fn join(&self, _pod: &PodRef, _namespace: &impl Namespace) -> impl Future<Output = DriverReply> + Send {
+        async { Ok(Answer::Yes) }
+    }
+
+    /// Takes this pod, which may not exist, off the list of members. It is called only under [`Membership::Managed`].
+    fn leave(&self, _pod: &PodRef, _namespace: &impl Namespace) -> impl Future<Output = DriverReply> + Send {
+        async { Ok(Answer::Yes) }
+    }
+
     fn owe(undo: Undo, record: &Self::Record) -> Answer {
         let record = json!(record).as_object().cloned().unwrap_or_default();
         Answer::Owe(Debt { driver: Self::NAME.into(), undo, record })
@@ -92,6 +120,7 @@ pub struct Traits {
     pub drains: Drains,
     /// Whether it can tell if a pod is in service.
     pub verifies: bool,
+    pub membership: Membership,
     /// What it counts a drain's progress in, if it knows.
     pub unit: Option<&'static str>,
     /// Whether `maxUnavailable` may take several pods at once.
@@ -102,6 +131,12 @@ pub struct Traits {
 
 impl Traits {
     /// Those of a replicated store, two of whose members may hold the only two copies of something.
-    pub(crate) const DATABASE: Self =
-        Self { drains: Drains::Members, verifies: true, unit: None, may_overlap: false, services: Vec::new() };
+    pub(crate) const DATABASE: Self = Self::store(Membership::Implicit);
+    /// Those of one that keeps a list of its members, which the driver can change.
+    pub(crate) const QUORUM: Self = Self::store(Membership::Managed);
+
+    const fn store(membership: Membership) -> Self {
+        let drains = Drains::Members;
+        Self { drains, verifies: true, membership, unit: None, may_overlap: false, services: Vec::new() }
+    }
 }

@@ -8,8 +8,9 @@ pub(crate) type Parsed = Result<Value, &'static str>;
 
 /// Drivers that take the same flag share its definition.
 pub struct Flag {
-    /// The setting's name, in kebab-case.
     pub name: &'static str,
+    /// The setting that its value is merged into, unless the flag has its name, in kebab-case.
+    pub(crate) setting: Option<&'static str>,
     /// Without the default, which the schema has.
     pub help: &'static str,
     pub value: FlagValue,
@@ -28,11 +29,16 @@ impl Flag {
         Self::new("service", "NAME", service, "The Service that reaches the application, in place of each pod");
     pub(crate) const CREDENTIALS: Self = Self::new(
         "credentials",
-        "SECRET",
-        secret,
-        "The Secret with the application's token, API key, or username and password",
+        "SECRET[:KEY]",
+        secret_and_key,
+        "The Secret with the application's token, API key, or username and password; or the key with the password or token",
     );
+    pub(crate) const USERNAME: Self =
+        Self::new("username", "NAME", username, "The user to log in as, in place of the Secret's")
+            .setting("credentials");
     pub(crate) const TLS: Self = Self::new("tls", "SECRET", secret, "Use TLS, trusting the ca.crt in this Secret");
+    pub(crate) const SERVER_NAME: Self =
+        Self::new("tls-server-name", "NAME", server_name, "The name that the pods' certificates hold").setting("tls");
 
     pub(crate) const fn new(
         name: &'static str,
@@ -40,12 +46,24 @@ impl Flag {
         parse: fn(&str) -> Parsed,
         help: &'static str,
     ) -> Self {
-        Self { name, help, value: FlagValue::Parsed(value, parse) }
+        Self { name, setting: None, help, value: FlagValue::Parsed(value, parse) }
+    }
+
+    pub(crate) const fn setting(self, setting: &'static str) -> Self {
+        Self { setting: Some(setting), ..self }
+    }
+
+    pub(crate) const fn renamed(self, name: &'static str, help: &'static str) -> Self {
+        Self { name, help, ..self }
+    }
+
+    pub(crate) fn refines_a_secret(&self) -> bool {
+        matches!(self.setting, Some("credentials" | "tls"))
     }
 
     /// The setting's name.
     pub(crate) fn field(&self) -> String {
-        let mut words = self.name.split('-');
+        let mut words = self.setting.unwrap_or(self.name).split('-');
         let first = words.next().unwrap_or_default().to_owned();
         words.fold(first, |field, word| field + &word[..1].to_uppercase() + &word[1..])
     }
@@ -64,6 +82,33 @@ fn service(text: &str) -> Parsed {
 
 fn secret(name: &str) -> Parsed {
     (!name.is_empty()).then(|| json!({"secretName": name})).ok_or("must be the name of a Secret")
+}
+
+/// The nulls take away what was recognised for another Secret.
+fn secret_and_key(text: &str) -> Parsed {
+    let (name, key) = text.split_once(':').map_or((text, None), |(name, key)| (name, Some(key)));
+    let is_key = |key: &str| !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b));
+    let is_valid = !name.is_empty() && key.is_none_or(is_key);
+    let credentials = || {
+        if key.is_some() {
+            json!({"secretName": name, "key": key})
+        } else {
+            json!({"secretName": name, "key": null, "username": null})
+        }
+    };
+    is_valid
+        .then(credentials)
+        .ok_or("must be the name of a Secret, and perhaps one of its keys, such as db:root-password")
+}
+
+fn username(name: &str) -> Parsed {
+    (!name.is_empty()).then(|| json!({"username": name})).ok_or("must be the name of a user")
+}
+
+fn server_name(name: &str) -> Parsed {
+    let is_valid =
+        !name.is_empty() && name.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b"-.".contains(&b));
+    is_valid.then(|| json!({"serverName": name})).ok_or("must be a DNS name, such as db.shop.svc.cluster.local")
 }
 
 #[cfg(test)]
@@ -93,6 +138,8 @@ mod tests {
         };
         sorts("port", &["1", "65535"], &["", "0", "65536", "http"]);
         sorts("drain", &["/", "/drain?pod={pod}"], &["", "drain", "http://web/drain", "/a b", "/a#b", "/é"]);
+        sorts("credentials", &["db", "db:root-password"], &["", ":key", "db:", "db:a/b"]);
+        sorts("gate-command", &["check", "check --node {pod}"], &["", "a | b", "sh -c 'a b'", "echo $HOME"]);
         sorts("service", &["search", "es-1"], &["", "Search", "search.db.svc", "search:9200", "-a", "a-"]);
     }
 }

@@ -10,20 +10,40 @@ mod access;
 mod contact;
 mod driver;
 pub mod elasticsearch;
+mod etcd;
 mod flags;
+mod group;
 mod hooks;
 mod list;
+mod mongodb;
 mod namespace;
 pub mod patroni;
 pub mod postgres;
+mod socket;
+mod template;
 mod tls;
 mod transport;
+mod valkey;
+mod vault;
 
 pub use access::{Credentials, Tls};
 pub use contact::{Contact, ContactProbe};
 pub use driver::Traits;
 pub use flags::{Flag, FlagValue};
-pub use list::{Drivers, Listed, call, contacts, is_restart_pending, remove_heartbeats, services, traits};
-pub use namespace::{Backend, Endpoint, LookupError, Mount, Namespace, Pick, RolledPod, SecretData, SetPod};
+pub use list::{
+    Drivers, Listed, call, contacts, is_restart_pending, probe, recognise, remove_heartbeats, services, traits,
+};
+pub use namespace::{
+    Backend, Endpoint, Exited, LookupError, Mount, Namespace, Pick, RolledPod, Run, SecretData, SetPod,
+};
 
-list::drivers![hooks::HttpDriver, elasticsearch::ElasticsearchDriver, patroni::PatroniDriver];
+list::drivers![
+    hooks::HttpDriver,
+    elasticsearch::ElasticsearchDriver,
+    patroni::PatroniDriver,
+    valkey::ValkeyDriver,
+    mongodb::MongoDbDriver,
+    etcd::EtcdDriver,
+    vault::VaultDriver,
+    hooks::ExecDriver
+];

@@ -6,11 +6,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, js
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use trueup_api::{Debt, DriverSpec, printable};
-use trueup_plan::{Answer, Call};
+use trueup_plan::{Answer, Call, PodRef};
+use trueup_reconcile::json::{drop_nulls, merge};
 
 use crate::{
-    Contact, DRIVERS, Flag, Namespace, Traits,
+    Contact, ContactProbe, DRIVERS, Endpoint, Flag, Namespace, Traits,
     driver::{Driver, DriverReply},
+    template::Template,
 };
 
 /// Builds the list of drivers and the dispatch to them. Their calls are generic, so no table of functions could.
@@ -47,6 +49,7 @@ pub struct Listed {
     pub aliases: &'static [&'static str],
     pub flags: &'static [Flag],
     schema: fn(&mut SchemaGenerator) -> Schema,
+    recognise: fn(Template<'_>) -> Option<Value>,
     check_flags: fn(&Value) -> Result<(), String>,
     traits: fn(&Value) -> Result<Traits, String>,
     contacts: fn(&Value) -> Vec<Contact>,
@@ -61,6 +64,7 @@ impl Listed {
             aliases: D::ALIASES,
             flags: D::FLAGS,
             schema: Option::<D>::json_schema,
+            recognise: D::recognise,
             check_flags: |settings| Ok(read::<D>(settings)?.check_flags()?),
             traits: |settings| Ok(read::<D>(settings)?.traits()),
             contacts: |settings| read::<D>(settings).map(|driver| driver.contacts()).unwrap_or_default(),
@@ -80,20 +84,30 @@ impl Listed {
         Some(default.as_str().map_or_else(|| default.to_string(), Into::into))
     }
 
-    /// Only what was asked for. The CRD supplies the defaults.
-    pub fn spec_from(&self, given: &[(&Flag, Value)]) -> Result<DriverSpec, String> {
+    /// Whether the flags suit this driver. No required setting is ever recognised, so it needs no pod.
+    pub fn check(&self, given: &[(&Flag, Value)]) -> Result<(), String> {
         let (name, schema) = (self.name, self.inlined_schema());
         if let Some((flag, _)) = given.iter().find(|(flag, _)| !self.takes(flag)) {
             return Err(format!("--driver {name} takes no --{}", flag.name));
         }
-        let settings: Value = given.iter().map(|(flag, value)| (flag.field(), value.clone())).collect();
+        let settings = with_flags(Value::Null, given.iter().filter(|(flag, _)| !flag.refines_a_secret()));
         let is_required =
             |flag: &&Flag| schema["required"].as_array().is_some_and(|all| all.contains(&flag.field().into()));
         if let Some(flag) = self.flags.iter().filter(is_required).find(|flag| settings[flag.field()].is_null()) {
             return Err(format!("--driver {name} needs --{}", flag.name));
         }
-        (self.check_flags)(&settings)?;
-        Ok(DriverSpec::new(name, settings))
+        (self.check_flags)(&settings)
+    }
+
+    /// What was asked for, over what this pod's spec shows. The CRD supplies the defaults.
+    pub fn spec_from(&self, given: &[(&Flag, Value)], pod: &Value) -> Result<DriverSpec, String> {
+        self.check(given)?;
+        let settings = with_flags((self.recognise)(Template(pod)).unwrap_or_default(), given.iter());
+        let lacks_secret = |flag: &&Flag| flag.refines_a_secret() && settings[flag.field()]["secretName"].is_null();
+        match given.iter().map(|(flag, _)| *flag).find(lacks_secret) {
+            Some(flag) => Err(format!("--{} needs --{}", flag.name, flag.field())),
+            None => Ok(DriverSpec::new(self.name, settings)),
+        }
     }
 
     pub(crate) fn inlined_schema(&self) -> Value {
@@ -105,6 +119,13 @@ impl Listed {
         let (name, settings) = spec.only()?;
         Some((DRIVERS.iter().find(|driver| driver.name == name)?, settings))
     }
+}
+
+fn with_flags<'a>(recognised: Value, given: impl Iterator<Item = &'a (&'a Flag, Value)>) -> Value {
+    let mut settings = if recognised.is_null() { Map::new().into() } else { recognised };
+    given.for_each(|(flag, value)| merge(&mut settings[flag.field()], value.clone()));
+    drop_nulls(&mut settings);
+    settings
 }
 
 fn read<D: Driver>(settings: &Value) -> Result<D, String> {
@@ -140,6 +161,11 @@ impl JsonSchema for Drivers {
     }
 }
 
+/// The driver for the application that a pod of this spec runs.
+pub fn recognise(pod: &Value) -> Option<&'static Listed> {
+    DRIVERS.iter().find(|driver| (driver.recognise)(Template(pod)).is_some())
+}
+
 /// The traits of the spec's driver, or why the spec cannot be used.
 pub fn traits(spec: &DriverSpec) -> Result<Traits, String> {
     let (driver, settings) = Listed::named_by(spec).ok_or_else(|| format!("name one driver: {}", choices()))?;
@@ -154,6 +180,19 @@ pub fn services(spec: &DriverSpec) -> Vec<String> {
 /// Where the spec's driver calls.
 pub fn contacts(spec: &DriverSpec) -> Vec<Contact> {
     Listed::named_by(spec).map(|(driver, settings)| (driver.contacts)(settings)).unwrap_or_default()
+}
+
+/// Tries one of the spec's contacts. Hooks are told which `pod` a call is about.
+pub async fn probe(
+    spec: Option<&DriverSpec>,
+    contact: &Contact,
+    (endpoint, pod): (Endpoint, &PodRef),
+    namespace: &impl Namespace,
+) -> Result<(), String> {
+    if contact.probe != ContactProbe::Rank {
+        return contact.probe(endpoint, pod, namespace).await;
+    }
+    if let Answer::Failed(why) = call(spec, &Call::Rank, namespace).await { Err(why) } else { Ok(()) }
 }
 
 /// Whether the application says, in its pod's annotations, that it has settings which only a restart brings into effect.
@@ -184,6 +223,9 @@ pub async fn call(spec: Option<&DriverSpec>, call: &Call, namespace: &impl Names
     | Answer::Busy(text)
     | Answer::Caution(text)
     | Answer::Indispensable(text)
+    | Answer::Behind(text)
+    | Answer::Outsider(text)
+    | Answer::Held(text)
     | Answer::Refused(text)
     | Answer::Unrecovered(text) = &mut answer
     {
@@ -203,6 +245,8 @@ pub(crate) async fn ask<D: Driver>(settings: Option<&Value>, call: &Call, namesp
             driver?.drain(pod, *purpose, recorded, namespace).await
         }
         Call::Verify { pod } => driver?.verify(pod, namespace).await,
+        Call::Join { pod } => driver?.join(pod, namespace).await,
+        Call::Leave { pod } => driver?.leave(pod, namespace).await,
         Call::Undo { pod, debt, ending } => {
             let record = record(debt).ok_or("its record in the journal cannot be read")?;
             D::undo(driver.ok().as_ref(), record, pod, *ending, namespace).await
@@ -215,7 +259,13 @@ mod tests {
     use serde_json::{from_value, json};
 
     use super::*;
-    use crate::{elasticsearch::ElasticsearchDriver, hooks::HttpDriver, patroni::PatroniDriver};
+    use crate::{
+        elasticsearch::ElasticsearchDriver,
+        etcd::EtcdDriver,
+        hooks::{ExecDriver, HttpDriver},
+        patroni::PatroniDriver,
+        valkey::ValkeyDriver,
+    };
 
     /// A journal outlives the version of trueup that wrote it.
     #[test]
@@ -231,6 +281,12 @@ mod tests {
         }));
         assert_stable::<PatroniDriver>(&json!({"timeline": 3, "pgBouncer": {
             "service": "pool", "port": 5432, "credentials": login, "tls": tls, "maxHold": "30s", "routingDelay": "2s",
+        }}));
+        assert_stable::<EtcdDriver>(&json!({"term": 4}));
+        assert_stable::<ExecDriver>(&json!({"container": "db", "undo": {"command": ["revive"]}, "timeout": "30s"}));
+        assert_stable::<ValkeyDriver>(&json!({"epoch": 2, "failover": {
+            "connection": {"port": 6379, "maxLag": "1Mi", "timeout": "3s", "credentials": {"secretName": "a", "key": "b"}},
+            "group": "main", "address": ["db-0.db", "6379"], "minReplicasBefore": 0, "minReplicas": 2,
         }}));
         for mut record in [
             json!({"change": "Claim", "key": "cluster.metadata.trueup.db_es-0", "holder": "the rollout of pod db/es-0"}),

@@ -4,10 +4,11 @@ use std::{
     collections::BTreeMap,
     net::{IpAddr, SocketAddr},
     path::Path,
+    time::Duration,
 };
 
 use trueup_plan::{PodRef, SuccessorPreference};
-use trueup_reconcile::ApiError;
+use trueup_reconcile::{ApiError, split_pod_name};
 
 pub type SecretData = BTreeMap<String, Vec<u8>>;
 
@@ -46,6 +47,26 @@ pub trait Namespace: Sync {
     }
 
     fn secret(&self, name: &str) -> impl Future<Output = Result<SecretData, LookupError>> + Send;
+
+    /// Runs a command in this very pod.
+    fn exec(&self, _pod: &PodRef, _run: Run) -> impl Future<Output = Result<Exited, LookupError>> + Send {
+        async { Err(LookupError::Unusable("no command can be run from here".into())) }
+    }
+}
+
+pub struct Run {
+    /// By default the pod's first.
+    pub container: Option<String>,
+    pub command: Vec<String>,
+    pub timeout: Duration,
+    /// Only the end of a longer stream is kept.
+    pub max_output: usize,
+}
+
+pub struct Exited {
+    pub code: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +102,7 @@ pub struct RolledPod {
     pub uid: String,
     /// Its addresses while it runs, one of each family.
     pub ips: Vec<IpAddr>,
+    pub is_ready: bool,
     /// Whether it is known never to have been Ready.
     pub never_ready: bool,
     /// The mounts of all its containers.
@@ -109,6 +131,15 @@ pub struct Mount {
 }
 
 impl RolledPod {
+    pub(crate) fn reference(&self) -> PodRef {
+        let ordinal = split_pod_name(&self.name).map_or(0, |(_, ordinal)| ordinal);
+        PodRef { name: self.name.clone(), ordinal, uid: self.uid.clone() }
+    }
+
+    pub(crate) fn has_claim(&self) -> bool {
+        self.mounts.iter().any(|mount| mount.persistent)
+    }
+
     /// Whether a file at this path outlives the pod, whichever container it is in.
     pub(crate) fn persists(&self, path: &str) -> bool {
         let above = || self.mounts.iter().filter(|mount| Path::new(path).starts_with(&mount.path));

@@ -50,13 +50,8 @@ impl Login {
         timeout: Duration,
         namespace: &impl Namespace,
     ) -> Result<Self, Error> {
-        let secret = async |name: &str| namespace.secret(name).await.map_err(|error| Error::Other(error.to_string()));
-        let unusable = |name: &str, what: &str| Error::Other(format!("Secret {name} has no usable {what}"));
-        let (name, mut config) = (&credentials.secret_name, Config::new());
-        let login = secret(name).await?;
-        let user = login.get("username").and_then(|user| str::from_utf8(user).ok());
-        config.user(user.ok_or_else(|| unusable(name, "username"))?);
-        config.password(login.get("password").ok_or_else(|| unusable(name, "password"))?);
+        let (keys, mut config) = (credentials.read(namespace).await.map_err(Error::Other)?, Config::new());
+        config.user(keys.user().map_err(Error::Other)?).password(keys.password().map_err(Error::Other)?);
         config.application_name("trueup").ssl_mode(if tls.is_some() { SslMode::Require } else { SslMode::Disable });
         let trust = client_config(tls, namespace).await.map_err(Error::Other)?;
         Ok(Self { config, tls: trust, server_name: tls.and_then(|tls| tls.server_name.clone()), timeout })

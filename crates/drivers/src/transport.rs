@@ -2,10 +2,10 @@
 
 use std::{error::Error, time::Duration};
 
-use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, header::HeaderValue, redirect};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, redirect};
 use serde_json::Value;
 
-use crate::{Credentials, Endpoint, Namespace, SecretData, Tls, tls::client_config};
+use crate::{Credentials, Endpoint, Namespace, Tls, access::HttpLogin, tls::client_config};
 
 pub(crate) struct HttpRequest<'a> {
     pub method: Method,
@@ -25,7 +25,25 @@ pub(crate) struct HttpResponse {
     pub body: Vec<u8>,
 }
 
-impl HttpRequest<'_> {
+impl<'a> HttpRequest<'a> {
+    /// With no header, body or credentials.
+    pub fn new(
+        method: Method,
+        endpoint: Endpoint,
+        path: String,
+        timeout: trueup_api::Duration,
+        tls: Option<&'a Tls>,
+    ) -> Self {
+        let (headers, timeout) = (Vec::new(), timeout.0.unsigned_abs());
+        Self { method, endpoint, path, headers, body: None, max_body: 1 << 20, timeout, tls, credentials: None }
+    }
+
+    /// A body that is not JSON counts as null.
+    pub async fn json(self, namespace: &impl Namespace) -> Result<(StatusCode, Value), String> {
+        let HttpResponse { status, body } = self.send(namespace).await?;
+        Ok((status, serde_json::from_slice(&body).unwrap_or_default()))
+    }
+
     pub async fn send(self, namespace: &impl Namespace) -> Result<HttpResponse, String> {
         let mut client = Client::builder()
             .no_proxy()
@@ -60,27 +78,14 @@ impl HttpRequest<'_> {
         for (name, value) in &self.headers {
             request = request.header(*name, *value);
         }
-        if let Some(Credentials { secret_name }) = self.credentials {
-            let secret = namespace.secret(secret_name).await.map_err(|error| error.to_string())?;
-            request = authenticate(request, &secret).ok_or_else(|| {
-                format!("Secret {secret_name} has neither token, nor apiKey, nor username and password")
-            })?;
+        if let Some(credentials) = self.credentials {
+            request = match credentials.read(namespace).await?.for_http()? {
+                HttpLogin::Bearer(token) => request.bearer_auth(token),
+                HttpLogin::ApiKey(key) => request.header("Authorization", format!("ApiKey {key}")),
+                HttpLogin::Basic { user, password } => request.basic_auth(user, Some(password)),
+            };
         }
         exchange(request, self.max_body).await.map_err(|error| describe(&error, self.timeout))
-    }
-}
-
-fn authenticate(request: RequestBuilder, secret: &SecretData) -> Option<RequestBuilder> {
-    let text = |key: &str| str::from_utf8(secret.get(key)?).ok();
-    // Tokens and keys come from files that end in a newline, and can't contain one.
-    match (text("token"), text("apiKey")) {
-        (Some(token), _) => Some(request.bearer_auth(token.trim())),
-        (None, Some(key)) => {
-            let mut header = HeaderValue::try_from(format!("ApiKey {}", key.trim())).ok()?;
-            header.set_sensitive(true);
-            Some(request.header("Authorization", header))
-        }
-        (None, None) => Some(request.basic_auth(text("username")?, Some(text("password")?))),
     }
 }
 

@@ -86,6 +86,10 @@ pub enum Call {
     /// Take back one change. [`Answer::Yes`] also if its target is gone, and [`Answer::NotYet`] if the application has
     /// to recover first.
     Undo { pod: PodRef, debt: Debt, ending: Ending },
+    /// Take the next step towards making this [`Answer::Outsider`] a member. It has no say in a quorum until it serves.
+    Join { pod: PodRef },
+    /// Take this pod out of the application's members. [`Answer::Yes`] once it is none. The pod may not exist.
+    Leave { pod: PodRef },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,6 +114,13 @@ pub enum Purpose {
     Remove,
 }
 
+impl Purpose {
+    /// As hooks are told it.
+    pub fn name(self) -> &'static str {
+        if self == Self::Replace { "Replace" } else { "Remove" }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Completed,
@@ -131,6 +142,12 @@ pub enum Answer {
     Unrecovered(String),
     /// To a verification: it is not in service, but may hold the only copy of something. It never goes undrained.
     Indispensable(String),
+    /// To a verification: as [`Answer::NotYet`], with what it lacks.
+    Behind(String),
+    /// To a verification: it is not a member of the application, or not yet a full one.
+    Outsider(String),
+    /// To a verification: it waits for a person, and this is what they have to do.
+    Held(String),
     Owe(Debt),
     /// Pods of a lower rank go first, whichever set they are in. A pod that is left out has rank 0.
     Ranks(BTreeMap<String, i32>),
@@ -157,6 +174,9 @@ impl Answer {
             | Self::Failed(why)
             | Self::Unrecovered(why)
             | Self::Indispensable(why)
+            | Self::Behind(why)
+            | Self::Outsider(why)
+            | Self::Held(why)
             | Self::UnlessDrained(why)
             | Self::Refused(why) => Some(why.clone()),
             Self::Busy(holder) => Some(format!("it is the turn of {holder}")),

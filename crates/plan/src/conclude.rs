@@ -29,18 +29,20 @@ impl Planner<'_> {
         let (state, reason) = match self.waits.get(first_stalled) {
             None => (State::Ready, self.finished()),
             Some(Wait { reason, stalled: true }) => (State::Stalled, reason.clone()),
-            Some(Wait { reason: Reason::Paused, .. }) => (State::Held, Reason::Paused),
+            Some(Wait { reason, .. }) if reason.is_held() => (State::Held, reason.clone()),
             Some(Wait { reason, .. }) => (State::Progressing, reason.clone()),
         };
 
         if self.polls || matches!(reason, Reason::Autoscaled { .. }) {
-            self.wake(self.seen.now + if state == State::Stalled { POLL_WHEN_STALLED } else { POLL });
+            self.wake(
+                self.seen.now + if matches!(state, State::Stalled | State::Held) { POLL_WHEN_STALLED } else { POLL },
+            );
         }
 
         let generations: Vec<String> =
             self.seen.sets.iter().map(|set| format!("{}/{}", set.uid, set.generation)).collect();
         let generations = Some(generations.join(","));
-        let degraded = state != State::Ready && is_idle && self.journal.settled == generations;
+        let degraded = !matches!(state, State::Ready | State::Held) && is_idle && self.journal.settled == generations;
         self.journal.settled = generations.filter(|_| state == State::Ready || degraded);
 
         let misplaced = self
@@ -97,6 +99,9 @@ impl Planner<'_> {
         {
             self.stall(reason);
         }
+        if let Some(reason) = self.refused_scaling() {
+            self.stall(reason);
+        }
         self.waits.extend(waits);
     }
 
@@ -150,7 +155,7 @@ impl Planner<'_> {
         };
         let reason = reason.clone();
         let allowance = match &reason {
-            Reason::Paused | Reason::Deleting => return,
+            Reason::Paused | Reason::Held { .. } | Reason::Deleting => return,
             // A peer's turn may rightly take hours, and has its own deadline.
             Reason::PeerBusy { peer } if self.seen.peers.iter().any(|p| p.name == *peer && !p.stalled) => return,
             Reason::Soaking { soak, .. } => soak.0,

@@ -119,6 +119,11 @@ impl Planner<'_> {
             self.polls = true;
             return Ok(Reason::Starting { pod: member.name() });
         }
+        if purpose == Purpose::Remove
+            && let Some(reason) = self.dismiss(member.set, member.ordinal, Some(step))?
+        {
+            return Ok(reason);
+        }
         if purpose == Purpose::Replace
             && member.is_outdated()
             && let Some(reason) = self.mark_trial(member.set, member.ordinal)?
@@ -181,7 +186,7 @@ impl Planner<'_> {
             return Ok(false);
         }
         Ok(match self.call(Call::Verify { pod: member.reference() })? {
-            Answer::Yes | Answer::NotYet { .. } | Answer::Indispensable(_) => true,
+            Answer::Yes | Answer::NotYet { .. } | Answer::Behind(_) | Answer::Indispensable(_) => true,
             Answer::No(_) => false,
             _ => member.pod.trouble.is_none(),
         })

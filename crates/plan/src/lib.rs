@@ -24,6 +24,7 @@ mod input;
 mod limits;
 mod lingering;
 mod marks;
+mod membership;
 mod memory;
 mod nodes;
 mod opening;
@@ -50,5 +51,7 @@ pub use planner::plan;
 pub use preview::{Preview, PreviewEntry, preview};
 pub use progress::Progress;
 pub use reason::{PodTrouble, Reason, Remaining, allows_no_disruption};
-pub use snapshot::{Budget, Drains, NodeTrouble, OtherBudget, Peer, Placement, Pod, Policy, Set, Snapshot, Turn};
+pub use snapshot::{
+    Budget, Drains, Membership, NodeTrouble, OtherBudget, Peer, Placement, Pod, Policy, Set, Snapshot, Turn,
+};
 pub use successors::{SuccessorPreference, successor_preferences};

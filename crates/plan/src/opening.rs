@@ -28,7 +28,7 @@ impl<'a> Planner<'a> {
         }
         self.open_for_pods_that_are_down();
         // A whole set is scaled up before any of its pods goes.
-        let is_growing = self.seen.sets.iter().any(|set| set.replicas < self.target_replicas(set));
+        let is_growing = self.seen.sets.iter().any(|set| self.is_growing(set));
         if !is_growing && self.queue(&BTreeMap::new()).iter().any(|candidate| self.may_serve(candidate.member)) {
             self.open_for_serving_pods()?;
         }
@@ -179,6 +179,7 @@ impl<'a> Planner<'a> {
             debts: Vec::new(),
             unanswered: false,
             in_doubt_until: None,
+            held: false,
         }
     }
 }

@@ -123,6 +123,7 @@ impl<'a> Planner<'a> {
         self.prove_revisions()?;
         self.advance_steps()?;
         self.delete_pods()?;
+        self.admit_pod()?;
         self.scale()?;
         self.open_steps()?;
         self.end_lingering()?;
@@ -233,16 +234,16 @@ impl<'a> Planner<'a> {
     }
 
     pub fn wait(&mut self, reason: Reason) {
-        self.waits.push(Wait { stalled: matches!(reason, Reason::Refused { .. }), reason });
+        self.waits.push(Wait { stalled: reason.is_refusal(), reason });
     }
 
     pub fn stall(&mut self, reason: Reason) {
         self.waits.push(Wait { reason, stalled: true });
     }
 
-    /// Waits, or stalls if nothing has moved for a whole deadline. A pause has none, nor a wait that ends by itself.
+    /// Waits, or stalls if nothing has moved for a whole deadline. A hold has none, nor a wait that ends by itself.
     pub fn wait_since(&mut self, since: Timestamp, reason: Reason) {
-        let has_deadline = !matches!(reason, Reason::Paused | Reason::Refused { .. } | Reason::UndoRepeated { .. });
+        let has_deadline = !(reason.is_held() || reason.is_refusal() || matches!(reason, Reason::UndoRepeated { .. }));
         if has_deadline && self.has_passed(since + self.policy.deadline) {
             self.stall(self.overdue(reason));
         } else {

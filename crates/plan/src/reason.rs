@@ -22,6 +22,7 @@ pub enum Reason {
     Complete,
     PartitionReached { partition: u32 },
     Paused,
+    Held { pod: String, why: String },
     Deleting,
 
     // The sets must be left alone.
@@ -51,6 +52,8 @@ pub enum Reason {
     Soaking { pod: String, soak: Duration },
     Scaling { set: String, replicas: u32 },
     ScaleDownWaits { reason: Box<Reason> },
+    Joining { pod: String, why: Option<String> },
+    Leaving { pod: String, why: String },
 
     // What keeps a pod from going.
     BudgetSpent { pod: String, out: String, budget: usize },
@@ -63,6 +66,7 @@ pub enum Reason {
     Refused { pod: String, why: String },
     DrainFailed { pod: String, uid: Option<String>, why: String },
     UndoFailed { pod: String, uid: Option<String>, why: String },
+    ScalingRefused { set: String, why: String },
     RankingFailed { why: String },
     RequestFailed { why: String },
 
@@ -110,6 +114,7 @@ impl Reason {
             Self::Complete => "Complete",
             Self::PartitionReached { .. } => "PartitionReached",
             Self::Paused => "Paused",
+            Self::Held { .. } => "WaitingForPerson",
             Self::Deleting => "Deleting",
             Self::InvalidSpec { .. } => "InvalidSpec",
             Self::SetMissing { .. } | Self::NothingSelected { .. } | Self::SetTerminating { .. } => {
@@ -128,6 +133,9 @@ impl Reason {
             Self::Recovering { .. } | Self::Unrecovered { .. } | Self::Restarted { .. } => "Recovering",
             Self::Soaking { .. } => "Soaking",
             Self::Scaling { .. } => "Scaling",
+            Self::Joining { .. } => "Joining",
+            Self::Leaving { .. } => "Leaving",
+            Self::ScalingRefused { .. } => "ScalingRefused",
             Self::BudgetSpent { .. } => "BudgetSpent",
             Self::OtherSetNotWhole { .. } => "OtherSetNotWhole",
             Self::LowerOrdinalUnready { .. } => "LowerOrdinalUnready",
@@ -161,6 +169,16 @@ impl Reason {
         Explanation { reason: self.code().into(), message: self.to_string() }
     }
 
+    /// Whether it waits for a person, and so has no deadline.
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self, Self::Paused | Self::Held { .. })
+    }
+
+    /// Whether the driver has said that waiting is no use.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::ScalingRefused { .. })
+    }
+
     /// Whether only an edit can end this.
     pub(crate) fn is_misconfiguration(&self) -> bool {
         matches!(
@@ -183,6 +201,7 @@ impl fmt::Display for Reason {
                 write!(f, "partition {partition} is reached, and all are available")
             }
             Self::Paused => write!(f, "paused; to go on, run `trueup resume`, or clear spec.paused if it is set"),
+            Self::Held { pod, why } => write!(f, "pod {pod} waits for you: {why}"),
             Self::Deleting => write!(f, "the rollout is being deleted"),
 
             Self::InvalidSpec { why } => write!(f, "the spec cannot be used: {why}"),
@@ -231,6 +250,12 @@ impl fmt::Display for Reason {
             Self::Scaling { set, replicas } => write!(f, "scaling StatefulSet {set} to {replicas}"),
             Self::ScaleDownWaits { reason } => {
                 write!(f, "{reason}; the scale-down waits for this pod to prove its template, up to progressDeadline")
+            }
+            Self::Joining { pod, why: None } => write!(f, "pod {pod} is joining the application"),
+            Self::Joining { pod, why: Some(why) } => write!(f, "pod {pod} has not joined the application yet: {why}"),
+            Self::Leaving { pod, why } => write!(f, "pod {pod} has not left the application yet: {why}"),
+            Self::ScalingRefused { set, why } => {
+                write!(f, "StatefulSet {set} is not scaled, as {why}; take replicas out of the rollout")
             }
 
             Self::BudgetSpent { pod, out, budget } => {

@@ -41,6 +41,7 @@ impl<'a> Planner<'a> {
             let since = step.since + set.min_ready;
             return self.await_replacement(step, since, reason);
         }
+        self.track_hold(&mut step, false);
         // Only now: a change may be what lets the replacement rejoin.
         if let Some(reason) = self.pay_debts_of(member, &mut step)? {
             self.wait_since(step.since, reason);
@@ -51,6 +52,8 @@ impl<'a> Planner<'a> {
 
     /// A database that was told to wait for its member stops waiting at the deadline, and makes up for the loss.
     fn await_replacement(&mut self, mut step: Step, since: Timestamp, reason: Reason) -> Flow<Option<Step>> {
+        self.track_hold(&mut step, reason.is_held());
+        let since = since.max(step.since);
         if self.policy.drains == Drains::Members && self.has_passed(since + self.policy.deadline) {
             let mut paying = step.clone();
             self.pay_debts(&mut paying, Ending::Abandoned)?;
@@ -58,6 +61,13 @@ impl<'a> Planner<'a> {
         }
         self.wait_since(since, reason);
         Ok(Some(step))
+    }
+
+    /// The time that a person takes is not counted against the deadline.
+    fn track_hold(&self, step: &mut Step, is_held: bool) {
+        if std::mem::replace(&mut step.held, is_held) && !is_held {
+            step.since = self.seen.now;
+        }
     }
 
     /// In a full journal, a pod that was down gives up its step once it is replaced: it may need those that wait for
@@ -103,7 +113,7 @@ impl<'a> Planner<'a> {
             return Ok(Some(self.why_unavailable(member.set, member.ordinal)));
         }
         let objection = self.verify(member)?.objection();
-        Ok(objection.map(|why| Reason::Unverified { pod: member.name(), why }))
+        Ok(self.why_held(member).or_else(|| Some(Reason::Unverified { pod: member.name(), why: objection? })))
     }
 
     /// The pod that the debts were made for is gone, so it is its replacement that can carry a waiver.
@@ -160,7 +170,7 @@ impl<'a> Planner<'a> {
             }
             Some(pod) => match pod.trouble.clone() {
                 Some(trouble) => Reason::PodTrouble { pod: name, trouble },
-                None => Reason::Unavailable { pod: name },
+                None => self.why_held(SetMember { set, ordinal, pod }).unwrap_or(Reason::Unavailable { pod: name }),
             },
         }
     }

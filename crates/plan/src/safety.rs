@@ -78,7 +78,8 @@ impl Planner<'_> {
     fn over_budget(&self, next: SetMember<'_>) -> Option<Reason> {
         let why_out = |set: &Set, ordinal: u32| {
             let unverified = member(set, ordinal).filter(|out| self.step_of(&out.pod.name).is_none());
-            set.pods.get(&ordinal).and_then(why_stranded).or_else(|| self.why_unverified(unverified?))
+            let stranded = set.pods.get(&ordinal).and_then(why_stranded);
+            stranded.or_else(|| self.why_held(unverified?)).or_else(|| self.why_unverified(unverified?))
         };
         for set in self.seen.sets.iter().filter(|set| set.name != next.set.name) {
             if let Some(&out) = self.out_of_service(set, next).first() {

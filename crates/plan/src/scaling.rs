@@ -3,7 +3,7 @@
 use trueup_api::{Cause, Phase};
 
 use crate::{
-    Action, Answer, Call, Drains, Purpose, Reason, Set,
+    Action, Answer, Call, Drains, Membership, Purpose, Reason, Set,
     opening::gate_objection,
     planner::{Flow, Planner, SetMember, member, members},
 };
@@ -11,7 +11,11 @@ use crate::{
 impl Planner<'_> {
     /// The count that the set should end with, if that is our business. A surge pod is, whatever the spec now says.
     pub fn wanted_replicas(&self, set: &Set) -> Option<u32> {
-        self.policy.replicas.get(&set.name).or(self.journal.surged.get(&set.name)).copied()
+        let owned = self.policy.replicas.get(&set.name);
+        owned
+            .filter(|_| !matches!(self.policy.membership, Membership::Fixed(_)))
+            .or(self.journal.surged.get(&set.name))
+            .copied()
     }
 
     pub fn may_surge(&self, set: &Set) -> bool {
@@ -32,6 +36,11 @@ impl Planner<'_> {
     pub fn target_replicas(&self, set: &Set) -> u32 {
         let Some(replicas) = self.wanted_replicas(set) else { return set.replicas };
         replicas + u32::from(self.may_surge(set) && self.wants_surge(set, replicas))
+    }
+
+    /// Whether pods are about to be added.
+    pub fn is_growing(&self, set: &Set) -> bool {
+        set.replicas < self.target_replicas(set).min(self.room(set))
     }
 
     /// The extra pod comes when a serving pod is to be replaced, and stays until the last replacement is in service.
@@ -63,9 +72,16 @@ impl Planner<'_> {
             self.wait(reason);
             target -= 1;
         }
-        let mut replicas = set.replicas.max(target);
+        let mut replicas = set.replicas.max(target.min(self.room(set)));
         while replicas > target && !self.policy.paused && self.can_drop(set, set.lowest(replicas).end - 1) {
             replicas -= 1;
+        }
+        if replicas < set.replicas && self.manages_members(set) {
+            replicas = set.replicas - 1;
+            if let Some(reason) = self.dismiss(set, set.lowest(replicas).end, None)? {
+                self.wait(reason);
+                return Ok(());
+            }
         }
         // A pod that had never run may have come up while the driver took its time.
         if replicas < set.replicas && self.seen.aged {

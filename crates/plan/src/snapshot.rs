@@ -91,6 +91,7 @@ pub struct Policy {
     /// Whether the driver can tell if a pod is in service.
     pub verifies: bool,
     pub drains: Drains,
+    pub membership: Membership,
     /// What the driver counts its progress in, in the singular, if that is known.
     pub unit: Option<&'static str>,
 }
@@ -103,6 +104,17 @@ pub enum Drains {
     Served,
     /// Those too that have joined the application, as it hands them data whether or not they are Ready.
     Members,
+}
+
+/// How pods become members of the application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Membership {
+    /// They come and go by themselves.
+    Implicit,
+    /// The application keeps a list, which the driver changes where the count is ours.
+    Managed,
+    /// The application keeps a list, and this is why the driver cannot change it.
+    Fixed(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -39,8 +39,13 @@ impl Planner<'_> {
         if matches!(answer, Answer::Failed(_)) {
             step.unanswered = step.debts.iter().any(|debt| debt.undo.is_owed());
         } else if std::mem::take(&mut step.unanswered) {
-            step.in_doubt_until = Some(self.seen.now + BACKLOG.min(self.policy.deadline));
+            self.doubt(step);
         }
+    }
+
+    /// Keeps the step open for as long as a call that has failed may still take effect.
+    pub fn doubt(&self, step: &mut Step) {
+        step.in_doubt_until = Some(self.seen.now + BACKLOG.min(self.policy.deadline));
     }
 
     /// Whether an undo that was made in this pass may have come before a call that had failed.

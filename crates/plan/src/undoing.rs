@@ -30,7 +30,7 @@ impl<'a> Planner<'a> {
             self.journal.left_drained.insert(step.pod.clone(), step.uid.clone());
         }
         step.debts.retain(|debt| debt.undo.is_owed());
-        if step.debts.is_empty() {
+        if step.debts.is_empty() && step.in_doubt_until.is_none() {
             return Ok(self.after_undo(step));
         }
         self.wait(Reason::Undoing { pod: step.pod.clone() });
@@ -76,6 +76,7 @@ impl<'a> Planner<'a> {
     /// A replacement that is not to go after all has still to get back in service, and its revision to soak.
     /// So has the next one, if it is lost meanwhile.
     fn after_undo(&mut self, step: Step) -> Option<Step> {
+        self.doubt_membership(&step);
         let set = self.set(&step.set).filter(|_| !self.seen.deleting)?;
         let is_updated_again =
             step.has_cause(Cause::Outdated) && self.member_of(&step).is_none_or(|member| set.is_updated(member.pod));
@@ -87,7 +88,7 @@ impl<'a> Planner<'a> {
     pub fn pay_debts(&mut self, step: &mut Step, ending: Ending) -> Flow<Option<Reason>> {
         let owed = step.debts.clone();
         let failure = self.pay_once(step, ending)?;
-        if owed.is_empty() || !self.keeps_doubt(step) {
+        if (owed.is_empty() && step.in_doubt_until.is_none()) || !self.keeps_doubt(step) {
             return Ok(failure);
         }
         step.debts = owed;

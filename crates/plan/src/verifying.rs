@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use trueup_api::{Ordinals, Phase, Standing, Step};
 
 use crate::{
-    Answer, Call, Drains, Reason, Set,
+    Answer, Call, Drains, Membership, Reason, Set,
     limits::{MAX_SILENT, MAX_STEPS},
     planner::{Flow, Planner, SetMember, member, members},
 };
@@ -68,13 +68,15 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Those that would otherwise go as pods that are down, at no cost to the budget.
+    /// Those that would otherwise go as pods that are down, at no cost to the budget. Where the application lists its
+    /// members, also those that may be waiting to be admitted, or for a person.
     fn verify_unready_pods(&mut self) -> Flow<()> {
         let is_due = |member: &SetMember<'_>| {
             let is_extra = self.wanted_replicas(member.set).is_some_and(|replicas| member.index() >= replicas);
             let is_ours = self.has_begun_to_drain(*member) && self.is_verified(*member) && !member.pod.is_broken();
             let may_go = is_extra || !(member.pod.is_on_lost_node() || self.motives(*member).is_empty());
-            !member.pod.is_ready() && member.pod.started && !is_ours && may_go
+            let may_wait = self.policy.membership != Membership::Implicit && !member.pod.is_on_lost_node();
+            !member.pod.is_ready() && member.pod.started && !is_ours && (may_go || may_wait)
         };
         let mut due: Vec<SetMember<'a>> = self.members().filter(is_due).collect();
         // With no step to open, only those that have one matter.
@@ -117,7 +119,7 @@ impl<'a> Planner<'a> {
     pub fn may_serve(&self, member: SetMember<'_>) -> bool {
         member.pod.is_ready()
             || match self.verification(member) {
-                Some(Answer::Yes | Answer::NotYet { .. }) => true,
+                Some(Answer::Yes | Answer::NotYet { .. } | Answer::Behind(_)) => true,
                 // A database's member that stays up is not written off for one missing answer.
                 Some(Answer::Failed(_)) => {
                     self.policy.drains == Drains::Members && member.pod.trouble.is_none() && !member.pod.waived
@@ -152,7 +154,12 @@ impl<'a> Planner<'a> {
         let objection = self.verification(member).and_then(Answer::objection);
         let unasked = (!self.is_verified(member)).then(|| "the driver has yet to be asked".into());
         let why = objection.or(unasked).filter(|_| member.pod.is_available(self.seen.now))?;
-        Some(Reason::Unverified { pod: member.name(), why })
+        self.why_held(member).or(Some(Reason::Unverified { pod: member.name(), why }))
+    }
+
+    pub fn why_held(&self, member: SetMember<'_>) -> Option<Reason> {
+        let Some(Answer::Held(why)) = self.verification(member) else { return None };
+        Some(Reason::Held { pod: member.name(), why: why.clone() })
     }
 }
 

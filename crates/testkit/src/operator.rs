@@ -22,7 +22,7 @@ pub struct Operator<'a> {
 }
 
 impl Sandbox {
-    /// Applies every controller's CRDs and waits until they are served. Tests may call this at the same time.
+    /// Applies every controller's CRDs and policies, and waits until they are served. Tests may call this at the same time.
     pub async fn install_crds(&self) {
         static INSTALLED: OnceCell<()> = OnceCell::const_new();
         let install = async || {
@@ -31,6 +31,7 @@ impl Sandbox {
             poll(async || lock.try_lock().ok()).await.expect("another test never finished installing the CRDs");
             let crds = crate::Command::new(&self.built, "crds --controllers all").await.exits(0).stdout;
             let applied = self.kubectl("apply --server-side --force-conflicts -o name -f -").stdin(crds).await;
+            self.install_policies().await;
             for crd in applied.stdout.lines().filter(|name| name.starts_with("customresourcedefinition")) {
                 self.until(crd, |crd| crd.condition("Established")["status"] == "True").await;
                 self.api.collection(crd.rsplit('/').next().unwrap_or(crd)).await;

@@ -1,13 +1,30 @@
-//! Refuses the edits of an adopted set after which Kubernetes would take its pods with no drain.
+//! Keeps an adopted set adopted, whatever its chart or manifest says.
+//!
+//! Fields are given to their managers before admission, so a chart goes on owning a strategy that a policy rewrites, and
+//! meets no conflict. The validating policies refuse what cannot be rewritten, or all of it where the server has no
+//! mutating ones.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{AdmissionPolicy, policy, rule};
-use crate::names::{ADOPTED, MANAGER};
+use super::{AdmissionPolicy, mutating, rule, validating};
+use crate::names::{ADOPTED, EARLIER_STRATEGY, MANAGER};
 
 /// An update that drops `replicas`, or makes it null, resets it to 1. By the time of admission the default has been
 /// filled in, and nothing tells it from a 1 that is meant. That has to come as a scale.
 const KEEPS_ITS_PODS: &str = "oldObject.spec.replicas <= 1 || object.spec.replicas != 1";
+const IS_ON_DELETE: &str = "object.spec.updateStrategy.type == 'OnDelete'";
+const WAS_ON_DELETE: &str = "oldObject.spec.updateStrategy.type == 'OnDelete'";
+/// Rewriting a partition away would update the very pods that it is there to keep.
+const HAS_NO_PARTITION: &str = "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0";
+
+/// Whether the StatefulRollout in `params` claims the set.
+const IS_CLAIMED: &str = "!has(params.metadata.deletionTimestamp) && (has(params.spec.selector) ? \
+    params.spec.selector.?matchLabels.orValue({}).all(key, \
+        object.metadata.?labels[?key] == optional.of(params.spec.selector.matchLabels[key])) && \
+    params.spec.selector.?matchExpressions.orValue([]).all(it, (it.operator in ['In', 'Exists']) == \
+        (object.metadata.?labels[?it.key].hasValue() && \
+            (it.operator in ['Exists', 'DoesNotExist'] || object.metadata.labels[it.key] in it.values))) : \
+    object.metadata.name in params.spec.?statefulSets.orValue([]))";
 
 const ON_A_RESET: &str = "'this would take StatefulSet ' + object.metadata.name + ' from ' + \
     string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out or empty. \
@@ -15,25 +32,115 @@ const ON_A_RESET: &str = "'this would take StatefulSet ' + object.metadata.name 
     --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that \
     to drain the others'";
 
-const ON_ANOTHER_STRATEGY: &str = "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and \
-    Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete. To give it back to \
-    Kubernetes, first run: trueup release -n ' + object.metadata.namespace + ' sts/' + object.metadata.name";
+const ON_A_PARTITION: &str = "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its \
+    StatefulRollout. Set spec.partition there, and take it out of updateStrategy'";
 
+const ON_ANOTHER_STRATEGY: &str = "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and \
+    Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete, which in most charts \
+    is the value updateStrategy.type=OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + \
+    request.namespace + ";
+
+/// What a set's status says until the operator has finished with its latest generation.
+pub const UNFINISHED: &str = "trueup has yet to finish this change, and `trueup status` says why. If trueup no longer \
+    rolls this set, nothing will update its pods until you run `trueup release`";
+
+/// `trueup release` has checked that no old pod is left. This guards against mistakes, so its name is proof enough.
+fn is_by_trueup() -> String {
+    format!("request.options.?fieldManager.orValue('') == '{MANAGER}'")
+}
+
+fn labelled(resource: &str, operations: &[&str]) -> Value {
+    // It selects by the old labels too.
+    json!({"resourceRules": rule("apps", resource, operations), "objectSelector": {"matchLabels": {ADOPTED: "true"}}})
+}
+
+fn conditions(all: &[(&str, &str)]) -> Value {
+    all.iter().map(|(name, expression)| json!({"name": name, "expression": expression})).collect()
+}
+
+/// Refuses the edits after which Kubernetes would take an adopted set's pods with no drain.
 pub fn adopted_set_policy() -> AdmissionPolicy {
-    // `trueup release` has checked that no old pod is left. This guards against mistakes, so its name is proof enough.
-    let stays_on_delete = format!(
-        "object.spec.updateStrategy.type == 'OnDelete' || request.options.?fieldManager.orValue('') == '{MANAGER}'"
-    );
+    let unless_ours = |check: &str| format!("{check} || {}", is_by_trueup());
+    let on_another_strategy = format!("{ON_ANOTHER_STRATEGY}' sts/' + object.metadata.name");
     let spec = json!({
-        "matchConstraints": {
-            "resourceRules": rule("apps", "statefulsets", &["UPDATE"]),
-            "objectSelector": {"matchLabels": {ADOPTED: "true"}},
-        },
-        "matchConditions": [{"name": "on-delete", "expression": "oldObject.spec.updateStrategy.type == 'OnDelete'"}],
+        "matchConstraints": labelled("statefulsets", &["UPDATE"]),
+        "matchConditions": conditions(&[("on-delete", WAS_ON_DELETE)]),
         "validations": [
             {"expression": KEEPS_ITS_PODS, "messageExpression": ON_A_RESET},
-            {"expression": stays_on_delete, "messageExpression": ON_ANOTHER_STRATEGY},
+            {"expression": unless_ours(HAS_NO_PARTITION), "messageExpression": ON_A_PARTITION},
+            {"expression": unless_ours(IS_ON_DELETE), "messageExpression": on_another_strategy},
         ],
     });
-    policy("adopted-sets", &spec)
+    validating("adopted-sets", &spec)
+}
+
+/// The policies by which a chart needs no edit. `mutating_api` is the server's version of MutatingAdmissionPolicy.
+pub fn chart_policies(mutating_api: Option<&str>) -> Vec<AdmissionPolicy> {
+    let on_another_strategy = format!("{ON_ANOTHER_STRATEGY}' sro/' + params.metadata.name");
+    let refusal = of_claimed_sets(json!({"validations": [
+        {"expression": HAS_NO_PARTITION, "messageExpression": ON_A_PARTITION},
+        {"expression": IS_ON_DELETE, "messageExpression": on_another_strategy},
+    ]}));
+    let rewrites = |version| {
+        let claimed = of_claimed_sets(json!({"mutations": adoption()}));
+        [("claimed-sets", claimed), ("adopted-sets", kept_strategy()), ("set-progress", progress())]
+            .map(|(name, spec)| mutating(version, name, spec))
+    };
+    [validating("claimed-sets", &refusal)].into_iter().chain(mutating_api.into_iter().flat_map(rewrites)).collect()
+}
+
+/// A set that is made anew has no label yet, so this goes by the rollouts in its namespace. It fails open, or a cluster
+/// that had lost the CRD could create no StatefulSet at all.
+fn of_claimed_sets(mut spec: Value) -> Value {
+    spec["failurePolicy"] = "Ignore".into();
+    spec["paramKind"] = json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout"});
+    spec["matchConstraints"] = json!({"resourceRules": rule("apps", "statefulsets", &["CREATE"])});
+    spec["matchConditions"] = conditions(&[("claimed", IS_CLAIMED)]);
+    spec
+}
+
+/// A set that has the label and another strategy is left as it is, until it is adopted.
+fn kept_strategy() -> Value {
+    let is_adopted = format!("{WAS_ON_DELETE} || oldObject.metadata.?labels[?'{ADOPTED}'] != optional.of('true')");
+    json!({
+        "failurePolicy": "Fail",
+        "matchConstraints": labelled("statefulsets", &["UPDATE"]),
+        "matchConditions": conditions(&[("not-a-release", &format!("!({})", is_by_trueup())), ("adopted", &is_adopted)]),
+        "mutations": adoption(),
+    })
+}
+
+/// `kubectl replace` drops the label and the annotation, so they are put back too.
+fn adoption() -> Value {
+    let stated = "'{\"type\":\"' + object.spec.updateStrategy.type + '\"}'";
+    let recorded = |object: &str| format!("{object}.metadata.?annotations[?'{EARLIER_STRATEGY}']");
+    let (new, old) = (recorded("object"), recorded("oldObject"));
+    let earlier = format!("{new}.orValue(oldObject == null ? {stated} : {old}.orValue({stated}))");
+    let marks = format!(
+        "Object{{metadata: Object.metadata{{labels: {{'{ADOPTED}': 'true'}}, annotations: {{'{EARLIER_STRATEGY}': {earlier}}}}}}}"
+    );
+    let strategy = format!(
+        "{HAS_NO_PARTITION} ? [JSONPatch{{op: 'add', path: '/spec/updateStrategy', value: {{'type': 'OnDelete'}}}}] : []"
+    );
+    json!([
+        {"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": marks}},
+        {"patchType": "JSONPatch", "jsonPatch": {"expression": strategy}},
+    ])
+}
+
+/// To Helm and Flux an OnDelete set is always done, unless its conditions say otherwise. So each new generation begins
+/// as Reconciling, and the set's controller, which would drop them, keeps what the operator has written since.
+fn progress() -> Value {
+    let generation = |object: &str| format!("{object}.status.?observedGeneration.orValue(0)");
+    let unfinished = json!([{"type": "Reconciling", "status": "True", "reason": "Rolling", "message": UNFINISHED}]);
+    let kept = "oldObject.status.?conditions.orValue([]).filter(it, it.type in ['Reconciling', 'Stalled']).map(it, \
+        {'type': it.type, 'status': it.status, 'reason': it.?reason.orValue(''), 'message': it.?message.orValue('')})";
+    let value = format!("{} != {} ? dyn({unfinished}) : dyn({kept})", generation("object"), generation("oldObject"));
+    let patch = format!("[JSONPatch{{op: 'add', path: '/status/conditions', value: {value}}}]");
+    json!({
+        "failurePolicy": "Ignore",
+        "matchConstraints": labelled("statefulsets/status", &["UPDATE"]),
+        "matchConditions": conditions(&[("not-the-operator", &format!("!({})", is_by_trueup())), ("on-delete", WAS_ON_DELETE)]),
+        "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}],
+    })
 }

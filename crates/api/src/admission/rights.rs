@@ -3,7 +3,7 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
 use serde_json::{Value, json};
 
-use super::{AdmissionPolicy, policy, rule};
+use super::{AdmissionPolicy, rule, validating};
 
 /// An expression can afford two questions to the authorizer and a policy 28, so there is no loop over names.
 const MAX_NAMES: usize = 8;
@@ -33,7 +33,33 @@ pub fn rollout_policy(crd: &Crd) -> AdmissionPolicy {
     };
     // Each of these decides which pod is sent the Secret.
     let when = changes(&["spec.driver", "spec.statefulSets", "spec.selector"]);
-    requiring(crd, &[sets, secrets(when, named_secrets(crd), "the driver sends it to a pod")])
+    let commands = commands(format!("object.?spec.?driver.?exec.hasValue() && ({when})"));
+    requiring(crd, &[sets, secrets(when, named_secrets(crd), "the driver sends it to a pod"), commands])
+}
+
+/// The operator runs the command that a journal records for an undo, so to write one there is to run it.
+pub fn journal_policy() -> AdmissionPolicy {
+    let recorded = |object: &str| {
+        format!(
+            "{object}.?status.?journal.?steps.orValue([]).filter(step, step.?debts.orValue([]).exists(it, it.driver == 'exec'))\
+             .map(step, [dyn(step.uid), dyn(step.debts)])"
+        )
+    };
+    let is_new = format!("{}.exists(it, !(it in {}))", recorded("object"), recorded("oldObject"));
+    let resources = [
+        ("trueup.dev", "statefulrollouts"),
+        ("trueup.dev", "postgresclusters"),
+        ("zalando.org", "elasticsearchdatasets"),
+    ];
+    let rules = resources.map(|(group, plural)| rule(group, &format!("{plural}/status"), &["UPDATE"])[0].take());
+    let mut spec = checking(&rules.into(), &[commands("true".into())]);
+    spec["matchConditions"] = json!([{"name": "records-a-command", "expression": is_new}]);
+    validating("journals", &spec)
+}
+
+fn commands(when: String) -> Need {
+    let why = "the exec driver runs commands in pods";
+    Need { verb: "create", group: "", resource: "pods/exec", when, names: ALL.into(), why }
 }
 
 pub fn postgres_policy(crd: &Crd) -> AdmissionPolicy {
@@ -101,24 +127,32 @@ fn named_secrets(crd: &Crd) -> String {
 
 fn requiring(crd: &Crd, needs: &[Need]) -> AdmissionPolicy {
     let plural = &crd.spec.names.plural;
-    let spec = json!({
-        "matchConstraints": {"resourceRules": rule(&crd.spec.group, plural, &["CREATE", "UPDATE"])},
+    validating(plural, &checking(&rule(&crd.spec.group, plural, &["CREATE", "UPDATE"]), needs))
+}
+
+fn checking(rules: &Value, needs: &[Need]) -> Value {
+    json!({
+        "matchConstraints": {"resourceRules": rules},
         "variables": needs.iter().flat_map(Need::variables).collect::<Vec<_>>(),
         "validations": needs.iter().flat_map(Need::validations).collect::<Vec<_>>(),
-    });
-    policy(plural, &spec)
+    })
 }
 
 impl Need {
     fn is_allowed(&self, name: &str) -> String {
         let Self { verb, group, resource, .. } = self;
+        let resource = resource.replace('/', "').subresource('");
         let kind = format!("authorizer.group('{group}').resource('{resource}')");
         format!("{kind}.namespace(request.namespace){name}.check('{verb}').allowed()")
     }
 
+    fn variable(&self) -> String {
+        self.resource.replace('/', "_")
+    }
+
     /// The names that are left to check, which is none for an author who has the right to all.
     fn variables(&self) -> [Value; 2] {
-        let Self { resource, when, names, .. } = self;
+        let (Self { when, names, .. }, resource) = (self, self.variable());
         let (named, may_all) = (format!("variables.named_{resource}"), self.is_allowed(""));
         [
             json!({"name": format!("named_{resource}"), "expression": format!("({when}) ? dyn({names}) : dyn([])")}),
@@ -129,7 +163,7 @@ impl Need {
     fn validations(&self) -> Vec<Value> {
         let Self { verb, resource, why, .. } = self;
         // A message cannot use a variable that asks the authorizer.
-        let (left, named) = (format!("variables.{resource}"), format!("variables.named_{resource}"));
+        let (left, named) = (format!("variables.{}", self.variable()), format!("variables.named_{}", self.variable()));
         let most = if self.names == ALL { 0 } else { MAX_NAMES };
         let mut validations = vec![json!({
             "expression": format!("size({left}) <= {most} && !('' in {left})"),

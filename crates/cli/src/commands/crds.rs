@@ -21,7 +21,11 @@ pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
         objects.extend(others.iter().cloned().chain(policy(&crd)));
     };
     if controllers.include(ControllerName::Rollout) {
-        add(rollout_crd::<trueup_drivers::Drivers>(), admission::rollout_policy, &admission::adopted_set_policy());
+        add(
+            rollout_crd::<trueup_drivers::Drivers>(),
+            admission::rollout_policy,
+            &[admission::adopted_set_policy(), admission::journal_policy()].concat(),
+        );
     }
     if controllers.include(ControllerName::Postgres) {
         add(postgres_crd(), admission::postgres_policy, &[]);
@@ -32,6 +36,5 @@ pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
     if controllers.include(ControllerName::Registry) {
         add(registry_crd(), admission::registry_policy, &[]);
     }
-    let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
-    output::text(&documents?.join("---\n"))
+    output::documents(&objects)
 }

@@ -7,6 +7,8 @@ mod crds;
 mod operator;
 mod pause_resume;
 mod plan;
+mod policies;
+mod pre_delete;
 mod release;
 mod retry;
 mod status;
@@ -16,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Subcommand;
 
-use crate::{controllers::Controllers, query::Query, target::TargetArgs};
+use crate::{connection::Connection, controllers::Controllers, query::Query, target::TargetArgs};
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -37,7 +39,7 @@ pub enum Command {
     Audit(audit::AuditArgs),
     /// Show which pods would go, in what order, why, and what blocks
     Plan(plan::PlanArgs),
-    /// Set a StatefulSet to OnDelete and create its StatefulRollout; no pod restarts
+    /// Set a StatefulSet to OnDelete and create its StatefulRollout, with a driver for its application; no pod restarts
     Adopt(Box<adopt::AdoptArgs>),
     /// Remove no more pods, and undo a drain that is under way
     Pause(TargetArgs),
@@ -50,6 +52,11 @@ pub enum Command {
     Release(release::ReleaseArgs),
     /// Print the CustomResourceDefinitions and their admission policies
     Crds(Controllers),
+    /// Print the admission policies by which an adopted set's chart needs no edit, as far as the server can take them
+    Policies(policies::PoliciesArgs),
+    /// Fail while any StatefulRollout is left
+    #[command(hide = true)]
+    PreDelete(Connection),
     /// Run the operator
     Operator(Box<operator::OperatorArgs>),
     /// Print the script that makes a shell complete trueup's commands and flags
@@ -71,6 +78,8 @@ impl Command {
             Self::Retry(target) => retry::run(target).await,
             Self::Release(args) => Box::pin(args.run()).await.map(done),
             Self::Crds(controllers) => crds::run(&controllers).map(done),
+            Self::Policies(args) => args.run().await.map(done),
+            Self::PreDelete(connection) => pre_delete::run(connection).await.map(done),
             Self::Operator(args) => args.run().await,
             Self::Completions(args) => completions::print_script(&args, describe()),
         }

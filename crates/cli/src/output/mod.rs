@@ -72,6 +72,12 @@ pub fn text(text: &str) -> anyhow::Result<()> {
     result(|out| out.write_all(text.as_bytes()))
 }
 
+/// Prints objects as a stream of YAML documents.
+pub fn documents(objects: &[serde_json::Value]) -> anyhow::Result<()> {
+    let documents: Result<Vec<String>, _> = objects.iter().map(serde_saphyr::to_string).collect();
+    text(&documents?.join("---\n"))
+}
+
 /// Writes a line to standard error, if anybody is there.
 pub fn remark(line: &str) {
     let _ = writeln!(io::stderr(), "{}", wrapped(&advice(line), terminal_width(&io::stderr())));

@@ -1,5 +1,6 @@
 //! What `adopt` refuses, and what becomes of an adopted set when its manifest is applied again.
 
+mod charts;
 mod counts;
 mod refusals;
 

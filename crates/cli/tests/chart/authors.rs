@@ -77,6 +77,39 @@ async fn a_rollout_rolls_only_its_authors_sets_and_sends_only_their_secrets() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn commands_are_taken_only_from_one_who_could_run_them() {
+    let author = Author::new().await;
+    author.grant("sets", "patch", "statefulsets.apps", "").await;
+    author.sandbox.kubectl("create role status --verb get,patch --resource statefulrollouts/status").await;
+    author.sandbox.kubectl("create rolebinding status --role status --user author").await;
+    author.sandbox.until_allowed("author", "patch statefulrollouts --subresource status").await;
+    let spec = |set: &str, soak: &str| json!({"statefulSets": [set], "soak": soak, "driver": {"exec": {"gate": {"command": ["id"]}}}});
+    let rollout = async |spec: Value| author.applies("StatefulRollout", spec).await;
+    rollout(spec("db", "1s")).await.exits(1).says("right to create all pods/exec");
+
+    // What another has written stays usable, and cannot be aimed at other pods.
+    author.sandbox.apply(manifest("StatefulRollout", &spec("db", "1s"))).await;
+    rollout(spec("db", "2s")).await.exits(0);
+    rollout(spec("bank", "2s")).await.exits(1).says("pods/exec");
+
+    let step = json!({
+        "set": "bank", "ordinal": 0, "pod": "bank-0", "uid": "1", "motives": [], "standing": "Serving", "phase": "Undoing",
+        "since": "2026-01-01T00:00:00Z", "debts": [{"driver": "exec", "undo": "Always", "record": {"undo": {"command": ["id"]}}}],
+    });
+    let journal = json!({"status": {"journal": {"steps": [step]}}}).to_string();
+    let record =
+        || author.sandbox.kubectl("patch sro/db --as author --subresource status --type merge -p").arg(&journal);
+    record().may_fail().await.exits(1).says("pods/exec");
+
+    author.sandbox.kubectl("create role exec --verb create --resource pods/exec").await;
+    author.sandbox.kubectl("create rolebinding exec --role exec --user author").await;
+    author.sandbox.until_allowed("author", "create pods --subresource exec").await;
+    rollout(spec("bank", "2s")).await.exits(0);
+    record().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_database_or_a_registry_uses_only_what_its_author_may() {
     let author = Author::new().await;
     let postgres = async |secret: &str| {

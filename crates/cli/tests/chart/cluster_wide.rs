@@ -66,7 +66,7 @@ impl Cluster<'_> {
 
     async fn no_crd_goes_with_its_controller_or_the_release(&self) {
         self.helm("upgrade trueup", &["rollout"]).await;
-        let uninstall = self.sandbox.helm(&format!("uninstall trueup --kube-context second -n {HOME}"));
+        let uninstall = self.sandbox.helm(&format!("uninstall trueup --no-hooks --kube-context second -n {HOME}"));
         uninstall.env("KUBECONFIG", self.server.kubeconfig()).await;
         self.assert_crds_are_those_of("all").await;
         let left = self.server.kubectl("get deploy,clusterrole,role -A -l app.kubernetes.io/name=trueup -o name").await;

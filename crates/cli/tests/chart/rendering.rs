@@ -43,7 +43,7 @@ fn rules<'a>(role: &'a Value, resource: &str) -> Vec<&'a Value> {
 async fn wider_rights_come_only_when_asked_for() {
     let sandbox = Sandbox::new(TRUEUP).await;
     let plain = render(&sandbox, json!({})).await;
-    for resource in ["secrets", "nodes", "configmaps", "postgresclusters"] {
+    for resource in ["secrets", "nodes", "configmaps", "postgresclusters", "pods/exec"] {
         assert_eq!(rules(of_kind(&plain, "ClusterRole"), resource), [&Value::Null; 0], "{resource}");
     }
 

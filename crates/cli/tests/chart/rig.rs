@@ -108,7 +108,7 @@ impl Drop for Release<'_> {
     fn drop(&mut self) {
         // The sandbox prints this if the test has failed.
         self.served.write("operator.log", self.run("kubectl", "logs -l app.kubernetes.io/name=trueup --tail 50"));
-        self.run("helm", "uninstall trueup");
+        self.run("helm", "uninstall trueup --no-hooks");
     }
 }
 

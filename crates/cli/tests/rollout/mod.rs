@@ -4,6 +4,7 @@
 
 mod commands;
 mod drains;
+mod exec;
 mod fleet;
 mod healing;
 mod helm;

@@ -49,9 +49,12 @@ impl Driver for ElasticsearchDriver {
         Flag::PORT,
         Flag::SERVICE,
         Flag::CREDENTIALS,
+        Flag::USERNAME,
         Flag::TLS,
+        Flag::SERVER_NAME,
         Flag {
             name: "mode",
+            setting: None,
             help: "How an Elasticsearch node is made ready to go",
             value: FlagValue::OneOf("MODE", &["Auto", "Migrate", "Restart"]),
         },

@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeMap};
 use futures::future::{join_all, try_join_all};
 use serde::Deserialize;
 use serde_json::Value;
-use trueup_plan::{PodRef, SuccessorPreference};
+use trueup_plan::SuccessorPreference;
 
 use super::{PatroniDriver, rest::Rest};
 use crate::{Namespace, RolledPod};
@@ -169,18 +169,13 @@ impl<'a, N: Namespace> Members<'a, N> {
     }
 }
 
-pub(super) fn has_claim(member: &RolledPod) -> bool {
-    member.mounts.iter().any(|mount| mount.persistent)
-}
-
 pub(super) async fn read<'a, N: Namespace>(
     spec: &'a PatroniDriver,
     namespace: &'a N,
 ) -> Result<(PatroniCluster, Members<'a, N>), String> {
     let ask = async |member: RolledPod| {
-        let has_claim = has_claim(&member);
-        let RolledPod { name, uid, preference, .. } = member;
-        let endpoint = namespace.pod(&PodRef { name: name.clone(), uid, ordinal: 0 }, spec.port).await;
+        let (has_claim, endpoint) = (member.has_claim(), namespace.pod(&member.reference(), spec.port).await);
+        let RolledPod { name, preference, .. } = member;
         let rest = endpoint.map(|endpoint| Rest { spec, namespace, endpoint }).map_err(|error| error.to_string());
         let status = match &rest {
             Ok(rest) => rest.get::<Status>("/patroni").await,

@@ -20,7 +20,7 @@ use trueup_api::{Bytes, Undo, postgres::Published};
 use trueup_plan::{Answer, Ending, PodRef, Purpose};
 
 use self::{
-    cluster::{Members, PatroniCluster, Status, has_claim},
+    cluster::{Members, PatroniCluster, Status},
     decide::WayOut,
     hold::{Held, Poolers},
     rest::{ORDER_TIMEOUT, Rest},
@@ -52,7 +52,9 @@ impl Driver for PatroniDriver {
     const FLAGS: &[Flag] = &[
         Flag::PORT,
         Flag::CREDENTIALS,
+        Flag::USERNAME,
         Flag::TLS,
+        Flag::SERVER_NAME,
         Flag::new(
             "max-lag",
             "SIZE",
@@ -116,7 +118,7 @@ impl Driver for PatroniDriver {
     }
 
     async fn verify(&self, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {
-        let has_no_claim = |member: &RolledPod| member.name == pod.name && !has_claim(member);
+        let has_no_claim = |member: &RolledPod| member.name == pod.name && !member.has_claim();
         match cluster::read(self, namespace).await {
             Ok((cluster, _)) => Ok(cluster.verify(&pod.name, self.max_lag)),
             Err(why) if namespace.members().iter().any(has_no_claim) => {

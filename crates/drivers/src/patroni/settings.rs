@@ -8,15 +8,12 @@ use trueup_api::{
     postgres::{DEFAULT_MAX_LAG, PATRONI_PORT},
 };
 
-use crate::{Credentials, Tls};
+use crate::{Credentials, Tls, driver::TIMEOUT_RULE};
 
 /// PostgreSQL under Patroni: replicas first, then one switchover.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
-#[schemars(extend("x-kubernetes-validations" = [{
-    "rule": "duration(self.timeout) >= duration('100ms') && duration(self.timeout) <= duration('1m')",
-    "message": "timeout must be from 100ms to 1m",
-}]))]
+#[schemars(extend("x-kubernetes-validations" = [TIMEOUT_RULE]))]
 pub struct PatroniDriver {
     /// The port of Patroni's REST API on each pod.
     #[schemars(range(min = 1))]

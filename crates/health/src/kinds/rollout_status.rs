@@ -14,8 +14,15 @@ use crate::{Judgement, Related};
 const PAUSED_ANNOTATION: &str = "trueup.dev/paused";
 const RETRY_ANNOTATION: &str = "trueup.dev/retry";
 /// The conditions that are False when a Ready resource has something to tell.
-const WARNINGS: &[&str] =
-    &["PodsPlaced", "DrainsUndone", "CommitsReplicated", "FailoverEnabled", "TemplatesCurrent", "DriverReachable"];
+const WARNINGS: &[&str] = &[
+    "PodsPlaced",
+    "DrainsUndone",
+    "CommitsReplicated",
+    "FailoverEnabled",
+    "TemplatesCurrent",
+    "DriverReachable",
+    "SetsInformed",
+];
 /// The reasons with which the operator leaves the sets alone, and tells nothing of their progress.
 const LEFT_ALONE: &[&str] =
     &["StatefulSetMissing", "StatefulSetTooLarge", "NotOnDelete", "Contested", "Autoscaled", "Deleting"];
@@ -115,7 +122,7 @@ fn reported(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -
         let complete = Judgement::ready(ready.reason_or("Complete"), ready.message_or("the rollout is complete"));
         let warnings = WARNINGS.iter().map(|kind| rollout.condition(kind)).filter(|warning| warning.is_false());
         warnings.map(Condition::message).fold(complete, Judgement::noting)
-    } else if matches!(ready.reason(), "Paused" | "Stopped" | "PatroniPaused") {
+    } else if matches!(ready.reason(), "Paused" | "Stopped" | "PatroniPaused" | "WaitingForPerson") {
         Judgement::held(ready.reason(), ready.message_or("it is paused"))
     } else {
         Judgement::progressing(ready.reason_or("Reconciling"), ready.message_or("the rollout is under way"))

@@ -53,7 +53,11 @@ impl<'a> Comparison<'a> {
     pub(super) fn new(manifest: &'a Manifest, live: Object<'a>, dry_runs: &[Value]) -> Self {
         let managers = FieldManager::all(live);
         let Diff { mut differences, shares, .. } = Diff::of(&manifest.object, live, &managers);
-        differences.retain(|_| !manifest.is_encrypted);
+        // An adopted set is kept OnDelete, whatever its manifest says.
+        let is_adopted =
+            live.label("trueup.dev/adopted") == "true" && live.spec()["updateStrategy"]["type"] == "OnDelete";
+        let is_kept = |it: &Difference<'_>| is_adopted && it.path.spelled(2).starts_with("spec.updateStrategy");
+        differences.retain(|difference| !manifest.is_encrypted && !is_kept(difference));
         let applier = applier(&managers, &shares, defaults::is_custom(live));
         let mut comparison = Self { manifest, live, managers, applier, findings: Vec::new() };
         let record = if differences.is_empty() { None } else { comparison.last_applied() };

@@ -3,6 +3,7 @@
 
 mod budgets;
 mod dry_run;
+mod exec;
 mod execute;
 mod guard;
 mod namespace;

@@ -17,12 +17,14 @@ use k8s_openapi::{
 use kube::{ResourceExt, core::Selector};
 use tokio::sync::Mutex;
 use trueup_api::names::{POD_NAME_LABEL, WAIVE_DRAIN};
-use trueup_drivers::{Backend, Endpoint, LookupError, Mount, Namespace, Pick, RolledPod, SecretData, SetPod};
+use trueup_drivers::{
+    Backend, Endpoint, Exited, LookupError, Mount, Namespace, Pick, RolledPod, Run, SecretData, SetPod,
+};
 use trueup_plan::{PodRef, successor_preferences};
 use trueup_reconcile::{Read, split_pod_name};
 
-use super::{observation::Observation, pods::is_ready, sets};
-use crate::runtime::{Pass, without_managed_fields::BarePod};
+use super::{exec::exec, observation::Observation, pods::is_ready, sets};
+use crate::runtime::{Pass, requests, without_managed_fields::BarePod};
 
 /// For this long, a pod is taken to be where the observation has it.
 const ADDRESS_HOLDS: SignedDuration = SignedDuration::from_millis(500);
@@ -80,6 +82,10 @@ impl<'a> LiveNamespace<'a> {
         Ok(pods.iter().filter_map(backend).collect())
     }
 
+    async fn live(&self, wanted: &PodRef) -> Result<Pod, LookupError> {
+        existing(self.pods(|all| all.named(&wanted.name)).await?.pop(), wanted)
+    }
+
     fn endpoint(&self, pod: &Pod, port: u16) -> Result<Endpoint, LookupError> {
         let name = pod.name_any();
         let ip = address_of(pod).ok_or_else(|| LookupError::Unusable(format!("pod {name} is not running")))?;
@@ -103,6 +109,7 @@ impl Namespace for LiveNamespace<'_> {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
             ips: addresses_of(pod),
+            is_ready: is_ready(pod),
             never_ready: never_ready.contains(&pod.name_any()),
             mounts: mounts_of(pod),
             preference: successor_preferences.get(&pod.name_any()).copied(),
@@ -122,14 +129,12 @@ impl Namespace for LiveNamespace<'_> {
     }
 
     async fn pod(&self, wanted: &PodRef, port: u16) -> Result<Endpoint, LookupError> {
-        let (name, snapshot) = (&wanted.name, &self.observation.snapshot);
-        let pod = match self.observation.pods.get(name) {
-            Some(pod) if !snapshot.cached && Timestamp::now() < snapshot.read_at + ADDRESS_HOLDS => Some(pod.clone()),
-            _ => self.pods(|all| all.named(name)).await?.pop(),
-        };
-        let pod = pod
-            .filter(|pod| pod.metadata.uid.as_ref() == Some(&wanted.uid) && pod.metadata.deletion_timestamp.is_none());
-        self.endpoint(&pod.ok_or_else(|| LookupError::Gone(format!("pod {name}")))?, port)
+        let snapshot = &self.observation.snapshot;
+        let is_fresh = !snapshot.cached && Timestamp::now() < snapshot.read_at + ADDRESS_HOLDS;
+        match self.observation.pods.get(&wanted.name).filter(|_| is_fresh) {
+            Some(pod) => self.endpoint(&existing(Some(pod.clone()), wanted)?, port),
+            None => self.endpoint(&self.live(wanted).await?, port),
+        }
     }
 
     async fn pod_at(&self, ip: IpAddr, port: u16) -> Result<Endpoint, LookupError> {
@@ -164,7 +169,12 @@ impl Namespace for LiveNamespace<'_> {
         if let Some(data) = secrets.get(name) {
             return Ok(data.clone());
         }
-        let secret: Option<Secret> = self.pass.get(&Read::all::<Secret>(self.name).named(name)).await?;
+        let secret: Option<Secret> = match self.pass.get(&Read::all::<Secret>(self.name).named(name)).await {
+            Err(error) if error.code == Some(403) => {
+                return Err(LookupError::Unusable(format!("{error}; the chart's rbac.secrets gives that right")));
+            }
+            secret => secret?,
+        };
         let secret = secret.ok_or_else(|| LookupError::Gone(format!("Secret {name}")))?;
         // Sent to a pod of their choice, it would give the resource's author that account's rights everywhere.
         if secret.type_.as_deref() == Some("kubernetes.io/service-account-token") {
@@ -175,6 +185,20 @@ impl Namespace for LiveNamespace<'_> {
         let data = secret.data.into_iter().flatten().map(|(key, value)| (key, value.0)).collect();
         Ok(secrets.entry(name.into()).or_insert(data).clone())
     }
+
+    /// Kubernetes finds the pod by its name alone. Only its UID afterwards shows that the answer is not a replacement's.
+    async fn exec(&self, pod: &PodRef, run: Run) -> Result<Exited, LookupError> {
+        let (kube, before) = (&self.pass.context.kube, self.live(pod).await?);
+        let exited = Box::pin(exec(&kube.api(self.name), &before, run)).await;
+        let after = requests::read(kube, &Read::all::<Pod>(self.name).named(&pod.name)).await?;
+        existing(after.objects::<BarePod>()?.pop().map(Pod::from), pod)?;
+        exited.map_err(LookupError::Unusable)
+    }
+}
+
+fn existing(found: Option<Pod>, wanted: &PodRef) -> Result<Pod, LookupError> {
+    let is_it = |pod: &Pod| pod.metadata.uid.as_ref() == Some(&wanted.uid) && pod.metadata.deletion_timestamp.is_none();
+    found.filter(is_it).ok_or_else(|| LookupError::Gone(format!("pod {}", wanted.name)))
 }
 
 /// The oldest: a replacement can be Ready without having joined the others, and cannot then speak for them. But a

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::{ResourceExt, api::DynamicObject};
 use trueup_api::{StatefulRolloutSpec, names};
-use trueup_plan::{Budget, Drains, Policy};
+use trueup_plan::{Budget, Drains, Membership, Policy};
+
+const NO_MEMBERS: &str = "replicas: 0 would take every member out of the application; to stop it and keep them, take \
+    replicas out of the rollout and use `kubectl scale`";
 
 pub fn policy(resource: &DynamicObject, spec: &StatefulRolloutSpec, replicas: &BTreeMap<String, u32>) -> Policy {
     let labels: Vec<String> = spec.preferred_nodes.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -27,6 +30,7 @@ pub fn policy(resource: &DynamicObject, spec: &StatefulRolloutSpec, replicas: &B
         driven: spec.driver.is_some(),
         verifies: driver.as_ref().is_some_and(|driver| driver.verifies),
         drains: driver.as_ref().map_or(Drains::Nothing, |driver| driver.drains),
+        membership: driver.as_ref().map_or(Membership::Implicit, |driver| driver.membership),
         unit: driver.and_then(|driver| driver.unit),
     }
 }
@@ -57,5 +61,11 @@ pub fn check(spec: &StatefulRolloutSpec) -> Result<(), String> {
     if let Some((_, rule)) = rules.into_iter().find(|(holds, _)| !holds) {
         return Err(rule.into());
     }
-    spec.driver.iter().try_for_each(|driver| trueup_drivers::traits(driver).map(drop))
+    let traits = spec.driver.as_ref().map(trueup_drivers::traits).transpose()?;
+    match traits.map_or(Membership::Implicit, |traits| traits.membership) {
+        Membership::Implicit => Ok(()),
+        _ if spec.surge => Err("surge would change the application's members at every rollout; turn it off".into()),
+        Membership::Managed if spec.replicas == Some(0) => Err(NO_MEMBERS.into()),
+        _ => Ok(()),
+    }
 }

@@ -32,13 +32,32 @@ impl World {
                 None => self.drain(pod, debts, fate),
             },
             Call::Undo { pod, debt, .. } => self.undo(pod, debt),
+            Call::Join { pod } => self.change_members("join", pod),
+            Call::Leave { pod } => self.change_members("leave", pod),
         }
+    }
+
+    /// The call goes to the leader, and so works whatever has become of the pod.
+    fn change_members(&mut self, change: &str, pod: &PodRef) -> Answer {
+        self.calls.push(format!("{change} {}", pod.name));
+        let answer = self.answer(change, &pod.name);
+        if let Some(members) = self.members.as_mut().filter(|_| answer == Answer::Yes) {
+            members.remove(&pod.name);
+            members.extend((change == "join").then(|| pod.name.clone()));
+        }
+        answer
     }
 
     /// What a hook says of the pod that now has this name.
     pub fn answer(&self, hook: &str, pod: &str) -> Answer {
         // A change that outlives its pod is undone elsewhere.
-        let goes_to_pod = hook != "undo" || self.debts.contains(&Undo::WhilePodLives);
+        let goes_to_pod = match hook {
+            "undo" => self.debts.contains(&Undo::WhilePodLives),
+            _ => !matches!(hook, "join" | "leave"),
+        };
+        if hook == "verify" && self.is_outsider(pod) {
+            return Answer::Outsider("it is not a member".into());
+        }
         if goes_to_pod && self.cluster.get(pod).is_some_and(|live| live.trouble.is_some()) {
             return Answer::Failed("connection refused".into());
         }

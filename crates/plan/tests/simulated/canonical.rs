@@ -97,7 +97,7 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let World {
             cluster, guard, obstacle, peers, policy, status, has_finalizer, deleting, answers, drained, changed, pass,
-            cache, is_due, wake_at, ledger, removed, readiness, in_flight,
+            cache, is_due, wake_at, ledger, removed, readiness, in_flight, members,
             // These are the same throughout a search, or only tell of the last move.
             planner: _, debts: _, dies_after: _, breaches: _, writes: _, listings: _, calls: _, warnings: _, story: _,
         } = world;
@@ -107,6 +107,7 @@ impl<'a> Form<'a> {
             form.flags(&[cluster.sick.contains(&pod.uid), drained.contains(&pod.uid)]);
             form.age(cluster.crashing_since(pod), cluster.grace);
         });
+        self.each(members, Self::texts);
         self.each(guard, Self::texts);
         self.each(peers, Self::peer);
         self.policy(policy);
@@ -202,7 +203,7 @@ impl<'a> Form<'a> {
             generation, retry, max_unavailable, partition, paused, guard_evictions, replicas, surge, driven, drains,
             verifies,
             // No disturbance edits these.
-            soak: _, deadline: _, max_attempts: _, preferred_nodes: _, unit: _,
+            soak: _, deadline: _, max_attempts: _, preferred_nodes: _, unit: _, membership: _,
         } = policy;
         let (Budget::Pods(budget) | Budget::Percent(budget)) = max_unavailable;
         self.number(*generation);
@@ -341,10 +342,11 @@ impl<'a> Form<'a> {
         #[rustfmt::skip]
         let Step {
             set: _, ordinal: _, pod, uid, motives, standing, phase, since, remaining, debts, unanswered, in_doubt_until,
+ held,
         } = step;
         self.text(pod);
         self.name(uid);
-        self.flags(&[uid.is_empty(), *unanswered]);
+        self.flags(&[uid.is_empty(), *unanswered, *held]);
         self.age(*in_doubt_until, 0);
         self.each(motives, Self::motive);
         self.each([*standing as u8, *phase as u8], Self::number);
@@ -374,6 +376,8 @@ impl<'a> Form<'a> {
                 (5 + *purpose as u8, Some(pod))
             }
             Action::Call(Call::Verify { pod }) => (7, Some(pod)),
+            Action::Call(Call::Join { pod }) => (20, Some(pod)),
+            Action::Call(Call::Leave { pod }) => (21, Some(pod)),
             Action::Call(Call::Undo { pod, debt, ending }) => {
                 self.debt(debt);
                 (8 + *ending as u8, Some(pod))

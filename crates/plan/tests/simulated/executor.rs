@@ -363,6 +363,8 @@ fn describe(action: &Action, answer: &Answer) -> String {
         Action::Call(Call::Drain { pod, .. }) => format!("drains {}", pod.name),
         Action::Call(Call::Verify { pod }) => format!("verifies {}", pod.name),
         Action::Call(Call::Undo { pod, .. }) => format!("undoes the drain of {}", pod.name),
+        Action::Call(Call::Join { pod }) => format!("admits {}", pod.name),
+        Action::Call(Call::Leave { pod }) => format!("dismisses {}", pod.name),
         Action::Evict { pod, .. } => format!("evicts {}", pod.name),
         Action::Recall { pod, .. } => format!("recalls any removal of {}", pod.name),
         Action::Delete { pod, .. } => format!("deletes {}", pod.name),

@@ -215,6 +215,21 @@ fn scale_down() {
     check_pairs("scale-down", world, &[everything(), vec![Scale(0)]].concat(), &some);
 }
 
+pub fn resizing(from: u32, to: u32) -> World {
+    let mut world = World::quorum(from);
+    world.scale(to);
+    world
+}
+
+#[test]
+fn changes_of_membership() {
+    let some = [Scale(1), Scale(2), Crash("web-1"), Lose("web-1")];
+    let others = [Hook("join *", no()), Hook("leave *", no()), Hook("budget", no()), Pause(true), Recreate, Delete];
+    let all = [&some[..], &others, &[Roll("web", "v2")]].concat();
+    check_pairs("a member joins", resizing(1, 2), &all, &some);
+    check_pairs("a member leaves", resizing(2, 1), &all, &some);
+}
+
 #[test]
 fn cordons() {
     let mut world = World::new(2);

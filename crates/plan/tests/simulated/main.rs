@@ -22,6 +22,7 @@ mod bounds;
 mod drivers;
 mod exhaustive;
 mod found;
+mod membership;
 mod nodes;
 mod planted;
 mod preview;

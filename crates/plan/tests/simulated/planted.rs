@@ -1,13 +1,13 @@
 //! The checks can fail. Each fault is planted by tampering with what goes into the real planner, or what comes out.
 
-use trueup_plan::{Action, Answer, Call, Plan, Snapshot, plan};
+use trueup_plan::{Action, Answer, Call, Membership, Plan, Snapshot, plan};
 
 use crate::{
     cache::Cache,
     checks::Check,
     disturbance::Disturbance,
     executor::Fate,
-    exhaustive::{failing_probe, failing_verification, lagging, misplaced, updating, without_driver},
+    exhaustive::{failing_probe, failing_verification, lagging, misplaced, resizing, updating, without_driver},
     model::Model,
     search::{Report, explore},
     world::World,
@@ -65,6 +65,14 @@ fn a_drain_that_fails_open_is_caught() {
     });
     assert_eq!(report.failed_checks(), [Check::FailClosed]);
     assert_eq!(report.counterexamples[&Check::FailClosed].what, "web-0 went undrained");
+}
+
+#[test]
+fn a_scale_down_that_leaves_its_member_on_the_list_is_caught() {
+    let report = plant(resizing(2, 1), &[], |snapshot| {
+        tampered(snapshot, |snapshot| snapshot.policy.membership = Membership::Implicit)
+    });
+    assert_eq!(report.counterexamples[&Check::FailClosed].what, "web-1 was dropped while it was a member");
 }
 
 /// It rolls as it should, but says Ready whenever all pods are, which they are between any two.

@@ -8,7 +8,7 @@ use std::{
 
 use jiff::{SignedDuration, Timestamp};
 use trueup_api::{Journal, Undo};
-use trueup_plan::{Action, Answer, Budget, Drains, Outcome, Peer, Plan, Policy, Reason, Snapshot, plan};
+use trueup_plan::{Action, Answer, Budget, Drains, Membership, Outcome, Peer, Plan, Policy, Reason, Snapshot, plan};
 use trueup_reconcile::State;
 
 use crate::{
@@ -45,6 +45,8 @@ pub struct World {
     pub drained: BTreeSet<String>,
     /// The changes in effect that don't end with their pod, by its name and the debt's.
     pub changed: BTreeSet<(String, String)>,
+    /// The names on its list of members, if it keeps one.
+    pub members: Option<BTreeSet<String>>,
 
     // The operator's process.
     pub pass: Option<Rc<Pass>>,
@@ -104,6 +106,7 @@ impl World {
             driven: true,
             verifies: true,
             drains: Drains::Served,
+            membership: Membership::Implicit,
             unit: None,
         };
         let mut world = Self {
@@ -120,6 +123,7 @@ impl World {
             debts: vec![Undo::WhilePodLives],
             drained: BTreeSet::new(),
             changed: BTreeSet::new(),
+            members: None,
             pass: None,
             in_flight: None,
             cache: None,
@@ -139,6 +143,21 @@ impl World {
         world.run(1);
         world.calls.clear();
         world
+    }
+
+    /// A store that lists its members, and whose count is the rollout's.
+    pub fn quorum(replicas: u32) -> Self {
+        let mut world = Self::new(replicas);
+        world.members = Some(world.cluster.pods().map(|pod| pod.name.clone()).collect());
+        (world.policy.membership, world.policy.drains) = (Membership::Managed, Drains::Members);
+        world.debts.clear();
+        world.scale(replicas);
+        world.run(1);
+        world
+    }
+
+    pub fn is_outsider(&self, pod: &str) -> bool {
+        self.members.as_ref().is_some_and(|members| !members.contains(pod))
     }
 
     pub fn edit(&mut self) -> &mut Policy {

@@ -41,6 +41,7 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
         driven: false,
         verifies: true,
         drains: Drains::Nothing,
+        membership: trueup_plan::Membership::Implicit,
         unit: None,
     };
     Snapshot {

@@ -106,6 +106,7 @@ impl World {
             driven: spec.driver.is_some(),
             verifies: spec.driver.is_some(),
             drains: if spec.driver.is_some() { Drains::Members } else { Drains::Nothing },
+            membership: trueup_plan::Membership::Implicit,
             unit: None,
         };
         let sets = spec.stateful_sets.iter().filter(|_| !deleting);

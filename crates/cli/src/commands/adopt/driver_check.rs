@@ -8,9 +8,13 @@ use kube::{ResourceExt, api::ListParams, core::Selector, runtime::wait::await_co
 use serde::Deserialize;
 use serde_json::Value;
 use trueup_api::{StatefulRollout, Trial, names::TRIAL};
+use trueup_drivers::contacts;
 use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
 
-use crate::{output::remark, target::NamespaceClient};
+use crate::{
+    output::{remark, say},
+    target::NamespaceClient,
+};
 
 /// There may be no operator yet.
 const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
@@ -22,7 +26,8 @@ pub async fn before_adopting(namespace: &NamespaceClient, manifest: &Value) -> a
             let faults: Vec<String> = dry_run.warnings.into_iter().map(|fault| fault.message).collect();
             ensure!(
                 faults.is_empty(),
-                "{}; nothing was changed. To adopt all the same, pass --force",
+                "{}; nothing was changed. Correct the driver by its flags, or pass --driver none to do without, or \
+                 --force to adopt all the same",
                 faults.join("; ")
             );
         }
@@ -57,12 +62,35 @@ pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::
         rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get("Ready")).is_some()
     };
     let seen = tokio::time::timeout(OPERATOR_TIMEOUT, await_condition(namespace.rollouts(), name, has_status)).await;
-    let Ok(Ok(Some(StatefulRollout { status: Some(status), .. }))) = seen else {
+    let Ok(Ok(Some(StatefulRollout { status: Some(status), spec, .. }))) = seen else {
         remark(&format!("no operator has tried the driver yet; `trueup plan sts/{name}` will show what it finds"));
         return Ok(());
     };
     if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
-        bail!("the set is adopted, but {}. Mend the Secret, or edit statefulrollout/{name}", fault.message);
+        bail!("the set is adopted, but {}. Mend that, or edit statefulrollout/{name}", fault.message);
+    }
+    if status.available_replicas > Some(0) && spec.driver.is_some_and(|driver| !contacts(&driver).is_empty()) {
+        say(&format!("the application of statefulset/{name} answers"));
     }
     Ok(())
+}
+
+/// The end of a sentence about a rollout, as in ", with the driver etcd: port 2379; credentials db:key for root".
+pub fn describe(driver: &Value) -> String {
+    let Some((name, settings)) = driver.as_object().and_then(|driver| driver.iter().next()) else {
+        return String::new();
+    };
+    let setting = |(field, value): (&String, &Value)| {
+        let text = |key: &str, before: &str| value[key].as_str().map(|it| format!("{before}{it}")).unwrap_or_default();
+        match value {
+            Value::Number(number) => Some(format!("{field} {number}")),
+            Value::String(text) => Some(format!("{field} {text}")),
+            _ => value.get("secretName").map(|_| {
+                [field.clone(), text("secretName", " in Secret "), text("key", ", key "), text("username", ", user ")]
+                    .concat()
+            }),
+        }
+    };
+    let settings: Vec<String> = settings.as_object().into_iter().flatten().filter_map(setting).collect();
+    format!(", with the driver {name}{}{}", if settings.is_empty() { "" } else { ": " }, settings.join("; "))
 }

@@ -1,24 +1,53 @@
 //! `--driver`, and the flags that the listed drivers ask for.
 
+use anyhow::bail;
 use clap::{
     Arg, ArgMatches, Args, Command, FromArgMatches,
     builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
-use serde_json::Value;
+use k8s_openapi::api::apps::v1::StatefulSet;
+use kube::ResourceExt;
+use serde_json::{Value, json};
 use trueup_api::DriverSpec;
-use trueup_drivers::{DRIVERS, Flag, FlagValue, Listed};
+use trueup_drivers::{DRIVERS, Flag, FlagValue, Listed, recognise};
 
 const DRIVER: &str = "driver";
 
+const NONE: &str = "none";
+
 pub struct DriverFlags {
-    driver: Option<&'static Listed>,
+    /// The word after `--driver`.
+    named: Option<String>,
     given: Vec<(&'static Flag, Value)>,
 }
 
 impl DriverFlags {
-    /// The value of `spec.driver`.
-    pub fn spec(&self) -> anyhow::Result<Option<DriverSpec>> {
-        self.driver.map(|driver| driver.spec_from(&self.given)).transpose().map_err(anyhow::Error::msg)
+    pub fn are_given(&self) -> bool {
+        self.named.as_ref().is_some_and(|name| name != NONE) || !self.given.is_empty()
+    }
+
+    /// Finds the mistakes that no cluster has to be asked about.
+    pub fn check(&self) -> anyhow::Result<()> {
+        match (self.listed(), self.given.first()) {
+            (Some(driver), _) => driver.check(&self.given).map_err(anyhow::Error::msg),
+            (None, Some((flag, _))) if self.named.is_some() => bail!("--driver {NONE} takes no --{}", flag.name),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// The value of `spec.driver` for a set. What the flags leave open is recognised from its pod template.
+    pub fn spec_for(&self, set: &StatefulSet) -> anyhow::Result<Option<DriverSpec>> {
+        let pod = &json!(set.spec)["template"]["spec"];
+        let driver = if self.named.is_some() { self.listed() } else { recognise(pod) };
+        if let (None, Some((flag, _))) = (driver, self.given.first()) {
+            bail!("--{} needs --driver, as no application is recognised in StatefulSet {}", flag.name, set.name_any());
+        }
+        driver.map(|driver| driver.spec_from(&self.given, pod)).transpose().map_err(anyhow::Error::msg)
+    }
+
+    fn listed(&self) -> Option<&'static Listed> {
+        let name = self.named.as_deref()?;
+        DRIVERS.iter().find(|driver| driver.name == name || driver.aliases.contains(&name))
     }
 }
 
@@ -34,7 +63,7 @@ fn flags() -> Vec<&'static Flag> {
 }
 
 fn argument(flag: &Flag) -> Arg {
-    let argument = Arg::new(flag.name).long(flag.name).requires(DRIVER).help(help(flag));
+    let argument = Arg::new(flag.name).long(flag.name).help(help(flag));
     match flag.value {
         FlagValue::Parsed(name, parse) => argument.value_name(name).value_parser(parse),
         FlagValue::OneOf(name, words) => {
@@ -59,8 +88,8 @@ impl Args for DriverFlags {
         let driver = Arg::new(DRIVER)
             .long(DRIVER)
             .value_name("DRIVER")
-            .value_parser(PossibleValuesParser::new(names))
-            .help("How to ask the application before and after each disruption");
+            .value_parser(PossibleValuesParser::new(names.chain([PossibleValue::new(NONE)])))
+            .help("How to ask the application before and after each disruption [default: the one for the pod template, if any]");
         command.next_help_heading("Driver").arg(driver).args(flags().into_iter().map(argument))
     }
 
@@ -71,12 +100,8 @@ impl Args for DriverFlags {
 
 impl FromArgMatches for DriverFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let named = |name: &String| DRIVERS.iter().find(|it| it.name == name || it.aliases.contains(&name.as_str()));
         let given = |flag: &'static Flag| Some((flag, matches.get_one::<Value>(flag.name)?.clone()));
-        Ok(Self {
-            driver: matches.get_one(DRIVER).and_then(named),
-            given: flags().into_iter().filter_map(given).collect(),
-        })
+        Ok(Self { named: matches.get_one(DRIVER).cloned(), given: flags().into_iter().filter_map(given).collect() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -2,6 +2,7 @@
 
 mod driver_check;
 mod driver_flags;
+mod outlook;
 mod values;
 
 use anyhow::{Context, bail, ensure};
@@ -14,7 +15,7 @@ use kube::{
 use serde_json::{Value, json};
 use trueup_api::{
     StatefulRollout,
-    names::{EARLIER_STRATEGY, MANAGER},
+    names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
 };
 use trueup_operator::protect_replicas;
 use trueup_reconcile::{Name, json::drop_nulls};
@@ -24,14 +25,14 @@ use crate::{
     field_managers,
     other_operator::other_operator,
     output::{self, remark, say},
-    target::{Named, NamespaceClient, Owner, TargetArgs},
+    target::{Named, NamespaceClient, Owner, SetsArgs},
 };
 
 #[derive(Args)]
 #[command(mut_arg("resource", |arg| arg.value_name("sts/NAME").help("The StatefulSet")))]
 pub struct AdoptArgs {
     #[command(flatten)]
-    target: TargetArgs,
+    target: SetsArgs,
 
     /// Change nothing: check with the API server, and print the StatefulRollout that would be created
     #[arg(long)]
@@ -53,17 +54,53 @@ pub struct AdoptArgs {
     driver: DriverFlags,
 }
 
+/// One set's, once it has been checked.
+struct Adoption {
+    set: StatefulSet,
+    /// The rollout to create, unless one claims the set.
+    manifest: Value,
+    claimant: Option<StatefulRollout>,
+}
+
 impl AdoptArgs {
     pub async fn run(self) -> anyhow::Result<()> {
-        let Named::Set(name) = self.target.named()? else { bail!("only a StatefulSet can be adopted: name sts/NAME") };
-        // Only what was asked for. The CRD supplies the defaults.
-        let mut spec = json!({
-            "statefulSets": [name], "maxUnavailable": self.max_unavailable, "soak": self.soak,
-            "driver": self.driver.spec()?,
-        });
-        drop_nulls(&mut spec);
-        let namespace = self.target.connect().await?;
-        let set = namespace.set(name).await?;
+        let name = match self.target.named()? {
+            Some(Named::Set(name)) => Some(name),
+            Some(_) => bail!("only a StatefulSet can be adopted: name sts/NAME, or pass --release"),
+            None => None,
+        };
+        self.driver.check()?;
+        let namespace = NamespaceClient::connect(&self.target.connection).await?;
+        let sets = match name {
+            Some(name) => vec![namespace.set(name).await?],
+            None => namespace.sets_of_release(self.target.release.as_deref().unwrap_or_default()).await?,
+        };
+        // Every change is tried first, since an OnDelete set with no rollout never updates.
+        let (application, mut adoptions) = (self.target.release.as_ref().filter(|_| sets.len() > 1), Vec::new());
+        for set in sets {
+            adoptions.push(Box::pin(self.check(&namespace, set, application)).await?);
+        }
+        for (position, adoption) in adoptions.iter().enumerate() {
+            Box::pin(self.perform(&namespace, adoption, position)).await?;
+        }
+        for adoption in adoptions.iter().filter(|adoption| self.checks_driver(adoption) && !self.dry_run) {
+            driver_check::after_adopting(&namespace, &adoption.set.name_any()).await?;
+        }
+        Ok(())
+    }
+
+    fn checks_driver(&self, adoption: &Adoption) -> bool {
+        adoption.claimant.is_none() && !adoption.manifest["spec"]["driver"].is_null() && !self.force
+    }
+
+    /// The sets of one `application` take turns.
+    async fn check(
+        &self,
+        namespace: &NamespaceClient,
+        set: StatefulSet,
+        application: Option<&String>,
+    ) -> anyhow::Result<Adoption> {
+        let name = &set.name_any();
         if let Some((kind, owner)) = Owner::of(&set) {
             bail!("{} {owner} owns StatefulSet {name}, and rolls it already", kind.kind());
         }
@@ -74,50 +111,59 @@ impl AdoptArgs {
             );
         }
         check_partition(&set)?;
-        let manifest = json!({
+        // Only what was asked for or recognised. The CRD supplies the defaults.
+        let mut manifest = json!({
             "apiVersion": "trueup.dev/v1alpha1",
             "kind": "StatefulRollout",
             "metadata": {"name": name, "namespace": namespace.name},
-            "spec": spec,
+            "spec": {
+                "statefulSets": [name], "maxUnavailable": self.max_unavailable, "soak": self.soak,
+                "application": application, "driver": self.driver.spec_for(&set)?,
+            },
         });
+        drop_nulls(&mut manifest);
 
-        // Both changes are tried first, since an OnDelete set with no rollout never updates.
         let claimant = namespace.claimant(&set).await?;
         if let Some(claimant) = &claimant {
-            check_claimant(claimant, name, spec.as_object().is_some_and(|spec| spec.len() > 1))?;
+            let has_settings = self.max_unavailable.is_some() || self.soak.is_some() || self.driver.are_given();
+            check_claimant(claimant, name, has_settings)?;
         } else {
-            create(&namespace, name, &manifest, true).await?;
-            if spec["driver"].is_null() && !self.force {
-                driver_check::none_is_missed(&namespace, &set).await?;
+            create(namespace, name, &manifest, true).await?;
+            if manifest["spec"]["driver"].is_null() && !self.force {
+                driver_check::none_is_missed(namespace, &set).await?;
             }
         }
-        let checks_driver = !spec["driver"].is_null() && !self.force;
-        if checks_driver {
-            driver_check::before_adopting(&namespace, &manifest).await?;
+        let adoption = Adoption { set, manifest, claimant };
+        if self.checks_driver(&adoption) {
+            driver_check::before_adopting(namespace, &adoption.manifest).await?;
         }
-        if !self.dry_run {
-            protect_replicas(namespace.kube.clone(), Name::of(&set.metadata)).await?;
-        }
-        set_on_delete(&namespace, &set, self.dry_run).await?;
+        set_on_delete(namespace, &adoption.set, true).await?;
+        Ok(adoption)
+    }
+
+    async fn perform(&self, namespace: &NamespaceClient, adoption: &Adoption, position: usize) -> anyhow::Result<()> {
+        let (Adoption { set, manifest, claimant }, name) = (adoption, &adoption.set.name_any());
+        let half_done = || format!("half done; adopt again, or run `trueup release sts/{name}`");
         if self.dry_run {
             remark(&format!("statefulset/{name} would be set to OnDelete (dry run)"));
         } else {
+            set_on_delete(namespace, set, false).await?;
+            protect_replicas(namespace.kube.clone(), Name::of(&set.metadata)).await.with_context(half_done)?;
             say(&format!("statefulset/{name} is OnDelete"));
         }
         match claimant {
             Some(claimant) => remark(&format!("statefulrollout/{} already claims it", claimant.name_any())),
-            None if self.dry_run => output::text(&serde_saphyr::to_string(&manifest)?)?,
+            None if self.dry_run => {
+                let separator = if position > 0 { "---\n" } else { "" };
+                output::text(&format!("{separator}{}", serde_saphyr::to_string(manifest)?))?;
+            }
             None => {
-                let created = create(&namespace, name, &manifest, false).await;
-                created.with_context(|| format!("half done; adopt again, or run `trueup release sts/{name}`"))?;
-                say(&format!("statefulrollout/{name} created"));
+                create(namespace, name, manifest, false).await.with_context(half_done)?;
+                say(&format!("statefulrollout/{name} created{}", driver_check::describe(&manifest["spec"]["driver"])));
             }
         }
-        field_managers::advise(&set, &json!({"type": "OnDelete"}));
-        field_managers::advise_on_helm(&set);
-        if checks_driver && !self.dry_run {
-            driver_check::after_adopting(&namespace, name).await?;
-        }
+        outlook::tell(namespace, set, !self.dry_run).await;
+        field_managers::advise_on_helm(set);
         Ok(())
     }
 }
@@ -173,7 +219,7 @@ async fn set_on_delete(namespace: &NamespaceClient, set: &StatefulSet, dry_run: 
         return Ok(());
     }
     let patch = Patch::Merge(json!({
-        "metadata": {"uid": set.uid(), "annotations": {EARLIER_STRATEGY: strategy.to_string()}},
+        "metadata": {"uid": set.uid(), "labels": {ADOPTED: "true"}, "annotations": {EARLIER_STRATEGY: strategy.to_string()}},
         // The API refuses OnDelete beside a rollingUpdate block, which it added itself.
         "spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}},
     }));

@@ -11,12 +11,15 @@ use kube::{
     api::{DeleteParams, Preconditions},
     runtime::wait::{await_condition, conditions::is_deleted},
 };
-use trueup_api::{StatefulRollout, names::PAUSED};
+use trueup_api::{
+    StatefulRollout,
+    names::{ADOPTED, PAUSED},
+};
 
 use self::restore_strategy::StrategyRestore;
 use crate::{
     output::{remark, say},
-    target::{Named, NamespaceClient, Owner, TargetArgs},
+    target::{HELM_RELEASE, Named, NamespaceClient, Owner, SetsArgs},
 };
 
 const UNDO_TIMEOUT: Duration = Duration::from_mins(1);
@@ -25,7 +28,7 @@ const UNDO_TIMEOUT: Duration = Duration::from_mins(1);
 #[command(mut_arg("resource", |arg| arg.help("statefulrollout/NAME (or sro/NAME), or statefulset/NAME (or sts/NAME)")))]
 pub struct ReleaseArgs {
     #[command(flatten)]
-    target: TargetArgs,
+    target: SetsArgs,
 
     /// Change nothing: check with the API server, and say what would be done
     #[arg(long)]
@@ -39,11 +42,25 @@ pub struct ReleaseArgs {
 impl ReleaseArgs {
     pub async fn run(self) -> anyhow::Result<()> {
         let named = self.target.named()?;
-        let namespace = self.target.connect().await?;
-        let (rollout, sets) = find(&namespace, named).await?;
+        let namespace = NamespaceClient::connect(&self.target.connection).await?;
+        if let Some(named) = named {
+            return self.release(&namespace, named).await;
+        }
+        let release = self.target.release.as_deref().unwrap_or_default();
+        let mut sets = namespace.sets_of_release(release).await?;
+        sets.retain(|set| set.labels().contains_key(ADOPTED));
+        ensure!(!sets.is_empty(), "no StatefulSet of Helm release {release} is adopted");
+        for set in sets {
+            Box::pin(self.release(&namespace, Named::Set(&set.name_any()))).await?;
+        }
+        Ok(())
+    }
+
+    async fn release(&self, namespace: &NamespaceClient, named: Named<'_>) -> anyhow::Result<()> {
+        let (rollout, sets) = find(namespace, named).await?;
         let rollout = rollout.as_ref();
 
-        let mut restores = StrategyRestore::prepare(&namespace, &sets, rollout).await?;
+        let mut restores = StrategyRestore::prepare(namespace, &sets, rollout).await?;
         if let Some(rollout) = rollout {
             self.check_pause(rollout, &restores)?;
         }
@@ -55,21 +72,21 @@ impl ReleaseArgs {
         self.check_pods(&restores, way_out)?;
         // Tried first, since an OnDelete set with no rollout never updates.
         for restore in &restores {
-            restore.dry_run(&namespace).await?;
+            restore.dry_run(namespace).await?;
         }
 
         // The rollout goes first, so that Kubernetes takes no pod while another is still drained.
         if let Some(rollout) = rollout {
-            self.delete(&namespace, rollout, &sets).await?;
+            self.delete(namespace, rollout, &sets).await?;
             if !self.dry_run {
                 // An undo takes time, in which a template or a claim may change.
-                restores = StrategyRestore::prepare(&namespace, &sets, Some(rollout)).await?;
+                restores = StrategyRestore::prepare(namespace, &sets, Some(rollout)).await?;
                 self.check_pods(&restores, "the rollout is gone and its sets are still OnDelete, so adopt them again")?;
             }
         }
         for restore in &restores {
             if !self.dry_run {
-                restore.perform(&namespace).await?;
+                restore.perform(namespace).await?;
             }
             restore.report(self.dry_run);
         }
@@ -112,7 +129,7 @@ impl ReleaseArgs {
             }
         }
         say(&format!("statefulrollout/{name} {}", if self.dry_run { "would be deleted (dry run)" } else { "deleted" }));
-        if let Some(release) = rollout.annotations().get("meta.helm.sh/release-name") {
+        if let Some(release) = rollout.annotations().get(HELM_RELEASE) {
             remark(&format!(
                 "warning: take it out of the chart of Helm release {release}, or an upgrade brings it back"
             ));

@@ -88,9 +88,25 @@ impl StrategyRestore {
     pub async fn perform(&self, namespace: &NamespaceClient) -> anyhow::Result<()> {
         if self.other_claimant.is_none() {
             self.patch(namespace, false).await?;
+            self.drop_conditions(namespace).await;
             field_managers::disown(namespace, &self.set.name_any()).await?;
         }
         Ok(())
+    }
+
+    /// The set's controller drops them at its next write, and a set that keeps its strategy may see none for long.
+    async fn drop_conditions(&self, namespace: &NamespaceClient) {
+        let mut conditions = self.set.status.iter().flat_map(|status| status.conditions.iter().flatten());
+        if self.lets_kubernetes_roll() || conditions.all(|condition| condition.status != "True") {
+            return;
+        }
+        let (name, api, patch) =
+            (self.set.name_any(), namespace.sets(), Patch::Merge(json!({"status": {"conditions": null}})));
+        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        let what = format!("clear the conditions of StatefulSet {name}");
+        if let Err(error) = namespace.kube.send(what, api.patch_status(&name, &params, &patch)).await {
+            remark(&format!("warning: Helm sees the set as unfinished until its next change, as we {error}"));
+        }
     }
 
     async fn patch(&self, namespace: &NamespaceClient, dry_run: bool) -> anyhow::Result<()> {

@@ -39,10 +39,7 @@ pub fn driver(cluster: &Cluster) -> PatroniDriver {
 }
 
 fn access(cluster: &Cluster) -> (Credentials, Tls) {
-    (
-        Credentials { secret_name: cluster.system_secret() },
-        Tls { secret_name: cluster.system_secret(), server_name: None },
-    )
+    (Credentials::in_secret(cluster.system_secret()), Tls { secret_name: cluster.system_secret(), server_name: None })
 }
 
 /// There are `members` to call once the engine has read them.

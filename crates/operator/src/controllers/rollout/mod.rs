@@ -3,6 +3,7 @@
 mod dry_run;
 mod reach;
 mod replicas;
+mod set_conditions;
 
 pub use dry_run::dry_run;
 use jiff::{SignedDuration, Timestamp};
@@ -47,11 +48,15 @@ impl Controller for Rollouts {
         let protection = Box::pin(replicas::protect(pass, &observation)).await?;
         let checked = Box::pin(reached.check(pass, &observation, &secrets)).await;
 
-        let must_poll = checked.fault.is_some() || !secrets.is_empty() || protection != Protection::Done;
+        let must_poll = checked.fault.is_some() || !secrets.is_empty();
         let mut report = report(&observation, &outcome, secrets)?;
+        let informed = Box::pin(set_conditions::inform(pass, &observation, &report)).await?;
+        let must_poll = must_poll || protection != Protection::Done || informed != Protection::Done;
         report.wake_by(must_poll.then(|| Timestamp::now() + CHECK_AGAIN));
-        if let Protection::Refused(why) = protection {
-            report.warnings.push((replicas::CONDITION, why));
+        for (condition, outcome) in [(replicas::CONDITION, protection), (set_conditions::CONDITION, informed)] {
+            if let Protection::Refused(why) = outcome {
+                report.warnings.push((condition, why));
+            }
         }
         report.warnings.extend(checked.fault.map(|why| (reach::CONDITION, why)));
         if checked.has_called {

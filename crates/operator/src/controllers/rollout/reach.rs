@@ -8,7 +8,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use tokio::time::timeout;
 use trueup_api::{DriverSpec, Explanation, SecretStatus, printable};
 use trueup_cluster::Kube;
-use trueup_drivers::{Contact, Endpoint};
+use trueup_drivers::{Contact, ContactProbe, Endpoint};
 use trueup_plan::{PodRef, RolloutInput, Set};
 use trueup_reconcile::{Read, status::stored_conditions};
 
@@ -74,8 +74,10 @@ impl Reached {
                     return Ok(false);
                 };
                 checked.has_called = true;
-                let place = place(&name, &endpoint);
-                contact.probe(endpoint, pod, &namespace).await.map(|()| true).map_err(|why| format!("{place}: {why}"))
+                // A store's driver asks all its pods, and names the one at fault.
+                let place = (contact.probe != ContactProbe::Rank).then(|| place(&name, &endpoint) + ": ");
+                let probed = trueup_drivers::probe(observation.driver(), &contact, (endpoint, pod), &namespace).await;
+                probed.map(|()| true).map_err(|why| place.unwrap_or_default() + &why)
             };
             match reached.await {
                 Ok(has_reached) => has_reached_all &= has_reached,

@@ -4,6 +4,8 @@
 //! no drain. So after each apply we take the field out of the record of what was stated: the managed fields, and kubectl's
 //! annotation. Owning it ourselves would protect it too, but a manifest that changes the count would then conflict.
 //! Helm keeps its record out of our reach, so the set is also labelled for the admission policy, which refuses a reset.
+//!
+//! For the same reason we own no part of the update strategy. The admission policies keep that.
 
 use futures::future::BoxFuture;
 use k8s_openapi::{api::apps::v1::StatefulSet, apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry};
@@ -115,6 +117,9 @@ fn protection(set: &ObjectMeta, rollout_has_count: bool) -> Option<Value> {
             && let Some(fields) = &mut entry.fields_v1
         {
             has_changed |= remove_from_spec(&mut fields.0, "f:spec", "f:replicas");
+        }
+        if let Some(fields) = entry.fields_v1.as_mut().filter(|_| entry.manager.as_deref() == Some(MANAGER)) {
+            has_changed |= remove_from_spec(&mut fields.0, "f:spec", "f:updateStrategy");
         }
     }
     if has_changed {

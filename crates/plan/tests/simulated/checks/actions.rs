@@ -34,8 +34,27 @@ impl World {
             Action::Scale { set, replicas, .. } => {
                 let set = seen.sets.iter().find(|read| read.name == *set).unwrap();
                 (*replicas..set.replicas).for_each(|ordinal| self.check_drop(pass, set, ordinal));
+                self.check_members(set, *replicas);
+            }
+            // A pod that leaves is as good as removed.
+            Action::Call(Call::Leave { pod }) if !self.is_outsider(&pod.name) => {
+                self.check_drop(pass, &seen.sets[0], pod.ordinal);
+            }
+            Action::Call(Call::Join { pod }) => {
+                let is_wanted = !is_extra(seen, &seen.sets[0], pod.ordinal);
+                self.require(Check::Cause, is_wanted, || format!("{} was admitted, though it is to go", pod.name));
             }
             _ => {}
+        }
+    }
+
+    fn check_members(&mut self, set: &Set, replicas: u32) {
+        let Some(members) = self.members.clone() else { return };
+        for ordinal in replicas..set.replicas {
+            let (name, is_waived) = (set.pod_name(ordinal), set.pods.get(&ordinal).is_some_and(|pod| pod.waived));
+            self.require(Check::FailClosed, !members.contains(&name) || is_waived, || {
+                format!("{name} was dropped while it was a member")
+            });
         }
     }
 

@@ -174,6 +174,8 @@ impl World {
             Reason::Draining { pod, .. } | Reason::DrainFailed { pod, .. } => self.refuses("drain", pod),
             Reason::Recovering { pod, .. } | Reason::UndoFailed { pod, .. } => self.refuses("undo", pod),
             Reason::Unverified { pod, .. } => self.refuses("verify", pod),
+            Reason::Joining { pod, .. } => self.refuses("join", pod),
+            Reason::Leaving { pod, .. } => self.refuses("leave", pod),
             Reason::RankingFailed { .. } => self.answers.contains_key("rank"),
             Reason::DisruptionBudget { .. } | Reason::RequestFailed { .. } => {
                 self.answers.contains_key("budget") || self.answers.contains_key("evict")

@@ -65,6 +65,8 @@ impl World {
                 "is on an old revision"
             } else if self.ledger.awaited.contains(&pod.name) {
                 "has not been verified"
+            } else if self.is_outsider(&pod.name) {
+                "is not a member"
             } else {
                 return None;
             };

@@ -1,4 +1,4 @@
-//! The `http` driver: four optional hooks that any application can serve.
+//! The `http` driver: hooks that any application can serve.
 //!
 //! A hook for a Service goes to a ready pod behind it, and never to the Service's own address. An ExternalName or
 //! hand-written endpoints would otherwise let a rollout's author aim the operator outside the namespace.
@@ -8,11 +8,12 @@ use std::io::ErrorKind;
 use reqwest::{Method, StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::{net::TcpStream, time::timeout};
-use trueup_api::{Amount, Duration, Undo, patterns::SERVICE_NAME};
-use trueup_plan::{Answer, Drains, Ending, PodRef, Purpose};
+use trueup_api::{Duration, Undo, patterns::SERVICE_NAME};
+use trueup_plan::{Answer, Drains, Ending, Membership, PodRef, Purpose};
 
+use super::{MAX_OUTPUT, about, leaders_last, progress, reason};
 use crate::{
     Contact, ContactProbe, Credentials, Endpoint, Flag, LookupError, Namespace, Pick, Tls, Traits,
     driver::{Driver, DriverReply},
@@ -20,8 +21,6 @@ use crate::{
     transport::{HttpRequest, HttpResponse},
 };
 
-/// An answer is a status code and perhaps a number.
-const MAX_BODY: usize = 4096;
 const PREDATES_HOOKS: &str = "it predates the container that serves the hooks";
 
 /// Hooks that the application serves over HTTP. Each is optional, and must be safe to repeat.
@@ -29,8 +28,8 @@ const PREDATES_HOOKS: &str = "it predates the container that serves the hooks";
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
     {
-        "rule": "has(self.gate) || has(self.drain) || has(self.verify)",
-        "message": "set at least one of gate, drain and verify",
+        "rule": "has(self.gate) || has(self.drain) || has(self.verify) || has(self.leader)",
+        "message": "set at least one of gate, drain, verify and leader",
     },
     {"rule": "!has(self.undo) || has(self.drain)", "message": "undo needs a drain to undo"},
     {
@@ -68,6 +67,15 @@ pub(crate) struct HttpDriver {
     /// GET once the replacement is available. 2xx: back in service.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     verify: Option<Hook>,
+
+    /// GET for each pod that is to go. 2xx: it leads, and so goes last. 401, 403 or 404: an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    leader: Option<Hook>,
+
+    /// Put a refusal's reason, message or error field, or else its last line, into the status. It must then hold no
+    /// secret.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    show_reason: bool,
 
     /// How long one call may take.
     #[serde(default = "default_timeout")]
@@ -109,21 +117,25 @@ impl Driver for HttpDriver {
         Flag::PORT,
         Flag::SERVICE,
         Flag::CREDENTIALS,
+        Flag::USERNAME,
         Flag::TLS,
+        Flag::SERVER_NAME,
         Flag::new("gate", "PATH", hook_at, "GET before each disruption"),
         Flag::new("drain", "PATH", hook_at, "POST until the pod is drained"),
         Flag::new("undo", "PATH", hook_at, "DELETE when a drain is abandoned"),
         Flag::new("verify", "PATH", hook_at, "GET on the replacement"),
+        Flag::new("leader", "PATH", hook_at, "GET that succeeds on the pod that goes last"),
     ];
 
     /// The settings as they were, less the other hooks.
     type Record = Self;
 
     fn traits(&self) -> Traits {
-        let hooks = [&self.gate, &self.drain, &self.undo, &self.verify].into_iter().flatten();
+        let hooks = [&self.gate, &self.drain, &self.undo, &self.verify, &self.leader].into_iter().flatten();
         Traits {
             drains: if self.drain.is_some() { Drains::Served } else { Drains::Nothing },
             verifies: self.verify.is_some(),
+            membership: Membership::Implicit,
             // A hook may count anything.
             unit: None,
             may_overlap: true,
@@ -134,7 +146,8 @@ impl Driver for HttpDriver {
     /// A hook is called only to try the credentials, and then one that merely asks.
     fn contacts(&self) -> Vec<Contact> {
         let mut contacts: Vec<Contact> = Vec::new();
-        for (hook, asks) in [(&self.verify, true), (&self.gate, true), (&self.drain, false), (&self.undo, false)] {
+        let Self { verify, gate, leader, drain, undo, .. } = self;
+        for (hook, asks) in [(verify, true), (gate, true), (leader, true), (drain, false), (undo, false)] {
             let Some(hook) = hook else { continue };
             let (service, port) = (self.service_of(hook).map(String::from), hook.port.unwrap_or(self.port));
             let probe = if asks && self.credentials.is_some() {
@@ -153,11 +166,28 @@ impl Driver for HttpDriver {
     fn check_flags(&self) -> Result<(), &'static str> {
         match self {
             Self { undo: Some(_), drain: None, .. } => Err("--undo needs a --drain to undo"),
-            Self { gate: None, drain: None, verify: None, .. } => {
-                Err("--driver http needs at least one of --gate, --drain and --verify")
+            Self { gate: None, drain: None, verify: None, leader: None, .. } => {
+                Err("--driver http needs at least one of --gate, --drain, --verify and --leader")
             }
             _ => Ok(()),
         }
+    }
+
+    async fn rank(&self, namespace: &impl Namespace) -> DriverReply {
+        let Some(hook) = &self.leader else { return Ok(Answer::Yes) };
+        let leads = |pod: PodRef| async move {
+            let call = HookCall { name: "leader", method: Method::GET, http: self, hook, pod: &pod, header: None };
+            if call.is_yet_to_be_added(namespace).await {
+                return Ok(false);
+            }
+            let reply = call.send(namespace).await;
+            let is_mistake = reply.as_ref().is_ok_and(|it| matches!(it.status.as_u16(), 401 | 403 | 404));
+            match call.judge(reply, |status| status.is_success())? {
+                Answer::No(why) if is_mistake => Err(why),
+                answer => Ok(answer == Answer::Yes),
+            }
+        };
+        leaders_last(namespace, leads).await
     }
 
     async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> DriverReply {
@@ -184,7 +214,7 @@ impl Driver for HttpDriver {
         if recorded.is_empty() && call.is_yet_to_be_added(namespace).await {
             return Ok(Answer::Caution(format!("{PREDATES_HOOKS}, and goes undrained")));
         }
-        let record = Self { gate: None, drain: None, verify: None, ..self.clone() };
+        let record = Self { gate: None, drain: None, verify: None, leader: None, ..self.clone() };
         if !recorded.contains(&record) {
             let undo = match self.undo_target() {
                 None => Undo::Impossible,
@@ -194,10 +224,7 @@ impl Driver for HttpDriver {
             return Ok(Self::owe(undo, &record));
         }
         match call.send(namespace).await {
-            Ok(HttpResponse { status: StatusCode::ACCEPTED, body }) => {
-                let progress: Value = serde_json::from_slice(&body).unwrap_or_default();
-                Ok(Answer::NotYet { remaining: progress["remaining"].as_f64().and_then(Amount::new) })
-            }
+            Ok(HttpResponse { status: StatusCode::ACCEPTED, body }) => Ok(progress(&body)),
             reply => call.judge(reply, |status| matches!(status, StatusCode::OK | StatusCode::NO_CONTENT)),
         }
     }
@@ -256,7 +283,7 @@ fn hook_at(path: &str) -> Parsed {
 }
 
 fn purpose_header(purpose: Purpose) -> (&'static str, &'static str) {
-    ("Trueup-Purpose", if purpose == Purpose::Replace { "Replace" } else { "Remove" })
+    ("Trueup-Purpose", purpose.name())
 }
 
 struct HookCall<'a> {
@@ -293,14 +320,13 @@ impl HookCall<'_> {
         let request = HttpRequest {
             method: self.method.clone(),
             endpoint,
-            // A pod's name needs no escaping.
-            path: hook.path.replace("{pod}", &pod.name).replace("{ordinal}", &pod.ordinal.to_string()),
+            path: about(&hook.path, pod),
             headers: [("Trueup-Pod", &*pod.name), ("Trueup-Pod-Uid", &*pod.uid)]
                 .into_iter()
                 .chain(self.header)
                 .collect(),
             body: None,
-            max_body: MAX_BODY,
+            max_body: MAX_OUTPUT,
             timeout: http.timeout.0.unsigned_abs(),
             tls: http.tls.as_ref(),
             credentials: http.credentials.as_ref(),
@@ -315,8 +341,9 @@ impl HookCall<'_> {
         let request = format!("{method} {path}, port {}", hook.port.unwrap_or(http.port));
         match reply {
             Ok(response) if is_yes(response.status) => Ok(Answer::Yes),
-            Ok(HttpResponse { status, .. }) => {
-                let why = format!("the {name} hook answered {} to {request}", status.as_u16());
+            Ok(HttpResponse { status, body }) => {
+                let reason = reason(&body, http.show_reason);
+                let why = format!("the {name} hook answered {} to {request}{reason}", status.as_u16());
                 // A proxy has given up on the hook, which may yet do as it was told.
                 let is_proxys = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);
                 if is_proxys && method != Method::GET { Err(why) } else { Ok(Answer::No(why)) }

@@ -1,0 +1,55 @@
+"""A user of one release of lab/examples/stores, through that store's own client library.
+
+usage: main.py COMMAND [ARGUMENT...]    The release is described by STORE in the environment, in JSON.
+"""
+
+import json
+import sys
+import threading
+import time
+from contextlib import suppress
+from itertools import count
+
+from stores import STORES
+from stores.store import Store, until
+
+BETWEEN_WRITES = 0.02
+BETWEEN_LOOKS = 0.25
+
+
+def emit(**event: object) -> None:
+    sys.stdout.write(json.dumps(event) + "\n")
+    sys.stdout.flush()
+
+
+def write(store: Store, first: int, pause: float) -> None:
+    """Writes one number after another, and prints how each went and each change of leader, until it is killed."""
+
+    def watch() -> None:
+        known = None
+        while True:
+            with suppress(Exception):
+                leaders = store.leaders()
+                if len(leaders) == store.shards and leaders != known:
+                    emit(leaders=(known := leaders))
+            time.sleep(BETWEEN_LOOKS)
+
+    threading.Thread(target=watch, daemon=True).start()
+    for number in count(first):
+        try:
+            store.write(number)
+            emit(acknowledged=number, at=time.monotonic())
+        except Exception as error:
+            emit(failed=number, at=time.monotonic(), why=repr(error)[:200])
+        time.sleep(pause)
+
+
+def main(command: str, *arguments: str) -> None:
+    store = STORES[Store.kind]()
+    if command == "write":
+        write(store, int(arguments[0]), float(arguments[1]) if arguments[1:] else BETWEEN_WRITES)
+    # Whatever else is asked is tried until the store is up to it.
+    print(json.dumps(until(lambda: [getattr(store, command.replace("-", "_"))(*arguments)])[0]))
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,142 @@
+"""What the clients of all stores have in common."""
+
+import json
+import os
+import ssl
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPSConnection
+from typing import Any, Callable
+
+RELEASE: dict[str, Any] = json.loads(os.environ["STORE"])
+PATIENCE = 300
+# How long a write may take, and how long it takes to find that a pod is gone.
+TIMEOUT = 5.0
+CONNECT_TIMEOUT = 0.2
+
+
+def until[T](attempt: Callable[[], T], patience: float = PATIENCE, pause: float = 0.25) -> T:
+    """Tries until the result is true."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            if result := attempt():
+                return result
+            failure: Exception = TimeoutError()
+        except Exception as error:
+            failure = error
+        if time.monotonic() > deadline:
+            raise failure
+        time.sleep(pause)
+
+
+class Store(ABC):
+    kind: str = RELEASE["store"]
+    password: str = RELEASE["password"]
+    # A folder with ca.crt and the client's certificate, under TLS.
+    certificates: str | None = RELEASE["certificates"]
+    pods: list[str] = [f"{RELEASE['name']}-{ordinal}" for ordinal in range(RELEASE["pods"])]
+    shards = 1
+
+    def host(self, pod: str) -> str:
+        return f"{pod}.{RELEASE['name']}.{RELEASE['namespace']}.svc"
+
+    @abstractmethod
+    def write(self, number: int) -> None:
+        """Returns once the store has acknowledged it."""
+
+    @abstractmethod
+    def read(self) -> list[int]:
+        """All that was written."""
+
+    @abstractmethod
+    def leaders(self) -> list[str]:
+        """The pods that lead, sorted."""
+
+    @abstractmethod
+    def hand_to(self, pod: str) -> None:
+        """Tries once to make this pod a leader."""
+
+    def prepare(self) -> None:
+        self.write(0)
+
+    def lead_last(self) -> None:
+        """Puts the leaders where a native rolling update hits them first."""
+        for pod in self.pods[-self.shards :]:
+            while pod not in self.leaders():
+                before = self.leaders()
+                self.hand_to(pod)
+                until(lambda: len(now := self.leaders()) == self.shards and now != before, patience=15)
+
+    def until_hand_over(self) -> None:
+        """Returns as early in a hand-over as it can be seen."""
+        before = until(self.leaders)
+        print("watching", flush=True)
+        until(lambda: self.leaders() != before, pause=0.02)
+
+
+class HttpStore(Store):
+    """Like a load balancer, it passes over a pod that takes no connection, and that is no failed write."""
+
+    port: int
+
+    def __init__(self) -> None:
+        self.context = ssl.create_default_context(cafile=f"{self.certificates}/ca.crt") if self.certificates else None
+        if self.context:
+            # Helm's certificates name no authority key.
+            self.context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        self.order = list(self.pods)
+
+    def connect(self, pod: str) -> HTTPConnection:
+        address = (self.host(pod), self.port)
+        connection = HTTPSConnection(*address, context=self.context) if self.context else HTTPConnection(*address)
+        connection.timeout = TIMEOUT if RELEASE["busy"] else CONNECT_TIMEOUT
+        connection.connect()
+        connection.sock.settimeout(TIMEOUT)
+        return connection
+
+    def send(self, pod: str, method: str, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:
+        return self.exchange(self.connect(pod), method, path, body, headers)
+
+    def send_to_any(self, method: str, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:
+        for pod in list(self.order):
+            self.order.append(self.order.pop(0))
+            try:
+                connection = self.connect(pod)
+            except OSError:
+                continue
+            status, reply = self.exchange(connection, method, path, body, headers)
+            if status == 503 and "sealed" in str(reply):
+                continue
+            if status < 500:
+                self.order.insert(0, self.order.pop())
+            return status, reply
+        raise ConnectionError("no pod takes a connection")
+
+    @staticmethod
+    def exchange(connection: HTTPConnection, method: str, path: str, body: Any, headers: dict[str, str]) -> tuple[int, Any]:
+        try:
+            connection.request(method, path, None if body is None else json.dumps(body), headers)
+            response = connection.getresponse()
+            text = response.read()
+            return response.status, json.loads(text) if text.startswith(b"{") else None
+        finally:
+            connection.close()
+
+    def leaders(self) -> list[str]:
+        leaders = []
+        for pod in self.pods:
+            with suppress(Exception):
+                leaders += [pod] if self.leads(pod) else []
+        return leaders
+
+    @abstractmethod
+    def leads(self, pod: str) -> bool: ...
+
+
+def succeeded(response: tuple[int, Any]) -> Any:
+    status, reply = response
+    if status >= 300:
+        raise RuntimeError(f"{status} {reply}")
+    return reply
