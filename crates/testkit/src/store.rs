@@ -151,7 +151,9 @@ pub struct StoreWriter<'a> {
 pub struct StoreWrites {
     /// Those that were acknowledged.
     pub acknowledged: Vec<u64>,
-    /// Those of them that the store doesn't have.
+    /// All that the store has.
+    pub stored: Vec<u64>,
+    /// Those that were acknowledged, and are not stored.
     pub lost: Vec<u64>,
     /// Why each of the others failed.
     pub failed: Vec<String>,
@@ -186,6 +188,7 @@ impl StoreWriter<'_> {
         let waits = kept.windows(2).map(|pair| pair[1] - pair[0]).filter(|wait| *wait > NOTICEABLE);
         let names = |list: &Vec<Value>| list.iter().map(|name| text(name).to_owned()).collect();
         StoreWrites {
+            stored: stored.iter().copied().collect(),
             acknowledged: acknowledged().map(|(number, _)| number).collect(),
             lost: acknowledged().map(|(number, _)| number).filter(|number| !stored.contains(number)).collect(),
             failed: events.iter().filter_map(|event| Some(event["why"].as_str()?.to_owned())).collect(),

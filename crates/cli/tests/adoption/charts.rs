@@ -41,7 +41,7 @@ async fn a_chart_is_adopted_upgraded_rolled_back_reinstalled_and_released_with_n
     if !sandbox.has_mutating_policies().await {
         return;
     }
-    let (mut operator, hooks) = (sandbox.operator().await, sandbox.hooks());
+    let (mut operator, hooks) = (sandbox.operator_with("--grace-start-error 3s").await, sandbox.hooks());
     let helm =
         |words: &str, template| sandbox.helm(&format!("{words} {WAIT}")).arg(chart(&sandbox, &[rolling(template)]));
     helm("install shop", Template::Version(1)).await;

@@ -20,7 +20,8 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub async fn install(sandbox: &'a Sandbox, name: &'static str, mut values: Value) -> (Self, Operator<'a>) {
         values["busy"] = true.into();
-        let (operator, store) = (sandbox.operator().await, sandbox.store(name, values).await);
+        let (operator, store) =
+            (sandbox.operator_with("--grace-start-error 3s").await, sandbox.store(name, values).await);
         (Self { sandbox, store, rollout: format!("statefulrollout/{name}") }, operator)
     }
 

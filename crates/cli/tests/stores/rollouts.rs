@@ -80,7 +80,11 @@ impl Story<'_> {
     async fn a_bad_image_costs_one_pod(&self) -> String {
         let Rig { sandbox, store, .. } = self.rig;
         store.helm("upgrade", "--set tag=missing").await;
-        sandbox.trueup(&format!("wait sts/{} --timeout 350s", store.name)).await.exits(1).says("ErrImageNeverPull");
+        sandbox
+            .trueup(&format!("wait sts/{} --timeout 350s --grace-start-error 3s", store.name))
+            .await
+            .exits(1)
+            .says("ErrImageNeverPull");
         self.writer.until_more(20).await;
         let first = self.pods.history().await.removed()[0].to_owned();
         self.assert_removed(&[&first]).await;

@@ -26,7 +26,7 @@ async fn assert_one_out_at_most(rig: &Rig<'_>, pods: &Recorder) {
 #[ignore = "needs the test cluster"]
 async fn no_client_of_postgres_or_opensearch_feels_every_node_being_drained() {
     let sandbox = sandbox().await;
-    let rig = Rig::start(&sandbox, &App::ALL, json!({})).await;
+    let rig = Rig::start(&sandbox, &App::DATABASES, json!({})).await;
     let mut nodes = BTreeSet::new();
     for member in App::Postgres.members() {
         nodes.insert(rig.machine_of(&member).await.unwrap().name().to_owned());

@@ -1,10 +1,10 @@
-//! The operator from its chart, serving the whole cluster, and three applications with a member on each node.
+//! The operator from its chart, serving the whole cluster, and applications with a member on each node.
 
 use futures::future::join_all;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
-use trueup_testkit::{Command, Hooks, Machine, Object, OpenSearch, Postgres, Sandbox, StatefulSet};
+use trueup_testkit::{Command, Hooks, Machine, Object, OpenSearch, Postgres, Sandbox, StatefulSet, Store};
 
 use crate::{
     chart::rig::{Release, TRUEUP},
@@ -19,16 +19,30 @@ pub enum App {
     Postgres,
     OpenSearch,
     Hooked,
+    Valkey,
+    MongoDb,
+    Etcd,
+    Vault,
 }
 
 impl App {
-    pub const ALL: [Self; 3] = [Self::Postgres, Self::OpenSearch, Self::Hooked];
+    /// Two cores can run only one of these groups at a time.
+    pub const DATABASES: [Self; 3] = [Self::Postgres, Self::OpenSearch, Self::Hooked];
+    pub const STORES: [Self; 4] = [Self::Valkey, Self::MongoDb, Self::Etcd, Self::Vault];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::DATABASES.into_iter().chain(Self::STORES)
+    }
 
     pub fn set(self) -> &'static str {
         match self {
             Self::Postgres => "shop-a",
             Self::OpenSearch => "search",
             Self::Hooked => "web",
+            Self::Valkey => "valkey",
+            Self::MongoDb => "mongodb",
+            Self::Etcd => "etcd",
+            Self::Vault => "vault",
         }
     }
 
@@ -51,6 +65,7 @@ pub struct Rig<'a> {
     pub apps: &'a [App],
     pub release: Release<'a>,
     pub search: OpenSearch,
+    pub stores: Vec<(App, Store<'a>)>,
 }
 
 impl<'a> Rig<'a> {
@@ -61,9 +76,9 @@ impl<'a> Rig<'a> {
             sandbox.kubectl(&format!("uncordon {}", machine.name())).await;
             sandbox.until(&format!("node/{}", machine.name()), |node| node["spec"]["taints"].is_null()).await;
         }
-        let values = json!({"controllers": ["rollout", "postgres"], "watchNamespace": "", "replicas": 2, "rbac": {"nodes": true}});
+        let values = json!({"controllers": ["rollout", "postgres"], "watchNamespace": "", "replicas": 2, "rbac": {"nodes": true, "secrets": true}});
         let (release, search) = (Release::install(sandbox, values).await, sandbox.opensearch_services().await);
-        let rig = Self { sandbox, apps, release, search };
+        let mut rig = Self { sandbox, apps, release, search, stores: Vec::new() };
         let mut spec = json!({"patroni": {}, "proxy": {"pgBouncer": {}}});
         spec.as_object_mut().unwrap().extend(postgres.as_object().unwrap().clone());
         for app in apps {
@@ -74,8 +89,11 @@ impl<'a> Rig<'a> {
                     let set = StatefulSet::new("web").policy("Parallel").with_volumes();
                     rig.install(set.manifest(), Hooks::driver()).await;
                 }
+                _ => {}
             }
         }
+        let stores = apps.iter().filter(|app| App::STORES.contains(app));
+        rig.stores = join_all(stores.map(async |app| (*app, adopt_store(sandbox, *app).await))).await;
         rig.until_ready().await;
         rig
     }
@@ -157,6 +175,15 @@ impl Drop for Rig<'_> {
             self.sandbox.kubectl_blocking(&format!("uncordon {}", machine.name()));
         }
     }
+}
+
+async fn adopt_store(sandbox: &Sandbox, app: App) -> Store<'_> {
+    let mut store = sandbox.store(app.set(), json!({"tls": false})).await;
+    store.wait_for_replicas();
+    store.unseal_from_now_on().await;
+    store.adopt("--soak 0s").await.exits(0);
+    sandbox.patch(&app.resource(), json!({"spec": {"guardEvictions": true}})).await;
+    store
 }
 
 fn search_set() -> Value {

@@ -80,6 +80,7 @@ class HttpStore(Store):
     """Like a load balancer, it passes over a pod that takes no connection, and that is no failed write."""
 
     port: int
+    timeout = TIMEOUT
 
     def __init__(self) -> None:
         self.context = ssl.create_default_context(cafile=f"{self.certificates}/ca.crt") if self.certificates else None
@@ -93,7 +94,7 @@ class HttpStore(Store):
         connection = HTTPSConnection(*address, context=self.context) if self.context else HTTPConnection(*address)
         connection.timeout = TIMEOUT if RELEASE["busy"] else CONNECT_TIMEOUT
         connection.connect()
-        connection.sock.settimeout(TIMEOUT)
+        connection.sock.settimeout(self.timeout)
         return connection
 
     def send(self, pod: str, method: str, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:

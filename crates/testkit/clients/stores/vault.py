@@ -1,6 +1,6 @@
 from typing import Any
 
-from .store import RELEASE, HttpStore, succeeded, until
+from .store import PATIENCE, RELEASE, HttpStore, succeeded, until
 
 # The rights that the manual asks for.
 POLICY = """
@@ -19,6 +19,7 @@ class Vault(HttpStore):
 
     def prepare(self) -> dict[str, str]:
         """Returns the unseal key, the root token, and a token for the driver."""
+        self.timeout = PATIENCE
         made = succeeded(self.send(self.pods[0], "PUT", "/v1/sys/init", {"secret_shares": 1, "secret_threshold": 1}))
         self.keys = {"unseal": made["keys"][0], "root": made["root_token"]}
         for pod in self.pods:

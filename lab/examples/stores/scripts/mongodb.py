@@ -24,9 +24,10 @@ def found() -> None:
             hello = ADMIN.command("hello")
             if hello["isWritablePrimary"]:
                 ADMIN.command("createUser", ENV["MONGODB_ROOT_USER"], pwd=ENV["MONGODB_ROOT_PASSWORD"], roles=["root"])
+                return
             elif "setName" not in hello and socket.gethostname() == f"{ENV['SET']}-0":
                 ADMIN.command("replSetInitiate", config)
-            if "primary" in hello:
+            elif hello.get("primary") not in (None, hello.get("me")):
                 return
         time.sleep(0.5)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Somebody has to initialise and unseal it.
+# Somebody has to initialise it, and unseal it or store its key.
 set -euo pipefail
 scheme=${VAULT_ADDR%%:*} listener='tls_disable = true'
 [[ -z $TLS ]] || listener=$'tls_cert_file = "/certificates/tls.crt"\ntls_key_file = "/certificates/tls.key"'
@@ -19,7 +19,6 @@ $(for ((n = 0; n < FOUNDERS; n++)); do
 done)
 }
 HCL
-if [[ -e /passwords/unseal-key ]]; then
-    until vault operator unseal "$(cat /passwords/unseal-key)" 2>&1 | grep 'Sealed *false'; do sleep 1; done &
-fi
+unseal() { [[ -e $1 ]] && vault operator unseal "$(cat "$1")" 2>&1 | grep 'Sealed *false'; } # KEY
+until unseal /passwords/unseal-key; do sleep 1; done &
 exec vault server -config /tmp/vault.hcl

@@ -69,8 +69,8 @@ fn lost_writes(history: &[Entry], app: App) -> Option<Violation> {
     let direct = writes(history, app).filter(|(_, write)| write.member.is_some()).count();
     let fewest = match app {
         App::Postgres => direct.min(missing.len() - direct),
-        App::OpenSearch => missing.len(),
         App::Hooked => return None,
+        _ => missing.len(),
     };
     if fewest < ENOUGH_WRITES {
         return Some(Violation::TooFewWrites(app));

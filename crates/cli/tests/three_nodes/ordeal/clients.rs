@@ -1,6 +1,7 @@
 //! Writers that note each acknowledgement, and the final reads.
 
 use std::{
+    future::pending,
     sync::atomic::{AtomicU64, Ordering},
     time::Duration,
 };
@@ -8,7 +9,7 @@ use std::{
 use futures::future::{join, join_all};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
-use trueup_testkit::{Postgres, Session};
+use trueup_testkit::{Postgres, Session, StoreWriter};
 
 use super::history::{Event, Recording, Write};
 use crate::{
@@ -28,7 +29,9 @@ fn next_id() -> u64 {
 }
 
 pub async fn prepare(rig: &Rig<'_>) {
-    rig.pooled().await.query("DROP TABLE IF EXISTS ordeal; CREATE TABLE ordeal (id bigint)").await;
+    if rig.apps.contains(&App::Postgres) {
+        rig.pooled().await.query("DROP TABLE IF EXISTS ordeal; CREATE TABLE ordeal (id bigint)").await;
+    }
     if rig.apps.contains(&App::OpenSearch) {
         rig.search.send("DELETE", "/ordeal?ignore_unavailable=true", Value::Null).await;
         rig.search.create_index("ordeal", json!({"number_of_shards": 3, "number_of_replicas": 1}), 1).await;
@@ -37,6 +40,9 @@ pub async fn prepare(rig: &Rig<'_>) {
 
 /// Besides the Services' clients, each PostgreSQL member has one on its own node, which a cut leaves on its side.
 pub async fn write(rig: &Rig<'_>, recording: &Recording) {
+    if !rig.apps.contains(&App::Postgres) {
+        return pending().await;
+    }
     let (pooled, direct) = (rig.pooled().await, rig.shop().client("primary", "shop-pguser-shop").await);
     let clients = App::Postgres.members().map(|member| (&direct, Some(member))).into_iter().chain([(&pooled, None)]);
     let postgres = join_all(clients.map(|(client, member)| to_postgres(rig, client, member, recording)));
@@ -93,7 +99,9 @@ async fn to_opensearch(rig: &Rig<'_>, recording: &Recording) {
 
 /// A store that doesn't answer has no entry, and so has lost everything.
 pub async fn read_back(rig: &Rig<'_>, recording: &Recording) {
-    if let Ok(rows) = timeout(PATIENT, rig.pooled().await.query("SELECT id FROM ordeal")).await {
+    if rig.apps.contains(&App::Postgres)
+        && let Ok(rows) = timeout(PATIENT, rig.pooled().await.query("SELECT id FROM ordeal")).await
+    {
         recording.add(Event::Stored(App::Postgres, rows.iter().map(|id| id.parse().unwrap()).collect()));
     }
     if rig.apps.contains(&App::OpenSearch) {
@@ -108,5 +116,20 @@ pub async fn read_back(rig: &Rig<'_>, recording: &Recording) {
                 hits.filter_map(|hit| hit["_id"].as_str()?.parse().ok()).collect(),
             ));
         }
+    }
+}
+
+/// The stores' clients are programs of their own, which tell what was acknowledged when they end.
+pub async fn write_to_stores<'a>(rig: &'a Rig<'_>) -> Vec<(App, StoreWriter<'a>)> {
+    let first = 1_000_000 * (next_id() + 1);
+    join_all(rig.stores.iter().map(async |(app, store)| (*app, store.write(first, BETWEEN_WRITES).await))).await
+}
+
+pub async fn read_back_stores(writers: Vec<(App, StoreWriter<'_>)>, recording: &Recording) {
+    for (app, writes) in join_all(writers.into_iter().map(async |(app, writer)| (app, writer.finish().await))).await {
+        for id in writes.acknowledged {
+            recording.add(Event::Acknowledged(Write { app, id, began: 0.0, member: None, timeline: None }));
+        }
+        recording.add(Event::Stored(app, writes.stored));
     }
 }

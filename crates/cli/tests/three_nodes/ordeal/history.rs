@@ -102,5 +102,6 @@ pub fn summary(history: &[Entry]) -> String {
     }
     let gap = pooled.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
     let length = history.last().map_or(0.0, |entry| entry.at);
-    format!("{length:.0} s, {acknowledged} writes, longest wait through the pooler {gap:.0} s")
+    let wait = (pooled.len() > 1).then(|| format!(", longest wait through the pooler {gap:.0} s"));
+    format!("{length:.0} s, {acknowledged} writes{}", wait.unwrap_or_default())
 }

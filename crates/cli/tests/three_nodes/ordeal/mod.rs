@@ -26,12 +26,22 @@ const SHORT_SEED: &str = "1";
 #[tokio::test]
 #[ignore = "needs the test cluster"]
 async fn postgres_opensearch_and_hooks_keep_every_promise() {
+    run_seeds(&App::DATABASES).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn valkey_mongodb_etcd_and_vault_keep_every_promise() {
+    run_seeds(&App::STORES).await;
+}
+
+async fn run_seeds(apps: &[App]) {
     let sandbox = sandbox().await;
-    let rig = Rig::start(&sandbox, &App::ALL, json!({})).await;
+    let rig = Rig::start(&sandbox, apps, json!({})).await;
     let mut failed = Vec::new();
     for seed in env::var("SEEDS").unwrap_or(SHORT_SEED.into()).split_whitespace() {
         let seed: u64 = seed.parse().expect("SEEDS holds numbers");
-        let violations = run(&rig, seed, &schedule::of(seed)).await;
+        let violations = run(&rig, seed, &schedule::of(seed, apps)).await;
         failed.extend((!violations.is_empty()).then_some(seed));
         // The next seed would start from a cluster that is broken.
         if violations.iter().any(|violation| matches!(violation, Violation::Unconverged(..) | Violation::Owed(..))) {
@@ -58,6 +68,7 @@ async fn run(rig: &Rig<'_>, seed: u64, rounds: &[Round]) -> Vec<Violation> {
     let watches = observer::watch(rig, &recording).await;
     let settings = observer::settings(rig).await;
     clients::prepare(rig).await;
+    let store_writers = clients::write_to_stores(rig).await;
     let ordeal = async {
         for round in rounds {
             nemesis::play(rig, round, &recording).await;
@@ -71,10 +82,11 @@ async fn run(rig: &Rig<'_>, seed: u64, rounds: &[Round]) -> Vec<Violation> {
     drop(watches);
     recording.add(Event::End);
     clients::read_back(rig, &recording).await;
+    clients::read_back_stores(store_writers, &recording).await;
     observer::look_for_debts(rig, &settings, &recording).await;
 
     let history = recording.history();
-    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("ordeal-{seed}.jsonl"));
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("ordeal-{}-{seed}.jsonl", rig.apps[0].set()));
     fs::write(&file, history.iter().map(|entry| json!(entry).to_string() + "\n").collect::<String>()).unwrap();
     let violations = check(&history, rig.apps);
     let verdict = if violations.is_empty() { "passed" } else { "FAILED" };

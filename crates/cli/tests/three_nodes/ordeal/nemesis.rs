@@ -33,7 +33,7 @@ pub async fn play(rig: &Rig<'_>, round: &Round, recording: &Recording) {
 
 async fn strike(rig: &Rig<'_>, round: &Round, recording: &Recording) {
     sleep(round.lead).await;
-    let machine = find(rig, round.target).await;
+    let machine = find(rig, round).await;
     recording.add(Event::Note(format!("{:?} {}", round.fault, machine.name())));
     match round.fault {
         Fault::Lose(loss) => {
@@ -77,14 +77,19 @@ async fn strike(rig: &Rig<'_>, round: &Round, recording: &Recording) {
     recording.add(Event::Note(format!("healed {}", machine.name())));
 }
 
-/// The first node stands in for a role that nobody has just now.
-async fn find(rig: &Rig<'_>, target: Target) -> Machine {
+/// The first node stands in for a role that nobody has just now. Of the stores, the primary is that of one being changed.
+async fn find(rig: &Rig<'_>, round: &Round) -> Machine {
     let holder_of = async |map: &str, role: &str| {
         let map = rig.sandbox.get(&format!("configmap/shop-ha-{map}")).await;
         rig.machine_of(map["metadata"]["annotations"][role].as_str()?).await
     };
     let machines = rig.sandbox.machines();
-    let found = match target {
+    let found = match round.target {
+        Target::Primary
+            if let Some((_, store)) = rig.stores.iter().min_by_key(|(app, _)| !round.changes.contains(app)) =>
+        {
+            rig.machine_of(store.ask("leaders").await[0].as_str().unwrap_or("none")).await
+        }
         Target::Primary => holder_of("leader", "leader").await,
         Target::Standby => holder_of("sync", "sync_standby").await,
         Target::Operator => rig.sandbox.machine_of(&leader(rig).await),

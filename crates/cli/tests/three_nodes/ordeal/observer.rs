@@ -45,7 +45,7 @@ pub async fn watch(rig: &Rig<'_>, recording: &Recording) -> JoinSet<()> {
 
 fn of_pod(pod: &Value, deleted: bool) -> Option<Event> {
     Some(Event::Pod(Pod {
-        app: App::ALL.into_iter().find(|app| app.members().iter().any(|member| member == pod.name()))?,
+        app: App::all().find(|app| app.members().iter().any(|member| member == pod.name()))?,
         name: pod.name().into(),
         uid: pod.uid().into(),
         node: pod["spec"]["nodeName"].as_str().map(Into::into),
@@ -61,7 +61,7 @@ fn steps(resource: &Value) -> impl Iterator<Item = &Value> {
 
 fn of_resource(resource: &Value) -> Event {
     Event::Status(Status {
-        app: App::ALL.into_iter().find(|app| app.set().starts_with(resource.name())).unwrap(),
+        app: App::all().find(|app| app.set().starts_with(resource.name())).unwrap(),
         is_ready: resource.is_ready(),
         steps: steps(resource).filter_map(|step| step["uid"].as_str().map(Into::into)).collect(),
         message: message(resource).into(),
@@ -90,7 +90,18 @@ pub async fn look_for_debts(rig: &Rig<'_>, settings_before: &Value, recording: &
     for app in rig.apps {
         steps(&rig.sandbox.get(&app.resource()).await).for_each(|step| owe(*app, step.to_string()));
     }
-    rig.paused_poolers().await.into_iter().for_each(|pod| owe(App::Postgres, format!("{pod} is paused")));
+    if rig.apps.contains(&App::Postgres) {
+        rig.paused_poolers().await.into_iter().for_each(|pod| owe(App::Postgres, format!("{pod} is paused")));
+    }
+    for (_, valkey) in rig.stores.iter().filter(|(app, _)| *app == App::Valkey) {
+        valkey
+            .ask("leftovers")
+            .await
+            .as_array()
+            .unwrap()
+            .iter()
+            .for_each(|pod| owe(App::Valkey, format!("{pod} is held")));
+    }
     let settings = settings(rig).await;
     if settings != *settings_before {
         owe(App::OpenSearch, settings.to_string());

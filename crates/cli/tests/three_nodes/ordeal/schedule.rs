@@ -52,12 +52,12 @@ impl Round {
     }
 }
 
-pub fn of(seed: u64) -> Vec<Round> {
+pub fn of(seed: u64, apps: &[App]) -> Vec<Round> {
     let mut rng = Rng::with_seed(seed);
-    (0..ROUNDS).map(|_| round(&mut rng)).collect()
+    (0..ROUNDS).map(|_| round(&mut rng, apps)).collect()
 }
 
-fn round(rng: &mut Rng) -> Round {
+fn round(rng: &mut Rng, apps: &[App]) -> Round {
     let [cut, freeze, kill] = [Loss::Cut, Loss::Freeze, Loss::Kill].map(Fault::Lose);
     let fault = rng.choice([cut, cut, freeze, kill, kill, Fault::Drain, Fault::DrainTwo]).unwrap();
     let any = Target::Node(rng.usize(..3));
@@ -69,7 +69,7 @@ fn round(rng: &mut Rng) -> Round {
         Fault::DrainTwo => 25,
     };
     Round {
-        changes: App::ALL.into_iter().filter(|_| rng.u8(..5) < 2).collect(),
+        changes: apps.iter().copied().filter(|_| rng.u8(..5) < 2).collect(),
         lead: Duration::from_millis(rng.u64(200..20_000)),
         fault,
         target: rng.choice([Target::Primary, Target::Primary, Target::Standby, Target::Operator, any]).unwrap(),
@@ -88,11 +88,13 @@ impl fmt::Display for Round {
 
 #[test]
 fn twenty_seeds_have_every_fault_under_the_primary() {
-    let rounds: Vec<Round> = (1..=20).flat_map(of).collect();
-    let losses = [Loss::Cut, Loss::Freeze, Loss::Kill].map(Fault::Lose);
-    for fault in losses.into_iter().chain([Fault::Drain, Fault::DrainTwo]) {
-        assert!(rounds.iter().any(|round| round.fault == fault && round.target == Target::Primary), "{fault:?}");
+    for apps in [&App::DATABASES[..], &App::STORES] {
+        let rounds: Vec<Round> = (1..=20).flat_map(|seed| of(seed, apps)).collect();
+        let losses = [Loss::Cut, Loss::Freeze, Loss::Kill].map(Fault::Lose);
+        for fault in losses.into_iter().chain([Fault::Drain, Fault::DrainTwo]) {
+            assert!(rounds.iter().any(|round| round.fault == fault && round.target == Target::Primary), "{fault:?}");
+        }
+        assert!(apps.iter().all(|app| rounds.iter().any(|it| it.changes.contains(app) && it.operator_dies.is_some())));
+        assert_eq!(of(7, apps), of(7, apps));
     }
-    assert!(App::ALL.iter().all(|app| rounds.iter().any(|it| it.changes.contains(app) && it.operator_dies.is_some())));
-    assert_eq!(of(7), of(7));
 }
