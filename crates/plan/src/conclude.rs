@@ -61,6 +61,7 @@ impl Planner<'_> {
 
     fn has_work(&self) -> bool {
         !self.journal.steps.is_empty()
+            || self.refused_scaling().is_some()
             || !self.queue(&BTreeMap::new()).is_empty()
             || self.seen.sets.iter().any(|set| set.replicas != self.target_replicas(set))
     }

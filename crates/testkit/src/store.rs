@@ -97,6 +97,21 @@ impl Store<'_> {
         self.client(words).await.json()
     }
 
+    /// Puts the leaders on the highest ordinals, where a native rolling update hits them first.
+    pub async fn lead_last(&self) {
+        let leaders = if self.name == "vault" { self.ask("leaders").await } else { Value::Null };
+        let rival =
+            [("vault-0", "vault-1"), ("vault-1", "vault-0")].into_iter().find(|(leader, _)| leaders[0] == *leader);
+        if let Some((_, rival)) = rival {
+            self.set_lagging(rival, true).await;
+        }
+        self.ask("lead-last").await;
+        if let Some((_, rival)) = rival {
+            self.set_lagging(rival, false).await;
+            self.ask("until-in-step").await;
+        }
+    }
+
     /// Starts to write the numbers from `first` on, with a pause after each, and returns once the leaders are known.
     pub async fn write(&self, first: u64, pause: Duration) -> StoreWriter<'_> {
         let mut process = self.client(&format!("write {first} {}", pause.as_secs_f64())).spawn();

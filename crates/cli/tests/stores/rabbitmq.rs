@@ -16,7 +16,10 @@ async fn rabbitmq_rolls_by_the_recipe_and_a_queue_with_no_member_to_spare_holds_
     rig.until_ready().await;
     let (writer, pods) = (rig.write().await, sandbox.record("pods").await);
 
-    // With two members left, the queue can spare neither.
+    // The queue may have been declared before every node had joined. With two members left, the queue can spare neither.
+    for pod in rig.store.pods() {
+        queues(&format!("grow {} all", node(&pod))).await;
+    }
     queues(&format!("delete_member numbers {}", node("rabbitmq-2"))).await;
     let helm = rig.store.helm("upgrade", &format!("--set edition=1 {WAIT}")).spawn();
     assert!(rig.until_says(&["GateClosed"]).await.contains("numbers"));

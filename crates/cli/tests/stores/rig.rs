@@ -28,7 +28,7 @@ impl<'a> Rig<'a> {
     /// With TLS and a password, which `adopt` has to find by itself.
     pub async fn adopt(sandbox: &'a Sandbox, name: &'static str) -> (Self, Operator<'a>) {
         let (rig, operator) = Self::install(sandbox, name, json!({})).await;
-        rig.store.ask("lead-last").await;
+        rig.store.lead_last().await;
         rig.store.adopt("--soak 0s").await.exits(0).says(&format!("tls in Secret {name}-tls"));
         rig.until_ready().await;
         (rig, operator)

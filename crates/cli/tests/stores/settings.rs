@@ -58,7 +58,7 @@ async fn vault_names_a_wrong_token_and_rolls_with_none() {
     let (rig, _operator) = Rig::install(&sandbox, "vault", values).await;
     mistakes_are_named(&rig, "answered 403").await;
     rig.store.unseal_from_now_on().await;
-    rig.store.ask("lead-last").await;
+    rig.store.lead_last().await;
     let writer = rig.write().await;
     rig.store.helm("upgrade", &format!("--set edition=1 {WAIT}")).await;
     let writes = writer.finish().await;

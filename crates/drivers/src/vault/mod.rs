@@ -187,7 +187,7 @@ struct Api<'a, N> {
 }
 
 impl<N: Namespace> Api<'_, N> {
-    /// It steps down after it has answered. Asked again meanwhile, it would pass the order on to its successor.
+    /// It steps down only after it has answered, and must not be asked again meanwhile.
     async fn step_down(&self) -> Result<(), String> {
         self.order("step-down", &json!({})).await?;
         let stepping_down = async {

@@ -100,6 +100,8 @@ fn a_fix_reaches_a_new_pod_that_cannot_join() {
 fn a_count_that_the_driver_cannot_bring_about_is_refused_and_updates_go_on() {
     let mut world = resizing(2, 1);
     world.policy.membership = Membership::Fixed("it is hard");
+    world.run(1);
+    assert!(!world.outcome().degraded);
     world.roll("v2");
     world.run(DEADLINE);
     assert_eq!(world.state(), (State::Stalled, "ScalingRefused"));

@@ -62,7 +62,6 @@ class Store(ABC):
         self.write(0)
 
     def lead_last(self) -> None:
-        """Puts the leaders where a native rolling update hits them first."""
         for pod in self.pods[-self.shards :]:
             while pod not in self.leaders():
                 before = self.leaders()

@@ -31,7 +31,9 @@ class Vault(HttpStore):
         return self.keys | {"driver": token}
 
     def unseal(self, pod: str) -> None:
-        until(lambda: not succeeded(self.send(pod, "PUT", "/v1/sys/unseal", {"key": self.keys["unseal"]}))["sealed"])
+        """A server that gets the key again while it joins starts twice, and can then never step down."""
+        until(lambda: succeeded(self.send(pod, "PUT", "/v1/sys/unseal", {"key": self.keys["unseal"]})))
+        until(lambda: not succeeded(self.send(pod, "GET", "/v1/sys/seal-status"))["sealed"])
 
     def write(self, number: int) -> None:
         self.call("POST", f"n/{number}", {"is": "written"})
@@ -43,10 +45,16 @@ class Vault(HttpStore):
         return self.send(pod, "GET", "/v1/sys/health")[0] == 200
 
     def hand_to(self, pod: str) -> None:
-        """Vault picks the successor."""
-        self.call("PUT", "sys/step-down")
+        """Vault picks the standby that has the most, so the other must be kept from this write."""
+        leader, login = self.leaders()[0], f"Bearer {self.keys['root']}"
+        for path, body in [("n/0", {"is": "written"}), ("sys/step-down", None)]:
+            succeeded(self.send(leader, "PUT", f"/v1/{path}", body, Authorization=login))
 
     def members(self) -> list[str]:
         """One with no vote has a mark."""
         servers = self.call("GET", "sys/storage/raft/configuration")["data"]["config"]["servers"]
         return sorted(server["node_id"] + "?" * (not server["voter"]) for server in servers)
+
+    def until_in_step(self) -> None:
+        views = [succeeded(self.send(pod, "GET", "/v1/sys/leader")) for pod in self.pods]
+        assert len({(view["leader_address"], view["raft_applied_index"]) for view in views}) == 1

@@ -19,6 +19,6 @@ $(for ((n = 0; n < FOUNDERS; n++)); do
 done)
 }
 HCL
-unseal() { [[ -e $1 ]] && vault operator unseal "$(cat "$1")" 2>&1 | grep 'Sealed *false'; } # KEY
-until unseal /passwords/unseal-key; do sleep 1; done &
+# It must get the key only once: a server that is unsealed again while it joins can never step down.
+until [[ -e /passwords/unseal-key ]] && vault operator unseal "$(cat /passwords/unseal-key)"; do sleep 1; done &
 exec vault server -config /tmp/vault.hcl
