@@ -1101,12 +1101,6 @@ spec:
                         required:
                         - secretName
                         type: object
-                      maxLag:
-                        default: 1000
-                        description: How many entries the other members may have yet to apply when a pod goes.
-                        format: uint32
-                        minimum: 0.0
-                        type: integer
                       port:
                         default: 8200
                         description: The API's port on each pod.

@@ -102,7 +102,8 @@ pub struct RolledPod {
     pub uid: String,
     /// Its addresses while it runs, one of each family.
     pub ips: Vec<IpAddr>,
-    pub is_ready: bool,
+    /// For how long it has been Ready, if it is.
+    pub ready_for: Option<Duration>,
     /// Whether it is known never to have been Ready.
     pub never_ready: bool,
     /// The mounts of all its containers.

@@ -7,13 +7,13 @@ import json
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
 from stores import STORES
 from stores.store import Store, until
 
-BETWEEN_WRITES = 0.02
 BETWEEN_LOOKS = 0.25
 
 
@@ -23,7 +23,10 @@ def emit(**event: object) -> None:
 
 
 def write(store: Store, first: int, pause: float) -> None:
-    """Writes one number after another, and prints how each went and each change of leader, until it is killed."""
+    """Prints how each write went and each change of leader, until it is killed.
+
+    Writes begin on time, like those of many users. One writer would send none during an outage, and so miss most of it.
+    """
 
     def watch() -> None:
         known = None
@@ -34,20 +37,25 @@ def write(store: Store, first: int, pause: float) -> None:
                     emit(leaders=(known := leaders))
             time.sleep(BETWEEN_LOOKS)
 
-    threading.Thread(target=watch, daemon=True).start()
-    for number in count(first):
+    def attempt(number: int) -> None:
         try:
             store.write(number)
             emit(acknowledged=number, at=time.monotonic())
         except Exception as error:
             emit(failed=number, at=time.monotonic(), why=repr(error)[:200])
-        time.sleep(pause)
+
+    threading.Thread(target=watch, daemon=True).start()
+    attempt(first)
+    with ThreadPoolExecutor(store.writers) as writers:
+        for number in count(first + 1):
+            writers.submit(attempt, number)
+            time.sleep(pause)
 
 
 def main(command: str, *arguments: str) -> None:
     store = STORES[Store.kind]()
     if command == "write":
-        write(store, int(arguments[0]), float(arguments[1]) if arguments[1:] else BETWEEN_WRITES)
+        write(store, int(arguments[0]), float(arguments[1]))
     # Whatever else is asked is tried until the store is up to it.
     print(json.dumps(until(lambda: [getattr(store, command.replace("-", "_"))(*arguments)])[0]))
 

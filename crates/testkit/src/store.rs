@@ -112,7 +112,7 @@ impl Store<'_> {
         }
     }
 
-    /// Starts to write the numbers from `first` on, with a pause after each, and returns once the leaders are known.
+    /// Starts to write the numbers from `first` on, one after each pause, and returns once the leaders are known.
     pub async fn write(&self, first: u64, pause: Duration) -> StoreWriter<'_> {
         let mut process = self.client(&format!("write {first} {}", pause.as_secs_f64())).spawn();
         process.until_printed(if self.name == "rabbitmq" { "acknowledged" } else { "leaders" }).await;
@@ -199,7 +199,9 @@ impl StoreWriter<'_> {
         let stored: BTreeSet<u64> = items(&self.store.ask("read").await).iter().filter_map(Value::as_u64).collect();
         let acknowledged =
             || events.iter().filter_map(|event| event["acknowledged"].as_u64().zip(event["at"].as_f64()));
-        let kept: Vec<f64> = acknowledged().filter(|(number, _)| stored.contains(number)).map(|(_, at)| at).collect();
+        let mut kept: Vec<f64> =
+            acknowledged().filter(|(number, _)| stored.contains(number)).map(|(_, at)| at).collect();
+        kept.sort_by(f64::total_cmp);
         let waits = kept.windows(2).map(|pair| pair[1] - pair[0]).filter(|wait| *wait > NOTICEABLE);
         let names = |list: &Vec<Value>| list.iter().map(|name| text(name).to_owned()).collect();
         StoreWrites {

@@ -114,6 +114,33 @@ async fn no_way_of_applying_a_manifest_conflicts_or_takes_the_set_back() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_set_that_the_first_release_adopted_is_in_no_conflict_once_the_operator_has_seen_it() {
+    let sandbox = sandbox().await;
+    if !sandbox.has_mutating_policies().await {
+        return;
+    }
+    let mut manifest = rolling(Template::Version(1));
+    manifest["spec"]["replicas"] = 0.into();
+    let apply = || sandbox.kubectl("apply --server-side -f -").stdin(manifest.to_string());
+    apply().await;
+    let patch = json!({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}});
+    sandbox.kubectl("patch sts/web --field-manager trueup --type merge -p").arg(patch.to_string()).await;
+    let (metadata, spec) = (json!({"name": "web"}), json!({"statefulSets": ["web"]}));
+    sandbox
+        .apply(
+            json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout", "metadata": metadata, "spec": spec}),
+        )
+        .await;
+    apply().may_fail().await.exits(1).says("conflict");
+
+    let _operator = sandbox.operator().await;
+    sandbox.until("sro/web", Value::is_ready).await;
+    apply().await;
+    assert_eq!(strategy(&sandbox).await, "OnDelete");
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_new_set_is_adopted_only_if_a_rollout_selects_it() {
     let sandbox = sandbox().await;
     if !sandbox.has_mutating_policies().await {

@@ -53,6 +53,10 @@ impl Cluster<'_> {
         self.server.kubectl("patch crd statefulrollouts.trueup.dev --type json -p").arg(older).await;
         self.helm("install trueup --take-ownership --force-conflicts", &["rollout"]).await;
         self.assert_crds_are_those_of("rollout").await;
+        // This server has no mutating policies, and the chart finds that out as the command does.
+        let printed =
+            self.server.trueup("policies --context second").await.exits(0).says("has no MutatingAdmissionPolicy");
+        self.server.kubectl("get -f -").stdin(printed.stdout).await;
     }
 
     async fn an_upgrade_adds_every_controller(&self) {

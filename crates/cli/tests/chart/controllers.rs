@@ -1,9 +1,9 @@
 //! The opt-in controllers, each in a pod, from a resource's creation through a change to its deletion.
 
 use serde_json::{Value, json};
-use trueup_testkit::{Object, Sandbox};
+use trueup_testkit::{Object, Sandbox, StatefulSet};
 
-use super::rig::{Release, TRUEUP};
+use super::rig::{Release, TRUEUP, helm};
 use crate::{elasticsearch, postgres, registry};
 
 #[tokio::test]
@@ -84,4 +84,25 @@ async fn a_registry_changes_and_shares_its_credentials() {
     sandbox.until(REGISTRY, Value::is_null).await;
     other.until(CREDENTIALS, Value::is_null).await;
     release.assert_was_allowed(&["patch deployments", "delete networkpolicies", "list namespaces"]);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn commands_need_their_right_and_an_uninstall_strands_no_set() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let release = Release::install(&sandbox, json!({})).await;
+    StatefulSet::new("web").replicas(1).deploy(&sandbox).await;
+    sandbox.trueup("adopt sts/web --driver exec --verify-command true").await.exits(0);
+    sandbox.until("sro/web", |rollout| rollout["status"].to_string().contains("--set rbac.exec=true")).await;
+    helm(&release.home, "upgrade trueup --reuse-values", &json!({"rbac": {"exec": true}})).await;
+    sandbox.until("sro/web", Value::is_ready).await;
+    if sandbox.has_mutating_policies().await {
+        sandbox.until("sts/web", |set| set.condition("Reconciling")["status"] == "False").await;
+    }
+
+    let advice = format!("trueup release -n {} sro/web", sandbox.namespace());
+    release.home.helm("uninstall trueup").may_fail().await.exits(1).says(&advice);
+    assert!(!release.home.get("deploy/trueup").await.is_null());
+    sandbox.trueup(advice.trim_start_matches("trueup")).await.exits(0);
+    release.home.helm("uninstall trueup").await;
 }

@@ -23,6 +23,19 @@ async fn the_plain_manifests_are_the_charts() {
     Command::new(source("scripts/manifests"), "--check").env("TRUEUP", TRUEUP).await.exits(0);
 }
 
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn the_chart_has_the_policies_that_the_server_can_take() {
+    let sandbox = Sandbox::new(TRUEUP).await;
+    let chart = helm(&sandbox, "template trueup --dry-run=server --take-ownership", &json!({})).await;
+    let identity =
+        |object: &Value| json!([object["apiVersion"], object["kind"], object["metadata"]["name"], object["spec"]]);
+    let charted: Vec<Value> = documents(&chart.stdout).iter().map(identity).collect();
+    let printed = documents(&sandbox.trueup("policies").await.exits(0).stdout);
+    assert_eq!(printed.len(), if sandbox.has_mutating_policies().await { 8 } else { 2 });
+    assert!(printed.iter().all(|object| charted.contains(&identity(object))));
+}
+
 async fn render(sandbox: &Sandbox, mut values: Value) -> Vec<Value> {
     values["crds"]["install"] = false.into();
     documents(&helm(sandbox, "template trueup", &values).await.stdout)

@@ -17,6 +17,9 @@ async fn bad_flags_are_explained_before_any_cluster_is_asked() {
         ("--driver http --port 80 --gate /safe --mode Auto", "--driver http takes no --mode"),
         ("--driver http --gate /safe", "--driver http needs --port"),
         ("--driver http --port 80 --gate /safe --undo /drain", "--undo needs a --drain"),
+        ("--driver none --port 80", "--driver none takes no --port"),
+        ("--driver exec --container db", "needs a command"),
+        ("--release shop", "cannot be used with"),
         ("--driver opensearch", "--driver elasticsearch needs --service"),
         ("--driver elasticsearch --service search:9200", "bare name of a Service"),
         ("--driver elasticsearch --service search --gate /safe", "--driver elasticsearch takes no --gate"),
@@ -24,9 +27,9 @@ async fn bad_flags_are_explained_before_any_cluster_is_asked() {
         trueup(&format!("adopt sts/web {flags}")).await.exits(2).says(complaint);
     }
 
-    let help = trueup("adopt --help").await.exits(0).says("[OPTIONS] <sts/NAME>\n");
+    let help = trueup("adopt --help").await.exits(0).says("[OPTIONS] [sts/NAME]\n");
     assert!(!help.stdout.contains("sro/"), "{help}");
-    for command in ["plan", "pause", "resume", "retry", "release"] {
+    for command in ["plan", "pause", "resume", "retry"] {
         trueup(&format!("{command} --help")).await.exits(0).says("[OPTIONS] <TYPE/NAME>\n");
     }
 }

@@ -38,7 +38,7 @@ async fn etcd_rolls_with_one_transfer_and_loses_nothing() {
 #[tokio::test]
 #[ignore = "needs the test cluster"]
 async fn vault_rolls_with_one_step_down_and_waits_to_be_unsealed() {
-    roll("vault", json!({"vault": {"maxLag": 20}}), 1).await;
+    roll("vault", json!({"vault": {}}), 1).await;
 }
 
 async fn roll(name: &'static str, driver: serde_json::Value, shards: usize) {
@@ -114,7 +114,7 @@ impl Story<'_> {
         self.rig.edit(json!({"paused": false})).await;
         // One that lags for long fails its probe too.
         let out = format!("{first} is out of service");
-        self.rig.until_says(&[&format!("pod {first} is more than"), &out]).await;
+        self.rig.until_says(&[&format!("pod {first} is more than"), &format!("pod {first} is behind"), &out]).await;
         store.signal(first, "STOP").await;
         self.rig.until_says(&[&format!("pod {first} does not answer"), &out]).await;
         store.signal(first, "CONT").await;

@@ -24,7 +24,7 @@ pub(crate) async fn survey<T, F: Future<Output = Result<T, String>>>(
     if answers.iter().any(|(_, answer)| answer.is_ok()) {
         return Ok(answers);
     }
-    let telling = answers.iter().min_by_key(|(pod, _)| !pod.is_ready);
+    let telling = answers.iter().min_by_key(|(pod, _)| pod.ready_for.is_none());
     let why = telling.and_then(|(pod, answer)| Some(format!("; {}: {}", pod.name, answer.as_ref().err()?)));
     Err(format!("no pod answers on port {port}{}", why.unwrap_or_default()))
 }

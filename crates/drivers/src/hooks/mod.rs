@@ -28,7 +28,7 @@ async fn leaders_last<F: Future<Output = Result<bool, String>>>(
     for pods in pods.chunks(ASKED_AT_ONCE) {
         for (pod, answer) in pods.iter().zip(join_all(pods.iter().map(|pod| leads(pod.reference()))).await) {
             match answer {
-                Err(why) if pod.is_ready => return Err(format!("pod {}: {why}", pod.name)),
+                Err(why) if pod.ready_for.is_some() => return Err(format!("pod {}: {why}", pod.name)),
                 answer => leaders.extend((answer == Ok(true)).then(|| (pod.name.clone(), 1))),
             }
         }

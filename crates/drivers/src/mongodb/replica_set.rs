@@ -47,6 +47,8 @@ struct Seen {
     name: String,
     state_str: String,
     optime_date: Option<DateTime>,
+    #[serde(default)]
+    sync_source_host: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -92,7 +94,13 @@ impl View {
         let state = match seen.map_or("UNKNOWN", |seen| &seen.state_str) {
             "PRIMARY" => State::Leads,
             "ARBITER" => State::InStep,
-            "SECONDARY" => State::by_lag(lag, max_lag, "seconds"),
+            "SECONDARY" => match State::by_lag(lag, max_lag, "seconds") {
+                // A quick restart leaves it little behind, though it acknowledges nothing yet.
+                State::InStep if seen.is_some_and(|seen| seen.sync_source_host.is_empty()) => {
+                    State::Behind("has no member to replicate from".into())
+                }
+                state => state,
+            },
             "STARTUP2" => State::Behind("is in its initial sync".into()),
             state @ ("RECOVERING" | "ROLLBACK") => State::Behind(format!("is in the state {state}")),
             _ => State::Down("is out of the primary's reach".into()),
@@ -144,20 +152,27 @@ mod tests {
 
     #[test]
     fn lag_allows_for_a_members_delay_and_a_pod_must_bear_out_the_primary() {
-        let rows = [("PRIMARY", 100, 0), ("SECONDARY", 94, 0), ("SECONDARY", 40, 60), ("SECONDARY", 100, 0)];
+        let rows = [
+            ("PRIMARY", 100, 0),
+            ("SECONDARY", 94, 0),
+            ("SECONDARY", 40, 60),
+            ("SECONDARY", 100, 0),
+            ("SECONDARY", 100, 0),
+        ];
         let host = |ordinal: i32| format!("db-{ordinal}.db:27017");
         let mut view = View::default();
         for (id, (state, second, secondary_delay_secs)) in (0..).zip(rows) {
             let optime_date = Some(DateTime::from_millis(second * 1000));
-            view.status.members.push(Seen { name: host(id), state_str: state.into(), optime_date });
+            let sync_source_host = if id == 4 { String::new() } else { host(0) };
+            view.status.members.push(Seen { name: host(id), state_str: state.into(), optime_date, sync_source_host });
             view.members.push(Configured { id, host: host(id), secondary_delay_secs, ..Configured::default() });
         }
         let pod = |ordinal| {
             let hello = Hello { secondary: ordinal != 3, ..Hello::default() };
             (RolledPod { name: format!("db-{ordinal}"), ..RolledPod::default() }, Ok(hello))
         };
-        let states = group(&[1, 2, 3, 4].map(pod), Some(&view), 5).members.into_iter().map(|member| member.state);
-        let expected = ["5 seconds behind", "InStep", "own word", "not a member", "Leads"];
+        let states = group(&[1, 2, 3, 4, 5].map(pod), Some(&view), 5).members.into_iter().map(|member| member.state);
+        let expected = ["5 seconds behind", "InStep", "own word", "to replicate from", "not a member", "Leads"];
         assert_eq!(states.len(), expected.len());
         states.zip(expected).for_each(|(state, part)| assert!(format!("{state:?}").contains(part), "{state:?}"));
     }

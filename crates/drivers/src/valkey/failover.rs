@@ -27,8 +27,8 @@ use crate::{
 const FENCE: &str = "min-replicas-to-write";
 /// How long the replicas get to catch up.
 const CATCH_UP: Duration = Duration::from_secs(2);
-/// How long the other Sentinels get to hear of the new primary before clients are sent to ask them.
-const SPREAD: Duration = Duration::from_secs(1);
+/// How long the Sentinels get to finish the failover before clients are sent to ask them.
+const SPREAD: Duration = Duration::from_secs(3);
 
 /// This is stored in journals, so its form is stable.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl Failover {
             asked.run::<()>(&["SENTINEL", "FAILOVER", &self.group]).await?;
             let promotion = timeout(TAKE_OVER, self.until_told_of_successor(asked)).await;
             promotion.map_err(|_| format!("no replica was promoted within {TAKE_OVER:?}"))?;
-            let _ = timeout(SPREAD, join_all(sentinels.iter().map(|it| self.until_told_of_successor(it)))).await;
+            let _ = timeout(SPREAD, join_all(sentinels.iter().map(|it| self.until_switched(it)))).await;
             Ok::<(), String>(())
         };
         let outcome = failing_over.await;
@@ -130,6 +130,15 @@ impl Failover {
         let primary = Fields(sentinel.run(&["SENTINEL", "MASTER", &self.group]).await?);
         let (host, port) = sentinel.run(&["SENTINEL", "GET-MASTER-ADDR-BY-NAME", &self.group]).await?;
         Ok(([host, port], primary.has_flag("failover_in_progress")))
+    }
+
+    /// Most clients go by the Sentinel's list of primaries, or by the event with which that changes.
+    async fn until_switched(&self, sentinel: &Connection) {
+        let listed =
+            || async { sentinel.run(&["SENTINEL", "MASTER", &self.group]).await.map(|it| address_of(&Fields(it))) };
+        while listed().await.is_ok_and(|address| address == self.address) {
+            sleep(LOOK_AGAIN).await;
+        }
     }
 
     async fn until_told_of_successor(&self, sentinel: &Connection) {

@@ -1,6 +1,6 @@
 //! A Vault cluster, as its servers tell of it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde::Deserialize;
 
@@ -8,6 +8,10 @@ use crate::{
     RolledPod,
     group::{Group, Member, PodNames, State},
 };
+
+/// The leader can spend ten seconds dialling a replacement's old address. With nothing being written, no answer of any
+/// server's shows that, and taking the next standby meanwhile would cost the quorum.
+const REDIAL: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Default)]
 pub(super) struct Server {
@@ -31,7 +35,7 @@ pub(super) struct Leader {
     ha_enabled: bool,
     pub is_self: bool,
     leader_address: String,
-    raft_applied_index: u64,
+    pub raft_applied_index: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -89,7 +93,6 @@ pub(super) fn downgrade(servers: &BTreeMap<String, Server>, pod: &str) -> Option
 pub(super) fn group(
     pods: &[(RolledPod, Result<Server, String>)],
     autopilot: Option<&Autopilot>,
-    max_lag: u64,
     namespace: &str,
 ) -> Group {
     let leader = pods.iter().filter_map(|(_, server)| server.as_ref().ok()).find(|server| server.is_active());
@@ -109,10 +112,12 @@ pub(super) fn group(
             (Ok(server), Some(leader)) if std::ptr::eq(server, leader) => State::Leads,
             (Ok(server), _) if server.is_active() => State::Down("is active beside another server".into()),
             (Ok(Server { view, .. }), Some(leader)) if view.leader_address == leader.view.leader_address => {
-                let lag = leader.view.raft_applied_index.saturating_sub(view.raft_applied_index);
-                match State::by_lag(lag, max_lag, "entries") {
-                    State::InStep => peer.map_or(State::InStep, Peer::state),
-                    behind => behind,
+                if view.raft_applied_index < leader.view.raft_applied_index {
+                    State::Behind("is behind the leader".into())
+                } else if pod.ready_for.is_none_or(|time| time < REDIAL) {
+                    State::Behind(format!("has not been ready for {REDIAL:?}, which the leader may take to reach it"))
+                } else {
+                    peer.map_or(State::InStep, Peer::state)
                 }
             }
             _ => State::Down("follows no leader".into()),
@@ -137,9 +142,25 @@ mod tests {
     fn only_a_seal_that_needs_keys_waits_for_a_person() {
         let state = |kind: &str| {
             let pods = [(RolledPod::default(), Ok(server(kind, true, false, "")))];
-            group(&pods, None, 0, "shop").members.remove(0).state
+            group(&pods, None, "shop").members.remove(0).state
         };
         assert!(matches!((state("shamir"), state("awskms")), (State::Held(_), State::Down(_))));
+    }
+
+    #[test]
+    fn a_standby_is_in_step_only_with_all_of_the_leaders_log_and_time_for_the_leader_to_reach_it() {
+        let state = |applied: u64, ready_for: u64| {
+            let pods = [(true, 7), (false, applied)].map(|(leads, applied)| {
+                let mut server = server("", false, leads, "");
+                server.view.raft_applied_index = applied;
+                (RolledPod { ready_for: Some(Duration::from_secs(ready_for)), ..RolledPod::default() }, Ok(server))
+            });
+            group(&pods, None, "shop").members.remove(1).state
+        };
+        assert!(matches!(
+            [state(7, 15), state(6, 15), state(7, 14)],
+            [State::InStep, State::Behind(_), State::Behind(_)]
+        ));
     }
 
     #[test]

@@ -3,19 +3,22 @@
 //! Without a token it goes by what each server tells anybody, and the leader hands over as it stops. With one, it also
 //! gates on Raft's autopilot, hands over first, and can take members off the list.
 
+mod cluster;
+
 use std::collections::BTreeMap;
 
+use futures::future::join_all;
 use reqwest::{Method, StatusCode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use trueup_api::{Duration, Undo};
 use trueup_plan::{Answer, Ending, Membership, PodRef, Purpose};
 
 use self::cluster::{Autopilot, Leader, SealStatus, Server};
 use crate::{
-    Contact, Credentials, Endpoint, Flag, Namespace, Tls, Traits,
+    Contact, Credentials, Endpoint, Flag, Namespace, RolledPod, Tls, Traits,
     access::login_advice,
     driver::{Driver, DriverReply, TIMEOUT_RULE},
     group::{Group, HandOver, LOOK_AGAIN, NextStep, PodNames, TAKE_OVER, survey},
@@ -23,7 +26,7 @@ use crate::{
     transport::HttpRequest,
 };
 
-mod cluster;
+const CATCH_UP: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// Vault or OpenBao on Raft: standbys first, then one step-down.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,9 +36,6 @@ pub(crate) struct VaultDriver {
     /// The API's port on each pod.
     #[schemars(range(min = 1))]
     port: u16,
-
-    /// How many entries the other members may have yet to apply when a pod goes.
-    max_lag: u32,
 
     /// How long one question to a member may take.
     timeout: Duration,
@@ -52,7 +52,7 @@ pub(crate) struct VaultDriver {
 
 impl Default for VaultDriver {
     fn default() -> Self {
-        Self { port: 8200, max_lag: 1000, timeout: Duration::from_secs(3), tls: None, credentials: None }
+        Self { port: 8200, timeout: Duration::from_secs(3), tls: None, credentials: None }
     }
 }
 
@@ -153,19 +153,21 @@ impl<'a, N: Namespace> Cluster<'a, N> {
             let view: Leader = if seal.sealed { Leader::default() } else { api.get("leader", false).await? };
             Ok((Server { seal, view }, api))
         };
-        let (mut pods, mut leader) = (Vec::new(), None);
-        for (pod, answer) in survey(spec.port, namespace, ask).await? {
-            let server = answer.map(|(server, api)| {
-                leader = leader.take().or(server.is_active().then_some(api));
-                server
-            });
-            pods.push((pod, server));
-        }
+        let answers = survey(spec.port, namespace, ask).await?;
+        let active = answers.iter().flat_map(|(_, answer)| answer).find(|(server, _)| server.is_active());
+        let (leader, target) = active.map(|(server, api)| (api.clone(), server.view.raft_applied_index)).unzip();
+        let catch_up = |(pod, answer): (RolledPod, Result<(Server, Api<'a, N>), String>)| async move {
+            match answer {
+                Ok((server, api)) => (pod, api.catch_up(server, target.unwrap_or(0)).await),
+                Err(why) => (pod, Err(why)),
+            }
+        };
+        let pods = join_all(answers.into_iter().map(catch_up)).await;
         let autopilot = match leader.as_ref().filter(|_| spec.credentials.is_some()) {
             Some(leader) => Some(leader.get("storage/raft/autopilot/state", true).await?),
             None => None,
         };
-        let group = cluster::group(&pods, autopilot.as_ref(), spec.max_lag.into(), namespace.name());
+        let group = cluster::group(&pods, autopilot.as_ref(), namespace.name());
         let servers = pods.into_iter().filter_map(|(pod, server)| Some((pod.name, server.ok()?))).collect();
         Ok(Self { group, servers, leader, autopilot })
     }
@@ -186,7 +188,23 @@ struct Api<'a, N> {
     endpoint: Endpoint,
 }
 
+impl<N> Clone for Api<'_, N> {
+    fn clone(&self) -> Self {
+        Self { endpoint: self.endpoint.clone(), ..*self }
+    }
+}
+
 impl<N: Namespace> Api<'_, N> {
+    /// Gives a standby a moment to apply all that the leader had. No bound on its lag would show that Raft reaches it.
+    async fn catch_up(&self, mut server: Server, target: u64) -> Result<Server, String> {
+        let deadline = Instant::now() + CATCH_UP;
+        while !server.seal.sealed && server.view.raft_applied_index < target && Instant::now() < deadline {
+            sleep(4 * LOOK_AGAIN).await;
+            server.view = self.get("leader", false).await?;
+        }
+        Ok(server)
+    }
+
     /// It steps down only after it has answered, and must not be asked again meanwhile.
     async fn step_down(&self) -> Result<(), String> {
         self.order("step-down", &json!({})).await?;

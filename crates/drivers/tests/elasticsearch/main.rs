@@ -118,7 +118,7 @@ impl Namespace for Search {
             name: format!("es-{ordinal}"),
             uid: format!("uid-{ordinal}"),
             ips: vec![[0xfd00, 0, 0, 0, 0, 0, 0, ordinal.into()].into(), [10, 0, 0, ordinal].into()],
-            is_ready: true,
+            ready_for: None,
             never_ready: self.never_ready,
             mounts: self.claim.iter().map(|path| Mount { path: (*path).into(), persistent: true }).collect(),
         };

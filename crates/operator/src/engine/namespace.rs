@@ -2,7 +2,7 @@
 //! could lead anywhere, through ExternalName or endpoints written by hand.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     net::{IpAddr, SocketAddr},
 };
 
@@ -103,14 +103,16 @@ impl Namespace for LiveNamespace<'_> {
 
     fn members(&self) -> Vec<RolledPod> {
         let successor_preferences = successor_preferences(&self.observation.snapshot);
-        let facts = || self.observation.snapshot.sets.iter().flat_map(|set| set.pods.values());
-        let never_ready: BTreeSet<&String> = facts().filter(|pod| pod.never_ready).map(|pod| &pod.name).collect();
+        let facts = self.observation.snapshot.sets.iter().flat_map(|set| set.pods.values());
+        let facts: BTreeMap<&String, &trueup_plan::Pod> = facts.map(|pod| (&pod.name, pod)).collect();
+        let facts = |pod: &Pod| facts.get(&pod.name_any());
+        let age = |since: Timestamp| since.duration_until(Timestamp::now()).try_into().unwrap_or_default();
         let member = |pod: &Pod| RolledPod {
             name: pod.name_any(),
             uid: pod.uid().unwrap_or_default(),
             ips: addresses_of(pod),
-            is_ready: is_ready(pod),
-            never_ready: never_ready.contains(&pod.name_any()),
+            ready_for: facts(pod).and_then(|facts| facts.ready_since).map(age),
+            never_ready: facts(pod).is_some_and(|facts| facts.never_ready),
             mounts: mounts_of(pod),
             preference: successor_preferences.get(&pod.name_any()).copied(),
         };

@@ -7,6 +7,7 @@ from .store import Store
 class RabbitMq(Store):
     """One quorum queue, with publisher confirms."""
 
+    writers = 1
     channel: BlockingChannel | None = None
 
     def open(self) -> BlockingChannel:

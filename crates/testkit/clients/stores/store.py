@@ -38,6 +38,8 @@ class Store(ABC):
     certificates: str | None = RELEASE["certificates"]
     pods: list[str] = [f"{RELEASE['name']}-{ordinal}" for ordinal in range(RELEASE["pods"])]
     shards = 1
+    # How many writes may be under way.
+    writers = 16 if RELEASE["busy"] else 512
 
     def host(self, pod: str) -> str:
         return f"{pod}.{RELEASE['name']}.{RELEASE['namespace']}.svc"
@@ -86,7 +88,7 @@ class HttpStore(Store):
         if self.context:
             # Helm's certificates name no authority key.
             self.context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        self.order = list(self.pods)
+        self.favourite = self.pods[0]
 
     def connect(self, pod: str) -> HTTPConnection:
         address = (self.host(pod), self.port)
@@ -100,17 +102,20 @@ class HttpStore(Store):
         return self.exchange(self.connect(pod), method, path, body, headers)
 
     def send_to_any(self, method: str, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:
-        for pod in list(self.order):
-            self.order.append(self.order.pop(0))
+        start = self.pods.index(self.favourite)
+        for pod in self.pods[start:] + self.pods[:start]:
             try:
                 connection = self.connect(pod)
             except OSError:
                 continue
             status, reply = self.exchange(connection, method, path, body, headers)
+            if status == 307:
+                # As Vault's own client does, once.
+                status, reply = self.send(reply.split("//")[1].split(".")[0], method, path, body, **headers)
             if status == 503 and "sealed" in str(reply):
                 continue
-            if status < 500:
-                self.order.insert(0, self.order.pop())
+            has_failed = status >= 500 or status == 307
+            self.favourite = self.pods[(self.pods.index(pod) + has_failed) % len(self.pods)]
             return status, reply
         raise ConnectionError("no pod takes a connection")
 
@@ -120,7 +125,7 @@ class HttpStore(Store):
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             text = response.read()
-            return response.status, json.loads(text) if text.startswith(b"{") else None
+            return response.status, json.loads(text) if text.startswith(b"{") else response.getheader("Location")
         finally:
             connection.close()
 
