@@ -53,9 +53,9 @@ async fn main() {
 
 async fn roll(store: &Store<'_>, edition: u32, totals: &mut Totals) {
     store.lead_last().await;
-    let writer = store.write(u64::from(edition) * 1_000_000, Duration::from_millis(20)).await;
+    let client = store.write(u64::from(edition) * 1_000_000, Duration::from_millis(20)).await;
     store.helm("upgrade", &format!("--set edition={edition} --wait --timeout 340s")).await;
-    let writes = writer.finish().await;
+    let writes = client.finish().await;
     eprintln!(
         "{} {edition}: {:?}, {:?}, failed {:?}",
         store.name,

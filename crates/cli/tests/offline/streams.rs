@@ -11,7 +11,7 @@ use crate::scripted::{Reply, Request, Server};
 use crate::{TRUEUP, repository, set, subcommands};
 
 /// Command lines that print something, with their exit status. `operator` never ends, and has tests of its own.
-const RUNS: [(&str, i32); 22] = [
+const RUNS: [(&str, i32); 24] = [
     ("--help", 0),
     ("--version", 0),
     ("status --no-such-flag", 2),
@@ -33,6 +33,8 @@ const RUNS: [(&str, i32); 22] = [
     ("retry sro/web", 0),
     ("release sro/web --dry-run --force", 0),
     ("crds", 0),
+    ("policies --mutating-api v1", 0),
+    ("pre-delete -n db", 2),
     ("completions bash", 0),
 ];
 

@@ -23,7 +23,9 @@ fn commands(sandbox: &Sandbox) -> String {
 async fn commands_gate_drain_undo_and_verify_and_the_leader_goes_last() {
     let sandbox = sandbox().await;
     let mut exec = json!({"leader": scripted("leader", 1)});
-    ["gate", "drain", "undo", "verify"].into_iter().for_each(|hook| exec[hook] = scripted(hook, 0));
+    for hook in ["gate", "drain", "undo", "verify"] {
+        exec[hook] = scripted(hook, 0);
+    }
     let rig = Rig::start(&sandbox, web(), json!({"driver": {"exec": exec}})).await;
     for (file, answer) in [("web-2.leader", "0"), ("web-1.gate", "3 hunter2 is short"), ("web-0.gate", "3 so is this")]
     {

@@ -59,8 +59,8 @@ async fn vault_names_a_wrong_token_and_rolls_with_none() {
     mistakes_are_named(&rig, "answered 403").await;
     rig.store.unseal_from_now_on().await;
     rig.store.lead_last().await;
-    let writer = rig.write().await;
+    let client = rig.write().await;
     rig.store.helm("upgrade", &format!("--set edition=1 {WAIT}")).await;
-    let writes = writer.finish().await;
+    let writes = client.finish().await;
     assert_eq!((writes.leader_changes(), writes.lost.len()), (1, 0), "{:?}", writes.leaders);
 }

@@ -16,7 +16,8 @@ fn group(states: &str) -> Group {
             'O' => State::Outside("is outside".into()),
             _ => State::Held("is sealed".into()),
         };
-        let (mounts, preference) = (vec![Mount { path: "/data".into(), persistent: true }], Some(Default::default()));
+        let (mounts, preference) =
+            (vec![Mount { path: "/data".into(), persistent: true }], Some(SuccessorPreference::Stays));
         Member::of_pod(&RolledPod { uid: name.clone(), name, mounts, preference, ..RolledPod::default() }, state)
     };
     Group::of_voters(states.chars().enumerate().map(member).collect())

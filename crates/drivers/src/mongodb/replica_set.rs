@@ -11,6 +11,7 @@ use crate::{
 /// What a server tells anybody.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are MongoDB's")]
 pub(super) struct Hello {
     #[serde(rename = "ismaster")]
     pub is_primary: bool,

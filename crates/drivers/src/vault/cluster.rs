@@ -34,7 +34,8 @@ pub(super) struct SealStatus {
 pub(super) struct Leader {
     ha_enabled: bool,
     pub is_self: bool,
-    leader_address: String,
+    #[serde(rename = "leader_address")]
+    address: String,
     pub raft_applied_index: u64,
 }
 
@@ -111,7 +112,7 @@ pub(super) fn group(
             (Ok(server), _) if server.seal.sealed => State::Down("has not unsealed itself yet".into()),
             (Ok(server), Some(leader)) if std::ptr::eq(server, leader) => State::Leads,
             (Ok(server), _) if server.is_active() => State::Down("is active beside another server".into()),
-            (Ok(Server { view, .. }), Some(leader)) if view.leader_address == leader.view.leader_address => {
+            (Ok(Server { view, .. }), Some(leader)) if view.address == leader.view.address => {
                 if view.raft_applied_index < leader.view.raft_applied_index {
                     State::Behind("is behind the leader".into())
                 } else if pod.ready_for.is_none_or(|time| time < REDIAL) {

@@ -1,7 +1,7 @@
 //! Runs a hook's command in a pod, through the API server.
 
 use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::apis::meta::v1::Status};
-use kube::{Api, ResourceExt, api::AttachParams, client::UpgradeConnectionError};
+use kube::{Api, ResourceExt, api::AttachParams};
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     time::timeout,
@@ -18,12 +18,8 @@ pub async fn exec(pods: &Api<Pod>, pod: &Pod, run: Run) -> Result<Exited, String
     let running = async {
         let started = pods.exec(&pod.name_any(), run.command, &AttachParams::default().container(container)).await;
         let mut process = started.map_err(|error| match error {
-            kube::Error::UpgradeConnection(UpgradeConnectionError::ProtocolSwitch(code)) if code == 403 => {
-                FORBIDDEN.into()
-            }
-            kube::Error::UpgradeConnection(UpgradeConnectionError::ProtocolSwitch(code)) => {
-                format!("the API server answered {}; container {container} may not be running", code.as_u16())
-            }
+            kube::Error::Api(status) if status.code == 403 => FORBIDDEN.into(),
+            kube::Error::Api(status) => status.message,
             error => error.to_string(),
         })?;
         let (stdout, stderr) = (tail(process.stdout(), run.max_output), tail(process.stderr(), run.max_output));
@@ -48,7 +44,7 @@ fn exit_code(status: Status) -> Result<i32, &'static str> {
     if status.status.as_deref() == Some("Success") {
         return Ok(0);
     }
-    let mut causes = status.details.into_iter().flat_map(|details| details.causes).flatten();
+    let mut causes = status.details.and_then(|details| details.causes).into_iter().flatten();
     let code = causes.find(|cause| cause.reason.as_deref() == Some("ExitCode")).and_then(|it| it.message?.parse().ok());
     code.ok_or("it could not be started; check that the container runs, and has the program")
 }
