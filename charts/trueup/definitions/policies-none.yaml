@@ -22,9 +22,13 @@ spec:
     apiVersion: trueup.dev/v1alpha1
     kind: StatefulRollout
   validations:
-  - expression: object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0
+  - expression: >-
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0,
+      2147483647]
     messageExpression: "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its StatefulRollout. Set spec.partition there, and take it out of updateStrategy'"
-  - expression: object.spec.updateStrategy.type == 'OnDelete'
+  - expression: >-
+      (object.spec.updateStrategy.type == 'OnDelete' ||
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647)
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete, which in most charts is the value updateStrategy.type=OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + request.namespace + ' sro/' + params.metadata.name"
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -36,5 +40,48 @@ spec:
     parameterNotFoundAction: Allow
     selector: {}
   policyName: claimed-sets.trueup.dev
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: owned-counts.trueup.dev
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: has(params.spec.replicas) && object.spec.replicas != oldObject.spec.replicas
+    name: changes-an-owned-count
+  - expression: "!has(params.metadata.deletionTimestamp) && (has(params.spec.selector) ? params.spec.selector.?matchLabels.orValue({}).all(key, object.metadata.?labels[?key] == optional.of(params.spec.selector.matchLabels[key])) && params.spec.selector.?matchExpressions.orValue([]).all(it, (it.operator in ['In', 'Exists']) == (object.metadata.?labels[?it.key].hasValue() && (it.operator in ['Exists', 'DoesNotExist'] || object.metadata.labels[it.key] in it.values))) : object.metadata.name in params.spec.?statefulSets.orValue([]))"
+    name: claimed
+  matchConstraints:
+    objectSelector:
+      matchLabels:
+        trueup.dev/adopted: "true"
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - statefulsets
+  paramKind:
+    apiVersion: trueup.dev/v1alpha1
+    kind: StatefulRollout
+  validations:
+  - expression: object.spec.replicas > oldObject.spec.replicas
+    messageExpression: "'StatefulRollout ' + params.metadata.name + ' has the count of StatefulSet ' + object.metadata.name + ', and this would take pods with no drain. Make its replicas ' + string(oldObject.spec.replicas) + ' or leave that out, and scale it by the rollout'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: owned-counts.trueup.dev
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: owned-counts.trueup.dev
   validationActions:
   - Deny

@@ -22,9 +22,13 @@ spec:
     apiVersion: trueup.dev/v1alpha1
     kind: StatefulRollout
   validations:
-  - expression: object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0
+  - expression: >-
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0,
+      2147483647]
     messageExpression: "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its StatefulRollout. Set spec.partition there, and take it out of updateStrategy'"
-  - expression: object.spec.updateStrategy.type == 'OnDelete'
+  - expression: >-
+      (object.spec.updateStrategy.type == 'OnDelete' ||
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647)
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete, which in most charts is the value updateStrategy.type=OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + request.namespace + ' sro/' + params.metadata.name"
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -36,6 +40,49 @@ spec:
     parameterNotFoundAction: Allow
     selector: {}
   policyName: claimed-sets.trueup.dev
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: owned-counts.trueup.dev
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: has(params.spec.replicas) && object.spec.replicas != oldObject.spec.replicas
+    name: changes-an-owned-count
+  - expression: "!has(params.metadata.deletionTimestamp) && (has(params.spec.selector) ? params.spec.selector.?matchLabels.orValue({}).all(key, object.metadata.?labels[?key] == optional.of(params.spec.selector.matchLabels[key])) && params.spec.selector.?matchExpressions.orValue([]).all(it, (it.operator in ['In', 'Exists']) == (object.metadata.?labels[?it.key].hasValue() && (it.operator in ['Exists', 'DoesNotExist'] || object.metadata.labels[it.key] in it.values))) : object.metadata.name in params.spec.?statefulSets.orValue([]))"
+    name: claimed
+  matchConstraints:
+    objectSelector:
+      matchLabels:
+        trueup.dev/adopted: "true"
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - statefulsets
+  paramKind:
+    apiVersion: trueup.dev/v1alpha1
+    kind: StatefulRollout
+  validations:
+  - expression: object.spec.replicas > oldObject.spec.replicas
+    messageExpression: "'StatefulRollout ' + params.metadata.name + ' has the count of StatefulSet ' + object.metadata.name + ', and this would take pods with no drain. Make its replicas ' + string(oldObject.spec.replicas) + ' or leave that out, and scale it by the rollout'"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: owned-counts.trueup.dev
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: owned-counts.trueup.dev
   validationActions:
   - Deny
 ---
@@ -63,7 +110,7 @@ spec:
       expression: "Object{metadata: Object.metadata{labels: {'trueup.dev/adopted': 'true'}, annotations: {'trueup.dev/earlier-update-strategy': object.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue(oldObject == null ? '{\"type\":\"' + object.spec.updateStrategy.type + '\"}' : oldObject.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue('{\"type\":\"' + object.spec.updateStrategy.type + '\"}'))}}}"
     patchType: ApplyConfiguration
   - jsonPatch:
-      expression: "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0 ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: {'type': 'OnDelete'}}] : []"
+      expression: "object.spec.updateStrategy.type != 'OnDelete' && object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0, 2147483647] ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: {'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': 2147483647})}}] : []"
     patchType: JSONPatch
   paramKind:
     apiVersion: trueup.dev/v1alpha1
@@ -83,6 +130,49 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicy
 metadata:
+  name: owned-counts.trueup.dev
+spec:
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: has(params.spec.replicas) && object.spec.replicas != oldObject.spec.replicas
+    name: changes-an-owned-count
+  - expression: "!has(params.metadata.deletionTimestamp) && (has(params.spec.selector) ? params.spec.selector.?matchLabels.orValue({}).all(key, object.metadata.?labels[?key] == optional.of(params.spec.selector.matchLabels[key])) && params.spec.selector.?matchExpressions.orValue([]).all(it, (it.operator in ['In', 'Exists']) == (object.metadata.?labels[?it.key].hasValue() && (it.operator in ['Exists', 'DoesNotExist'] || object.metadata.labels[it.key] in it.values))) : object.metadata.name in params.spec.?statefulSets.orValue([]))"
+    name: claimed
+  matchConstraints:
+    objectSelector:
+      matchLabels:
+        trueup.dev/adopted: "true"
+    resourceRules:
+    - apiGroups:
+      - apps
+      apiVersions:
+      - "*"
+      operations:
+      - UPDATE
+      resources:
+      - statefulsets
+  mutations:
+  - jsonPatch:
+      expression: "true ? [JSONPatch{op: 'add', path: '/spec/replicas', value: oldObject.spec.replicas}] : []"
+    patchType: JSONPatch
+  paramKind:
+    apiVersion: trueup.dev/v1alpha1
+    kind: StatefulRollout
+  reinvocationPolicy: IfNeeded
+---
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: owned-counts.trueup.dev
+spec:
+  paramRef:
+    parameterNotFoundAction: Allow
+    selector: {}
+  policyName: owned-counts.trueup.dev
+---
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicy
+metadata:
   name: adopted-sets.trueup.dev
 spec:
   failurePolicy: Fail
@@ -90,7 +180,8 @@ spec:
   - expression: "!(request.options.?fieldManager.orValue('') == 'trueup')"
     name: not-a-release
   - expression: >-
-      oldObject.spec.updateStrategy.type == 'OnDelete' ||
+      (oldObject.spec.updateStrategy.type == 'OnDelete' ||
+      oldObject.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647) ||
       oldObject.metadata.?labels[?'trueup.dev/adopted'] != optional.of('true')
     name: adopted
   matchConstraints:
@@ -111,7 +202,7 @@ spec:
       expression: "Object{metadata: Object.metadata{labels: {'trueup.dev/adopted': 'true'}, annotations: {'trueup.dev/earlier-update-strategy': object.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue(oldObject == null ? '{\"type\":\"' + object.spec.updateStrategy.type + '\"}' : oldObject.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue('{\"type\":\"' + object.spec.updateStrategy.type + '\"}'))}}}"
     patchType: ApplyConfiguration
   - jsonPatch:
-      expression: "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0 ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: {'type': 'OnDelete'}}] : []"
+      expression: "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0, 2147483647] ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: {'type': 'OnDelete'}}] : []"
     patchType: JSONPatch
   reinvocationPolicy: IfNeeded
 ---
@@ -131,7 +222,9 @@ spec:
   matchConditions:
   - expression: "!(request.options.?fieldManager.orValue('') == 'trueup')"
     name: not-the-operator
-  - expression: oldObject.spec.updateStrategy.type == 'OnDelete'
+  - expression: >-
+      (oldObject.spec.updateStrategy.type == 'OnDelete' ||
+      oldObject.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647)
     name: on-delete
   matchConstraints:
     objectSelector:
@@ -148,7 +241,7 @@ spec:
       - statefulsets/status
   mutations:
   - jsonPatch:
-      expression: "[JSONPatch{op: 'add', path: '/status/conditions', value: object.status.?observedGeneration.orValue(0) != oldObject.status.?observedGeneration.orValue(0) ? dyn([{\"message\":\"trueup has yet to finish this change, and `trueup status` says why. If trueup no longer rolls this set, nothing will update its pods until you run `trueup release`\",\"reason\":\"Rolling\",\"status\":\"True\",\"type\":\"Reconciling\"}]) : dyn(oldObject.status.?conditions.orValue([]).filter(it, it.type in ['Reconciling', 'Stalled']).map(it, {'type': it.type, 'status': it.status, 'reason': it.?reason.orValue(''), 'message': it.?message.orValue('')}))}]"
+      expression: "true ? [JSONPatch{op: 'add', path: '/status/conditions', value: object.status.?observedGeneration.orValue(0) != oldObject.status.?observedGeneration.orValue(0) ? dyn([{\"message\":\"trueup has yet to finish this change, and `trueup status` says why. If trueup no longer rolls this set, nothing will update its pods until you run `trueup release`\",\"reason\":\"Rolling\",\"status\":\"True\",\"type\":\"Reconciling\"}]) : dyn(oldObject.status.?conditions.orValue([]).filter(it, it.type in ['Reconciling', 'Stalled']).map(it, {'type': it.type, 'status': it.status, 'reason': it.?reason.orValue(''), 'message': it.?message.orValue('')}))}] : []"
     patchType: JSONPatch
   reinvocationPolicy: IfNeeded
 ---

@@ -1804,7 +1804,9 @@ metadata:
   name: adopted-sets.trueup.dev
 spec:
   matchConditions:
-  - expression: oldObject.spec.updateStrategy.type == 'OnDelete'
+  - expression: >-
+      (oldObject.spec.updateStrategy.type == 'OnDelete' ||
+      oldObject.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647)
     name: on-delete
   matchConstraints:
     objectSelector:
@@ -1823,11 +1825,12 @@ spec:
   - expression: oldObject.spec.replicas <= 1 || object.spec.replicas != 1
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' from ' + string(oldObject.spec.replicas) + ' pods to 1 with no drain, as happens when replicas is left out or empty. To keep the count, state it in the StatefulSet, or leave it out with a server-side apply (Helm 4 with --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that to drain the others'"
   - expression: >-
-      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0 ||
-      request.options.?fieldManager.orValue('') == 'trueup'
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0,
+      2147483647] || request.options.?fieldManager.orValue('') == 'trueup'
     messageExpression: "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its StatefulRollout. Set spec.partition there, and take it out of updateStrategy'"
   - expression: >-
-      object.spec.updateStrategy.type == 'OnDelete' ||
+      (object.spec.updateStrategy.type == 'OnDelete' ||
+      object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647) ||
       request.options.?fieldManager.orValue('') == 'trueup'
     messageExpression: "'this would take StatefulSet ' + object.metadata.name + ' off OnDelete, and Kubernetes would replace its pods with no drain. Make its updateStrategy just type: OnDelete, which in most charts is the value updateStrategy.type=OnDelete. To give it back to Kubernetes, first run: trueup release -n ' + request.namespace + ' sts/' + object.metadata.name"
 ---

@@ -20,7 +20,12 @@ spec:
     - name: check
       image: {{ include "trueup.image" . | quote }}
       imagePullPolicy: {{ .Values.image.pullPolicy }}
-      args: [pre-delete{{ with .Values.watchNamespace }}, --namespace={{ . }}{{ end }}]
+      args:
+        - pre-delete
+        - --way-back=helm rollback -n {{ .Release.Namespace }} {{ .Release.Name }} {{ .Release.Revision }}
+        {{- with .Values.watchNamespace }}
+        - --namespace={{ . }}
+        {{- end }}
       resources:
         {{- toYaml .Values.resources | nindent 8 }}
       securityContext:

@@ -24,6 +24,7 @@ mod scaling;
 mod schema;
 mod secrets;
 mod status;
+mod strategy;
 mod text;
 
 pub use amount::Amount;
@@ -48,4 +49,5 @@ pub use rollout::{StatefulRollout, StatefulRolloutSpec, rollout_crd};
 pub use scaling::{AutoscalerStatus, Direction, IndexChange, RefusedIndices, Scaling, ScalingStatus, ScalingStep};
 pub use secrets::SecretStatus;
 pub use status::{SetStatus, StatefulRolloutStatus};
+pub use strategy::{HOLDING_PARTITION, is_on_delete};
 pub use text::{printable, printable_json};

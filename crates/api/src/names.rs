@@ -14,6 +14,8 @@ pub const LEFT_DRAINED: &str = "trueup.dev/left-drained";
 pub const SPARED: &str = "trueup.dev/spared";
 /// A label on a StatefulSet that a rollout claims, `"true"`: the admission policy guards its count and strategy.
 pub const ADOPTED: &str = "trueup.dev/adopted";
+/// On a StatefulRollout: the Helm release that `trueup adopt --release` made it for, which it outlives.
+pub const RELEASE: &str = "trueup.dev/release";
 /// On a StatefulSet: its update strategy before `trueup adopt`, for `trueup release` to restore.
 pub const EARLIER_STRATEGY: &str = "trueup.dev/earlier-update-strategy";
 /// The finalizer that a resource carries while it owes an undo, or has anything else to take back.

@@ -1,6 +1,6 @@
 //! Finding the rollout that a command means, from the rollout's name or one of its sets'.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use clap::Args;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::{
@@ -148,7 +148,6 @@ impl NamespaceClient {
         let mut sets =
             self.kube.send("list StatefulSets".into(), self.sets().list(&ListParams::default())).await?.items;
         sets.retain(|set| set.annotations().get(HELM_RELEASE).is_some_and(|name| name == release));
-        ensure!(!sets.is_empty(), "namespace {} has no StatefulSet of a Helm release {release}", self.name);
         Ok(sets)
     }
 
@@ -176,13 +175,18 @@ impl NamespaceClient {
         resource.with_context(|| format!("namespace {} has no {kind} {name}", self.name))
     }
 
-    /// Every rollout that claims this set. With no CRD installed, there is none.
-    pub async fn claimants(&self, set: &StatefulSet) -> anyhow::Result<Vec<StatefulRollout>> {
+    /// With no CRD installed, there is none.
+    pub async fn all_rollouts(&self) -> anyhow::Result<Vec<StatefulRollout>> {
         let api = self.kube.api::<DeserializeGuard<StatefulRollout>>(&self.name);
-        let all = match self.kube.send("list StatefulRollouts".into(), api.list(&ListParams::default())).await {
-            Err(error) if error.is_not_found() => return Ok(Vec::new()),
-            all => all?.into_iter().filter_map(|rollout| rollout.0.ok()),
-        };
+        match self.kube.send("list StatefulRollouts".into(), api.list(&ListParams::default())).await {
+            Err(error) if error.is_not_found() => Ok(Vec::new()),
+            all => Ok(all?.into_iter().filter_map(|rollout| rollout.0.ok()).collect()),
+        }
+    }
+
+    /// Every rollout that claims this set.
+    pub async fn claimants(&self, set: &StatefulSet) -> anyhow::Result<Vec<StatefulRollout>> {
+        let all = self.all_rollouts().await?.into_iter();
         Ok(all.filter(|rollout| rollout.spec.claims(&set.name_any(), set.labels())).collect())
     }
 

@@ -91,7 +91,10 @@ impl Keys<'_> {
 
     fn text(&self, key: &str) -> Result<&str, String> {
         let text = self.secret.get(key).and_then(|value| str::from_utf8(value).ok());
-        text.ok_or_else(|| format!("Secret {} has no usable {key}", self.credentials.secret_name))
+        let keys = || self.secret.keys().map(String::as_str).take(8).collect::<Vec<_>>().join(", ");
+        text.ok_or_else(|| {
+            format!("Secret {} has no usable {key} among its keys ({})", self.credentials.secret_name, keys())
+        })
     }
 }
 
@@ -126,6 +129,9 @@ mod tests {
         assert_eq!(sent(None, Some("me"), &all), "me:PASSWORD");
         assert_eq!(sent(Some("root"), None, &all), "USERNAME:ROOT");
         assert_eq!(sent(Some("root"), None, &["token", "root"]), "ROOT");
-        assert_eq!(sent(Some("toor"), None, &all), "Secret db has no usable toor");
+        assert_eq!(
+            sent(Some("toor"), None, &all),
+            "Secret db has no usable toor among its keys (apiKey, password, root, token, username)"
+        );
     }
 }

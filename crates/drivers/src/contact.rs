@@ -7,7 +7,7 @@ use serde_json::json;
 use trueup_plan::PodRef;
 
 use crate::{
-    Credentials, Endpoint, Namespace, Tls, access::login_advice, postgres::Login, tls::client_config,
+    Credentials, Endpoint, Namespace, Run, Tls, access::login_advice, postgres::Login, tls::client_config,
     transport::HttpRequest,
 };
 
@@ -36,6 +36,8 @@ pub enum ContactProbe {
     Login(&'static str),
     /// The driver's own question of who leads.
     Rank,
+    /// The command `true` in this container, which need not have it. It uses no port.
+    Command(Option<String>),
 }
 
 impl Contact {
@@ -89,6 +91,11 @@ impl Contact {
             (ContactProbe::Login(database), Some(credentials)) => {
                 let client = self.login(credentials, namespace).await?.connect(&endpoint, database).await;
                 return client.map(drop).map_err(|error| error.to_string());
+            }
+            (ContactProbe::Command(container), _) => {
+                let run =
+                    Run { container: container.clone(), command: vec!["true".into()], timeout: TIMEOUT, max_output: 0 };
+                return Ok(namespace.exec(pod, run).await.map(drop)?);
             }
             (ContactProbe::Connect, _) => (Method::GET, "/", None),
             (ContactProbe::Get(path), _) => (Method::GET, path.as_str(), None),

@@ -69,6 +69,11 @@ pub struct Exited {
     pub stderr: Vec<u8>,
 }
 
+impl Exited {
+    /// As a shell has it.
+    pub const NOT_STARTED: i32 = 127;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pick {
     /// Only a pod that the Service itself would choose.

@@ -72,6 +72,12 @@ impl<'a> Object<'a> {
         self.metadata()["creationTimestamp"].time()
     }
 
+    /// A set that trueup adopts as it is made has the highest partition instead, until its first edit.
+    pub fn is_on_delete(self) -> bool {
+        let strategy = &self.spec()["updateStrategy"];
+        strategy["type"] == "OnDelete" || strategy["rollingUpdate"]["partition"] == i32::MAX
+    }
+
     pub fn is_terminating(self) -> bool {
         !self.metadata()["deletionTimestamp"].is_null()
     }

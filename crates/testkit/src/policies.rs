@@ -19,9 +19,11 @@ impl Sandbox {
     pub(crate) async fn install_policies(&self) {
         let policies = Command::new(&self.built, "policies").env("KUBECONFIG", self.path("kubeconfig")).await.exits(0);
         self.kubectl("apply --server-side --force-conflicts -f -").stdin(policies.stdout.as_str()).await;
-        let mutating = ["adopted-sets", "claimed-sets", "set-progress"].map(|name| ("mutating", name));
+        let mutating = ["adopted-sets", "claimed-sets", "owned-counts", "set-progress"].map(|name| ("mutating", name));
         let mutating = mutating.into_iter().filter(|_| policies.stdout.contains("MutatingAdmissionPolicy"));
-        for (kind, name) in mutating.chain(["adopted-sets", "claimed-sets"].map(|name| ("validating", name))) {
+        for (kind, name) in
+            mutating.chain(["adopted-sets", "claimed-sets", "owned-counts"].map(|name| ("validating", name)))
+        {
             let exempt: &[&str] = if kind == "mutating" { &["Validating", "None"] } else { &["None"] };
             let selector = json!({"matchExpressions": [{"key": LABEL, "operator": "NotIn", "values": exempt}]});
             let patch = json!({"spec": {"matchResources": {"namespaceSelector": selector}}}).to_string();

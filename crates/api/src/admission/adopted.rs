@@ -7,15 +7,14 @@
 use serde_json::{Value, json};
 
 use super::{AdmissionPolicy, mutating, rule, validating};
-use crate::names::{ADOPTED, EARLIER_STRATEGY, MANAGER};
+use crate::{
+    HOLDING_PARTITION,
+    names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
+};
 
 /// An update that drops `replicas`, or makes it null, resets it to 1. By the time of admission the default has been
 /// filled in, and nothing tells it from a 1 that is meant. That has to come as a scale.
 const KEEPS_ITS_PODS: &str = "oldObject.spec.replicas <= 1 || object.spec.replicas != 1";
-const IS_ON_DELETE: &str = "object.spec.updateStrategy.type == 'OnDelete'";
-const WAS_ON_DELETE: &str = "oldObject.spec.updateStrategy.type == 'OnDelete'";
-/// Rewriting a partition away would update the very pods that it is there to keep.
-const HAS_NO_PARTITION: &str = "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 0";
 
 /// Whether the StatefulRollout in `params` claims the set.
 const IS_CLAIMED: &str = "!has(params.metadata.deletionTimestamp) && (has(params.spec.selector) ? \
@@ -31,6 +30,10 @@ const ON_A_RESET: &str = "'this would take StatefulSet ' + object.metadata.name 
     To keep the count, state it in the StatefulSet, or leave it out with a server-side apply (Helm 4 with \
     --server-side=true; Helm 3 cannot). If you mean 1, first give its StatefulRollout replicas: 1, and wait for that \
     to drain the others'";
+
+const ON_A_LOWER_COUNT: &str = "'StatefulRollout ' + params.metadata.name + ' has the count of StatefulSet ' + \
+    object.metadata.name + ', and this would take pods with no drain. Make its replicas ' + \
+    string(oldObject.spec.replicas) + ' or leave that out, and scale it by the rollout'";
 
 const ON_A_PARTITION: &str = "'trueup rolls StatefulSet ' + object.metadata.name + ', so its partition belongs in its \
     StatefulRollout. Set spec.partition there, and take it out of updateStrategy'";
@@ -49,6 +52,20 @@ fn is_by_trueup() -> String {
     format!("request.options.?fieldManager.orValue('') == '{MANAGER}'")
 }
 
+fn partition(object: &str) -> String {
+    format!("{object}.spec.updateStrategy.?rollingUpdate.?partition.orValue(0)")
+}
+
+/// As [`crate::is_on_delete`].
+fn is_on_delete(object: &str) -> String {
+    format!("({object}.spec.updateStrategy.type == 'OnDelete' || {} == {HOLDING_PARTITION})", partition(object))
+}
+
+/// Rewriting a partition away would update the very pods that it is there to keep.
+fn has_no_partition() -> String {
+    format!("{} in [0, {HOLDING_PARTITION}]", partition("object"))
+}
+
 fn labelled(resource: &str, operations: &[&str]) -> Value {
     // It selects by the old labels too.
     json!({"resourceRules": rule("apps", resource, operations), "objectSelector": {"matchLabels": {ADOPTED: "true"}}})
@@ -64,11 +81,11 @@ pub fn adopted_set_policy() -> AdmissionPolicy {
     let on_another_strategy = format!("{ON_ANOTHER_STRATEGY}' sts/' + object.metadata.name");
     let spec = json!({
         "matchConstraints": labelled("statefulsets", &["UPDATE"]),
-        "matchConditions": conditions(&[("on-delete", WAS_ON_DELETE)]),
+        "matchConditions": conditions(&[("on-delete", &is_on_delete("oldObject"))]),
         "validations": [
             {"expression": KEEPS_ITS_PODS, "messageExpression": ON_A_RESET},
-            {"expression": unless_ours(HAS_NO_PARTITION), "messageExpression": ON_A_PARTITION},
-            {"expression": unless_ours(IS_ON_DELETE), "messageExpression": on_another_strategy},
+            {"expression": unless_ours(&has_no_partition()), "messageExpression": ON_A_PARTITION},
+            {"expression": unless_ours(&is_on_delete("object")), "messageExpression": on_another_strategy},
         ],
     });
     validating("adopted-sets", &spec)
@@ -77,41 +94,69 @@ pub fn adopted_set_policy() -> AdmissionPolicy {
 /// The policies by which a chart needs no edit. `mutating_api` is the server's version of MutatingAdmissionPolicy.
 pub fn chart_policies(mutating_api: Option<&str>) -> Vec<AdmissionPolicy> {
     let on_another_strategy = format!("{ON_ANOTHER_STRATEGY}' sro/' + params.metadata.name");
-    let refusal = of_claimed_sets(json!({"validations": [
-        {"expression": HAS_NO_PARTITION, "messageExpression": ON_A_PARTITION},
-        {"expression": IS_ON_DELETE, "messageExpression": on_another_strategy},
-    ]}));
+    let new_strategy = json!([
+        {"expression": has_no_partition(), "messageExpression": ON_A_PARTITION},
+        {"expression": is_on_delete("object"), "messageExpression": on_another_strategy},
+    ]);
+    let lower_count = json!([{"expression": "object.spec.replicas > oldObject.spec.replicas", "messageExpression": ON_A_LOWER_COUNT}]);
+    let refusals = [
+        validating("claimed-sets", &of_new_sets(json!({"validations": new_strategy}))),
+        validating("owned-counts", &of_owned_counts(json!({"validations": lower_count}))),
+    ];
     let rewrites = |version| {
-        let claimed = of_claimed_sets(json!({"mutations": adoption()}));
-        [("claimed-sets", claimed), ("adopted-sets", kept_strategy()), ("set-progress", progress())]
-            .map(|(name, spec)| mutating(version, name, spec))
+        let holding =
+            format!("{{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({{'partition': {HOLDING_PARTITION}}})}}");
+        let adopted =
+            adoption(&format!("object.spec.updateStrategy.type != 'OnDelete' && {}", has_no_partition()), &holding);
+        let kept_count = replace("true", "/spec/replicas", "oldObject.spec.replicas");
+        [
+            mutating(version, "claimed-sets", of_new_sets(json!({"mutations": adopted}))),
+            mutating(version, "owned-counts", of_owned_counts(json!({"mutations": [kept_count]}))),
+            mutating(version, "adopted-sets", kept_strategy()),
+            mutating(version, "set-progress", progress()),
+        ]
     };
-    [validating("claimed-sets", &refusal)].into_iter().chain(mutating_api.into_iter().flat_map(rewrites)).collect()
+    refusals.into_iter().chain(mutating_api.into_iter().flat_map(rewrites)).collect()
 }
 
-/// A set that is made anew has no label yet, so this goes by the rollouts in its namespace. It fails open, or a cluster
-/// that had lost the CRD could create no StatefulSet at all.
-fn of_claimed_sets(mut spec: Value) -> Value {
+/// A set that is made anew has no label yet.
+fn of_new_sets(spec: Value) -> Value {
+    by_rollouts(spec, json!({"resourceRules": rule("apps", "statefulsets", &["CREATE"])}), &[("claimed", IS_CLAIMED)])
+}
+
+/// The operator scales through the subresource, as does `kubectl scale`.
+fn of_owned_counts(spec: Value) -> Value {
+    let differs = "has(params.spec.replicas) && object.spec.replicas != oldObject.spec.replicas";
+    by_rollouts(
+        spec,
+        labelled("statefulsets", &["UPDATE"]),
+        &[("changes-an-owned-count", differs), ("claimed", IS_CLAIMED)],
+    )
+}
+
+/// It is run for each rollout of the namespace. It fails open, or a cluster that had lost the CRD could create no
+/// StatefulSet at all.
+fn by_rollouts(mut spec: Value, constraints: Value, when: &[(&str, &str)]) -> Value {
     spec["failurePolicy"] = "Ignore".into();
     spec["paramKind"] = json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout"});
-    spec["matchConstraints"] = json!({"resourceRules": rule("apps", "statefulsets", &["CREATE"])});
-    spec["matchConditions"] = conditions(&[("claimed", IS_CLAIMED)]);
+    (spec["matchConstraints"], spec["matchConditions"]) = (constraints, conditions(when));
     spec
 }
 
 /// A set that has the label and another strategy is left as it is, until it is adopted.
 fn kept_strategy() -> Value {
-    let is_adopted = format!("{WAS_ON_DELETE} || oldObject.metadata.?labels[?'{ADOPTED}'] != optional.of('true')");
+    let is_adopted =
+        format!("{} || oldObject.metadata.?labels[?'{ADOPTED}'] != optional.of('true')", is_on_delete("oldObject"));
     json!({
         "failurePolicy": "Fail",
         "matchConstraints": labelled("statefulsets", &["UPDATE"]),
         "matchConditions": conditions(&[("not-a-release", &format!("!({})", is_by_trueup())), ("adopted", &is_adopted)]),
-        "mutations": adoption(),
+        "mutations": adoption(&has_no_partition(), "{'type': 'OnDelete'}"),
     })
 }
 
 /// `kubectl replace` drops the label and the annotation, so they are put back too.
-fn adoption() -> Value {
+fn adoption(when: &str, strategy: &str) -> Value {
     let stated = "'{\"type\":\"' + object.spec.updateStrategy.type + '\"}'";
     let recorded = |object: &str| format!("{object}.metadata.?annotations[?'{EARLIER_STRATEGY}']");
     let (new, old) = (recorded("object"), recorded("oldObject"));
@@ -119,13 +164,13 @@ fn adoption() -> Value {
     let marks = format!(
         "Object{{metadata: Object.metadata{{labels: {{'{ADOPTED}': 'true'}}, annotations: {{'{EARLIER_STRATEGY}': {earlier}}}}}}}"
     );
-    let strategy = format!(
-        "{HAS_NO_PARTITION} ? [JSONPatch{{op: 'add', path: '/spec/updateStrategy', value: {{'type': 'OnDelete'}}}}] : []"
-    );
-    json!([
-        {"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": marks}},
-        {"patchType": "JSONPatch", "jsonPatch": {"expression": strategy}},
-    ])
+    let marks = json!({"patchType": "ApplyConfiguration", "applyConfiguration": {"expression": marks}});
+    json!([marks, replace(when, "/spec/updateStrategy", strategy)])
+}
+
+fn replace(when: &str, path: &str, value: &str) -> Value {
+    let patch = format!("{when} ? [JSONPatch{{op: 'add', path: '{path}', value: {value}}}] : []");
+    json!({"patchType": "JSONPatch", "jsonPatch": {"expression": patch}})
 }
 
 /// To Helm and Flux an OnDelete set is always done, unless its conditions say otherwise. So each new generation begins
@@ -136,11 +181,10 @@ fn progress() -> Value {
     let kept = "oldObject.status.?conditions.orValue([]).filter(it, it.type in ['Reconciling', 'Stalled']).map(it, \
         {'type': it.type, 'status': it.status, 'reason': it.?reason.orValue(''), 'message': it.?message.orValue('')})";
     let value = format!("{} != {} ? dyn({unfinished}) : dyn({kept})", generation("object"), generation("oldObject"));
-    let patch = format!("[JSONPatch{{op: 'add', path: '/status/conditions', value: {value}}}]");
     json!({
         "failurePolicy": "Ignore",
         "matchConstraints": labelled("statefulsets/status", &["UPDATE"]),
-        "matchConditions": conditions(&[("not-the-operator", &format!("!({})", is_by_trueup())), ("on-delete", WAS_ON_DELETE)]),
-        "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}],
+        "matchConditions": conditions(&[("not-the-operator", &format!("!({})", is_by_trueup())), ("on-delete", &is_on_delete("oldObject"))]),
+        "mutations": [replace("true", "/status/conditions", &value)],
     })
 }

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::Subcommand;
 
-use crate::{connection::Connection, controllers::Controllers, query::Query, target::TargetArgs};
+use crate::{controllers::Controllers, query::Query, target::TargetArgs};
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -56,7 +56,7 @@ pub enum Command {
     Policies(policies::PoliciesArgs),
     /// Fail while any StatefulRollout is left
     #[command(hide = true)]
-    PreDelete(Connection),
+    PreDelete(pre_delete::PreDeleteArgs),
     /// Run the operator
     Operator(Box<operator::OperatorArgs>),
     /// Print the script that makes a shell complete trueup's commands and flags
@@ -79,7 +79,7 @@ impl Command {
             Self::Release(args) => Box::pin(args.run()).await.map(done),
             Self::Crds(controllers) => crds::run(&controllers).map(done),
             Self::Policies(args) => args.run().await.map(done),
-            Self::PreDelete(connection) => pre_delete::run(connection).await.map(done),
+            Self::PreDelete(args) => pre_delete::run(args).await.map(done),
             Self::Operator(args) => args.run().await,
             Self::Completions(args) => completions::print_script(&args, describe()),
         }

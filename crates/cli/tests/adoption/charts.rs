@@ -31,7 +31,7 @@ async fn strategy(sandbox: &Sandbox) -> Value {
 async fn until_a_new_set_is_seen_to_be_claimed(sandbox: &Sandbox) {
     let (set, create) = (rolling(Template::Version(1)).to_string(), "create --dry-run=server -o json -f -");
     let tried = async || sandbox.kubectl(create).stdin(set.as_str()).may_fail().await.to_string();
-    poll(async || tried().await.contains("OnDelete").then_some(())).await.expect("no policy saw the claim");
+    poll(async || tried().await.contains("trueup").then_some(())).await.expect("no policy saw the claim");
 }
 
 #[tokio::test]
@@ -74,10 +74,11 @@ async fn a_chart_is_adopted_upgraded_rolled_back_reinstalled_and_released_with_n
 
     sandbox.helm("uninstall shop --wait").await;
     until_a_new_set_is_seen_to_be_claimed(&sandbox).await;
-    helm("install shop", Template::Version(1)).await;
+    helm("install shop", Template::MissingImage).may_fail().await.exits(1).says("Failed");
+    helm("upgrade shop", Template::Version(1)).await;
     assert_eq!(strategy(&sandbox).await, "OnDelete");
 
-    sandbox.trueup("release --release shop").await.exits(0);
+    assert!(!sandbox.trueup("release --release shop").await.exits(0).stderr.contains("warning"));
     helm("upgrade shop", Template::Version(2)).await;
     let set = sandbox.get("sts/web").await;
     assert_eq!(set["spec"]["updateStrategy"]["type"], "RollingUpdate");
@@ -141,6 +142,59 @@ async fn a_set_that_the_first_release_adopted_is_in_no_conflict_once_the_operato
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_set_made_anew_over_its_old_pods_loses_none_to_kubernetes_and_can_be_released() {
+    let sandbox = sandbox().await;
+    if !sandbox.has_mutating_policies().await {
+        return;
+    }
+    sandbox.helm(&format!("install shop {WAIT}")).arg(chart(&sandbox, &[rolling(Template::Version(1))])).await;
+    sandbox.trueup("adopt --release shop --soak 0s").await.exits(0);
+    let pods = sandbox.record("pods").await;
+    sandbox.kubectl("delete sts/web --cascade=orphan").await;
+    sandbox.trueup("release sts/web").await.exits(2).says("trueup release sro/web");
+    until_a_new_set_is_seen_to_be_claimed(&sandbox).await;
+    sandbox.apply(rolling(Template::Version(2))).await;
+    sandbox.until("sts/web", |set| set["status"]["readyReplicas"] == 2).await;
+    sandbox.trueup("release --release shop").await.exits(2).says("with no drain");
+    assert!(pods.history().await.removed().is_empty());
+
+    let _operator = sandbox.operator().await;
+    sandbox.trueup("wait sts/web --timeout 350s").await.exits(0);
+    assert_eq!(pods.history().await.replacements(), ["web-1", "web-0"]);
+    sandbox.trueup("release --release shop").await.exits(0);
+    let strategy = sandbox.get("sts/web").await["spec"]["updateStrategy"].take();
+    assert_eq!(
+        (&strategy["type"], strategy["rollingUpdate"]["partition"].as_u64().unwrap_or(0)),
+        (&json!("RollingUpdate"), 0)
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_charts_count_never_takes_pods_from_a_rollout_that_has_the_count() {
+    let sandbox = sandbox().await;
+    let set = StatefulSet::new("web").on_delete().pod_spec("nodeSelector", json!({"no": "node"}));
+    let apply = |replicas: u32, flags: &str| {
+        sandbox
+            .kubectl(&format!("apply --server-side -o json {flags} -f -"))
+            .stdin(set.clone().replicas(replicas).manifest().to_string())
+            .may_fail()
+    };
+    apply(5, "").await.exits(0);
+    sandbox.trueup("adopt sts/web").await.exits(0);
+    sandbox.patch("sro/web", json!({"spec": {"replicas": 5}})).await;
+    let is_guarded = async || !apply(3, "--dry-run=server").await.stdout.contains(r#""replicas": 3"#);
+    poll(async || is_guarded().await.then_some(())).await.expect("no policy saw the count");
+    if sandbox.has_mutating_policies().await {
+        assert_eq!(apply(3, "").await.exits(0).json()["spec"]["replicas"], 5);
+    }
+    sandbox.keep_policies(Policies::Validating).await;
+    poll(async || (apply(3, "--dry-run=server").await.code == 1).then_some(())).await.expect("it was never refused");
+    apply(3, "").await.exits(1).says("Make its replicas 5");
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_new_set_is_adopted_only_if_a_rollout_selects_it() {
     let sandbox = sandbox().await;
     if !sandbox.has_mutating_policies().await {
@@ -170,7 +224,7 @@ async fn a_new_set_is_adopted_only_if_a_rollout_selects_it() {
             .may_fail()
             .await
             .stdout
-            .contains("OnDelete")
+            .contains("trueup.dev/adopted")
     };
     poll(async || is_adopted(json!({"tier": "hot"})).await.then_some(())).await.expect("no policy saw the claim");
     assert!(is_adopted(json!({})).await);

@@ -92,17 +92,21 @@ async fn commands_need_their_right_and_an_uninstall_strands_no_set() {
     let sandbox = Sandbox::new(TRUEUP).await;
     let release = Release::install(&sandbox, json!({})).await;
     StatefulSet::new("web").replicas(1).deploy(&sandbox).await;
-    sandbox.trueup("adopt sts/web --driver exec --verify-command true").await.exits(0);
-    sandbox.until("sro/web", |rollout| rollout["status"].to_string().contains("--set rbac.exec=true")).await;
+    sandbox.trueup("adopt sts/web --driver exec --gate-command true").await;
+    sandbox.until("sro/web", |rollout| rollout.condition("DriverReachable")["status"] == "False").await;
+    sandbox.trueup("adopt sts/web").await.exits(2).says("--set rbac.exec=true");
     helm(&release.home, "upgrade trueup --reuse-values", &json!({"rbac": {"exec": true}})).await;
-    sandbox.until("sro/web", Value::is_ready).await;
+    sandbox.until("sro/web", |rollout| rollout.condition("DriverReachable").is_null()).await;
+    sandbox.trueup("adopt sts/web").await.exits(0).says("works");
     if sandbox.has_mutating_policies().await {
         sandbox.until("sts/web", |set| set.condition("Reconciling")["status"] == "False").await;
     }
 
     let advice = format!("trueup release -n {} sro/web", sandbox.namespace());
-    release.home.helm("uninstall trueup").may_fail().await.exits(1).says(&advice);
-    assert!(!release.home.get("deploy/trueup").await.is_null());
+    let refusal = release.home.helm("uninstall trueup").may_fail().await.exits(1).says(&advice).to_string();
+    let way_back = refusal.split_once("To keep trueup, run `helm ").unwrap().1.split('`').next().unwrap();
+    release.home.helm(way_back).await;
+    release.home.helm("status trueup").await.says("STATUS: deployed");
     sandbox.trueup(advice.trim_start_matches("trueup")).await.exits(0);
     release.home.helm("uninstall trueup").await;
 }

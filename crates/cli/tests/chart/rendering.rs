@@ -32,7 +32,7 @@ async fn the_chart_has_the_policies_that_the_server_can_take() {
         |object: &Value| json!([object["apiVersion"], object["kind"], object["metadata"]["name"], object["spec"]]);
     let charted: Vec<Value> = documents(&chart.stdout).iter().map(identity).collect();
     let printed = documents(&sandbox.trueup("policies").await.exits(0).stdout);
-    assert_eq!(printed.len(), if sandbox.has_mutating_policies().await { 8 } else { 2 });
+    assert_eq!(printed.len(), if sandbox.has_mutating_policies().await { 12 } else { 4 });
     assert!(printed.iter().all(|object| charted.contains(&identity(object))));
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{files, repository};
 
 /// Licences that ask for no more than a notice, so that the binary can be passed on under Apache-2.0.
-const PERMISSIVE: [&str; 8] = [
+const PERMISSIVE: [&str; 9] = [
     "Apache-2.0",
     "Apache-2.0 WITH LLVM-exception",
     "BSD-2-Clause",

@@ -49,7 +49,7 @@ async fn commands_gate_drain_undo_and_verify_and_the_leader_goes_last() {
     let gate = json!({"command": ["test", "$HOSTNAME; {pod}", "=", "$HOSTNAME; {pod}"]});
     let missing = json!({"command": ["no-such-program"]});
     rig.edit(json!({"paused": false, "driver": {"exec": {"gate": gate, "drain": missing}}})).await;
-    assert_says(&rig.until_reason("DrainFailed").await, "Ready", &["could not be started"]);
+    assert_says(&rig.until_reason("DrainFailed").await, "Ready", &["no-such-program", "could not be started"]);
     rig.assert_no_pod_went().await;
 
     rig.edit(json!({"driver": {"exec": {"drain": {"command": ["true"]}}}})).await;

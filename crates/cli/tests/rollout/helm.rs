@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};
-use trueup_testkit::{Object, Sandbox, Template};
+use trueup_testkit::{Object, Policies, Sandbox, Template};
 
 use super::rig::{ROLLOUT, rollout, sandbox, web};
 
@@ -53,6 +53,7 @@ async fn helm_upgrade_wait_returns_only_after_the_last_pod() {
 async fn a_chart_takes_over_from_adopt_and_gets_its_set_back_from_release() {
     let sandbox = sandbox().await;
     sandbox.install_crds().await;
+    sandbox.keep_policies(Policies::Validating).await;
     let set = web().replicas(0);
     let rolling =
         set.clone().spec("updateStrategy", json!({"type": "RollingUpdate", "rollingUpdate": {"partition": 0}}));
@@ -75,6 +76,7 @@ async fn a_chart_takes_over_from_adopt_and_gets_its_set_back_from_release() {
 async fn a_rollback_to_before_the_adoption_is_refused_until_the_set_is_released() {
     let sandbox = sandbox().await;
     sandbox.install_crds().await;
+    sandbox.keep_policies(Policies::Validating).await;
     let set = web().replicas(0);
     sandbox.helm("install web --server-side=false").arg(chart(&sandbox, &[set.clone().manifest()])).await;
     sandbox.trueup("adopt sts/web").await.exits(0);

@@ -9,6 +9,7 @@ use super::{EtcdDriver, gateway::Gateway};
 use crate::{
     Namespace, RolledPod,
     group::{Group, Member, PodNames, State, survey},
+    tls::client_config,
 };
 
 pub(super) struct Cluster<'a, N> {
@@ -64,6 +65,8 @@ impl Status {
 
 impl<'a, N: Namespace> Cluster<'a, N> {
     pub async fn read(spec: &'a EtcdDriver, namespace: &'a N) -> Result<Self, String> {
+        // Or a Secret that cannot be read would look like pods that don't answer.
+        client_config(spec.tls.as_ref(), namespace).await?;
         let ask = |endpoint| async move {
             let mut gateway = Gateway::new(spec, namespace, endpoint);
             let status = Status::of(&gateway.status().await?);

@@ -10,7 +10,7 @@ use trueup_plan::{Answer, Drains, Ending, Membership, PodRef, Purpose};
 
 use super::{MAX_OUTPUT, about, leaders_last, progress, reason};
 use crate::{
-    Contact, Exited, Flag, LookupError, Namespace, Run, Traits,
+    Contact, ContactProbe, Exited, Flag, LookupError, Namespace, Run, Traits,
     driver::{Driver, DriverReply},
     flags::Parsed,
 };
@@ -107,7 +107,8 @@ impl Driver for ExecDriver {
     }
 
     fn contacts(&self) -> Vec<Contact> {
-        Vec::new()
+        let probe = ContactProbe::Command(self.container.clone());
+        vec![Contact { service: None, port: 0, tls: None, credentials: None, probe }]
     }
 
     fn check_flags(&self) -> Result<(), &'static str> {
@@ -191,7 +192,13 @@ impl ExecDriver {
             timeout: self.timeout.0.unsigned_abs(),
             max_output: MAX_OUTPUT,
         };
-        namespace.exec(pod, run).await
+        match namespace.exec(pod, run).await? {
+            Exited { code: Exited::NOT_STARTED, .. } => {
+                let program = hook.command.first().map_or("", String::as_str);
+                Err(LookupError::Unusable(format!("{program}, or a program that it calls, could not be started")))
+            }
+            exited => Ok(exited),
+        }
     }
 
     fn judge(&self, name: &str, outcome: Result<Exited, LookupError>) -> DriverReply {

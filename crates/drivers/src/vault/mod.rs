@@ -23,6 +23,7 @@ use crate::{
     driver::{Driver, DriverReply, TIMEOUT_RULE},
     group::{Group, HandOver, LOOK_AGAIN, NextStep, PodNames, TAKE_OVER, survey},
     template::{Template, port_of},
+    tls::client_config,
     transport::HttpRequest,
 };
 
@@ -147,6 +148,8 @@ struct Cluster<'a, N> {
 
 impl<'a, N: Namespace> Cluster<'a, N> {
     async fn read(spec: &'a VaultDriver, namespace: &'a N) -> Result<Self, String> {
+        // Or a Secret that cannot be read would look like pods that don't answer.
+        client_config(spec.tls.as_ref(), namespace).await?;
         let ask = |endpoint: Endpoint| async move {
             let api = Api { spec, namespace, endpoint };
             let seal: SealStatus = api.get("seal-status", false).await?;

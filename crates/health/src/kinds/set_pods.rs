@@ -24,7 +24,7 @@ pub(super) enum Replacer {
 impl Replacer {
     /// The replacer of a set that no rollout claims. New strategies keep appearing, and only one is manual.
     pub fn of(set: Object<'_>) -> Self {
-        if set.spec()["updateStrategy"]["type"] == "OnDelete" { Self::Nobody } else { Self::Controller }
+        if set.is_on_delete() { Self::Nobody } else { Self::Controller }
     }
 }
 

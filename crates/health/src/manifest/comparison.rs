@@ -54,8 +54,7 @@ impl<'a> Comparison<'a> {
         let managers = FieldManager::all(live);
         let Diff { mut differences, shares, .. } = Diff::of(&manifest.object, live, &managers);
         // An adopted set is kept OnDelete, whatever its manifest says.
-        let is_adopted =
-            live.label("trueup.dev/adopted") == "true" && live.spec()["updateStrategy"]["type"] == "OnDelete";
+        let is_adopted = live.label("trueup.dev/adopted") == "true" && live.is_on_delete();
         let is_kept = |it: &Difference<'_>| is_adopted && it.path.spelled(2).starts_with("spec.updateStrategy");
         differences.retain(|difference| !manifest.is_encrypted && !is_kept(difference));
         let applier = applier(&managers, &shares, defaults::is_custom(live));

@@ -25,7 +25,7 @@ pub async fn exec(pods: &Api<Pod>, pod: &Pod, run: Run) -> Result<Exited, String
         let (stdout, stderr) = (tail(process.stdout(), run.max_output), tail(process.stderr(), run.max_output));
         let status = process.take_status().ok_or("its status was lost")?;
         let (stdout, stderr, status) = tokio::join!(stdout, stderr, status);
-        Ok(Exited { code: exit_code(status.ok_or("the connection to it was lost")?)?, stdout, stderr })
+        Ok(Exited { code: exit_code(status.ok_or("the connection to it was lost")?), stdout, stderr })
     };
     timeout(run.timeout, running).await.map_err(|_| format!("it did not end within {:?}", run.timeout))?
 }
@@ -40,11 +40,11 @@ async fn tail(stream: Option<impl AsyncRead + Unpin>, most: usize) -> Vec<u8> {
 }
 
 /// The runtime's own message is left out, as it quotes the command and differs at each try.
-fn exit_code(status: Status) -> Result<i32, &'static str> {
+fn exit_code(status: Status) -> i32 {
     if status.status.as_deref() == Some("Success") {
-        return Ok(0);
+        return 0;
     }
     let mut causes = status.details.and_then(|details| details.causes).into_iter().flatten();
     let code = causes.find(|cause| cause.reason.as_deref() == Some("ExitCode")).and_then(|it| it.message?.parse().ok());
-    code.ok_or("it could not be started; check that the container runs, and has the program")
+    code.unwrap_or(Exited::NOT_STARTED)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use k8s_openapi::api::{apps::v1::StatefulSet, core::v1::Pod};
 use kube::ResourceExt;
+use trueup_api::is_on_delete;
 use trueup_plan::{self as plan, Reason};
 use trueup_reconcile::split_pod_name;
 
@@ -12,13 +13,12 @@ pub const MAX_REPLICAS: u32 = 10_000;
 
 /// Why this set must be left alone.
 pub fn obstacle(set: &StatefulSet) -> Option<Reason> {
-    let strategy = set.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()?.type_.as_deref());
     if set.metadata.deletion_timestamp.is_some() {
         Some(Reason::SetTerminating { set: set.name_any() })
     } else if is_too_large(set) {
         Some(Reason::SetTooLarge { set: set.name_any(), limit: MAX_REPLICAS })
     } else {
-        (strategy != Some("OnDelete")).then(|| Reason::NotOnDelete { set: set.name_any() })
+        (!is_on_delete(set)).then(|| Reason::NotOnDelete { set: set.name_any() })
     }
 }
 

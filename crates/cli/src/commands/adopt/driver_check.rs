@@ -18,6 +18,8 @@ use crate::{
 
 /// There may be no operator yet.
 const OPERATOR_TIMEOUT: Duration = Duration::from_secs(5);
+/// The operator tries a driver that has failed every 15 seconds.
+const RECHECK_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What can be seen through the API server: Secrets and their keys, Services, and a port that is closed.
 pub async fn before_adopting(namespace: &NamespaceClient, manifest: &Value) -> anyhow::Result<()> {
@@ -55,6 +57,26 @@ pub async fn none_is_missed(namespace: &NamespaceClient, set: &StatefulSet) -> a
     Ok(())
 }
 
+/// Adopting again must not pass a rollout whose driver doesn't work. `recognised` is what a first adoption would give it.
+pub async fn again(namespace: &NamespaceClient, claimant: &StatefulRollout, recognised: &Value) -> anyhow::Result<()> {
+    let (name, driver) = (claimant.name_any(), claimant.spec.driver.as_ref().and_then(|driver| driver.only()));
+    let proposed = recognised.as_object().and_then(|driver| driver.keys().next());
+    if let Some(proposed) = proposed.filter(|proposed| driver.is_none_or(|(driver, _)| driver != *proposed)) {
+        remark(&format!(
+            "warning: it lacks the driver {proposed}; for that, run `trueup release sro/{name}` and adopt again"
+        ));
+    }
+    if driver.is_none() {
+        return Ok(());
+    }
+    // The fault may just have been mended.
+    let is_sound = |rollout: Option<&StatefulRollout>| {
+        rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get(DRIVER_REACHABLE)).is_none()
+    };
+    let _ = tokio::time::timeout(RECHECK_TIMEOUT, await_condition(namespace.rollouts(), &name, is_sound)).await;
+    after_adopting(namespace, &name).await
+}
+
 /// Only the operator can log in to the application. What it finds is in the rollout's first status.
 pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::Result<()> {
     // The CRD gives a new one a status with no conditions.
@@ -67,10 +89,10 @@ pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::
         return Ok(());
     };
     if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
-        bail!("the set is adopted, but {}. Mend that, or edit statefulrollout/{name}", fault.message);
+        bail!("the set is adopted, but {}. Mend that and adopt again, or edit statefulrollout/{name}", fault.message);
     }
     if status.available_replicas > Some(0) && spec.driver.is_some_and(|driver| !contacts(&driver).is_empty()) {
-        say(&format!("the application of statefulset/{name} answers"));
+        say(&format!("the driver of statefulrollout/{name} works"));
     }
     Ok(())
 }

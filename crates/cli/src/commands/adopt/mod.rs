@@ -14,8 +14,8 @@ use kube::{
 };
 use serde_json::{Value, json};
 use trueup_api::{
-    StatefulRollout,
-    names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
+    StatefulRollout, is_on_delete,
+    names::{ADOPTED, EARLIER_STRATEGY, MANAGER, RELEASE},
 };
 use trueup_operator::protect_replicas;
 use trueup_reconcile::{Name, json::drop_nulls};
@@ -75,6 +75,8 @@ impl AdoptArgs {
             Some(name) => vec![namespace.set(name).await?],
             None => namespace.sets_of_release(self.target.release.as_deref().unwrap_or_default()).await?,
         };
+        let release = self.target.release.as_deref().unwrap_or_default();
+        ensure!(!sets.is_empty(), "namespace {} has no StatefulSet of a Helm release {release}", namespace.name);
         // Every change is tried first, since an OnDelete set with no rollout never updates.
         let (application, mut adoptions) = (self.target.release.as_ref().filter(|_| sets.len() > 1), Vec::new());
         for set in sets {
@@ -83,8 +85,12 @@ impl AdoptArgs {
         for (position, adoption) in adoptions.iter().enumerate() {
             Box::pin(self.perform(&namespace, adoption, position)).await?;
         }
-        for adoption in adoptions.iter().filter(|adoption| self.checks_driver(adoption) && !self.dry_run) {
-            driver_check::after_adopting(&namespace, &adoption.set.name_any()).await?;
+        for Adoption { set, manifest, claimant } in adoptions.iter().filter(|_| !self.dry_run && !self.force) {
+            match claimant {
+                None if manifest["spec"]["driver"].is_null() => {}
+                None => driver_check::after_adopting(&namespace, &set.name_any()).await?,
+                Some(claimant) => driver_check::again(&namespace, claimant, &manifest["spec"]["driver"]).await?,
+            }
         }
         Ok(())
     }
@@ -121,6 +127,9 @@ impl AdoptArgs {
                 "application": application, "driver": self.driver.spec_for(&set)?,
             },
         });
+        if let Some(release) = &self.target.release {
+            manifest["metadata"]["annotations"] = json!({RELEASE: release});
+        }
         drop_nulls(&mut manifest);
 
         let claimant = namespace.claimant(&set).await?;
@@ -177,7 +186,7 @@ fn check_partition(set: &StatefulSet) -> anyhow::Result<()> {
         status.observed_generation == set.metadata.generation && status.updated_replicas.unwrap_or(0) >= status.replicas
     });
     ensure!(
-        partition == 0 || is_finished,
+        partition == 0 || is_finished || is_on_delete(set),
         "StatefulSet {} is held at partition {partition} with old pods left, which adopting would update; \
          finish that rollout or roll it back first",
         set.name_any()
@@ -192,7 +201,10 @@ fn check_claimant(claimant: &StatefulRollout, set: &str, has_settings: bool) -> 
         "StatefulRollout {name} claims StatefulSet {set} but is being deleted; adopt again once it is gone \
          (`trueup status sro/{name}` shows where it stands)"
     );
-    ensure!(!has_settings, "StatefulRollout {name} already claims StatefulSet {set}; edit that to change it");
+    ensure!(
+        !has_settings,
+        "StatefulRollout {name} already claims StatefulSet {set}; edit that, or release it and adopt again"
+    );
     Ok(())
 }
 
@@ -215,7 +227,7 @@ async fn create(namespace: &NamespaceClient, name: &str, manifest: &Value, dry_r
 
 async fn set_on_delete(namespace: &NamespaceClient, set: &StatefulSet, dry_run: bool) -> anyhow::Result<()> {
     let strategy = json!(set.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()));
-    if strategy["type"] == "OnDelete" && set.annotations().contains_key(EARLIER_STRATEGY) {
+    if is_on_delete(set) && set.annotations().contains_key(EARLIER_STRATEGY) {
         return Ok(());
     }
     let patch = Patch::Merge(json!({

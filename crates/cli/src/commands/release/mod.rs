@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{bail, ensure};
 use clap::Args;
+use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::{
     ResourceExt,
     api::{DeleteParams, Preconditions},
@@ -13,7 +14,7 @@ use kube::{
 };
 use trueup_api::{
     StatefulRollout,
-    names::{ADOPTED, PAUSED},
+    names::{ADOPTED, PAUSED, RELEASE},
 };
 
 use self::restore_strategy::StrategyRestore;
@@ -47,11 +48,24 @@ impl ReleaseArgs {
             return self.release(&namespace, named).await;
         }
         let release = self.target.release.as_deref().unwrap_or_default();
-        let mut sets = namespace.sets_of_release(release).await?;
-        sets.retain(|set| set.labels().contains_key(ADOPTED));
-        ensure!(!sets.is_empty(), "no StatefulSet of Helm release {release} is adopted");
-        for set in sets {
-            Box::pin(self.release(&namespace, Named::Set(&set.name_any()))).await?;
+        let mut rollouts = namespace.all_rollouts().await?;
+        let sets = namespace.sets_of_release(release).await?;
+        let claims = |rollout: &StatefulRollout, set: &StatefulSet| rollout.spec.claims(&set.name_any(), set.labels());
+        rollouts.retain(|rollout| {
+            rollout.annotations().get(RELEASE).is_some_and(|it| it == release)
+                || sets.iter().any(|set| claims(rollout, set))
+        });
+        let stranded =
+            sets.iter().filter(|set| set.labels().contains_key(ADOPTED) && !rollouts.iter().any(|it| claims(it, set)));
+        let (stranded, rollouts): (Vec<String>, Vec<String>) =
+            (stranded.map(ResourceExt::name_any).collect(), rollouts.iter().map(ResourceExt::name_any).collect());
+        ensure!(
+            rollouts.len() + stranded.len() > 0,
+            "namespace {} has nothing adopted of a Helm release {release}",
+            namespace.name
+        );
+        for named in rollouts.iter().map(|it| Named::Rollout(it)).chain(stranded.iter().map(|it| Named::Set(it))) {
+            Box::pin(self.release(&namespace, named)).await?;
         }
         Ok(())
     }
@@ -151,7 +165,19 @@ async fn find(namespace: &NamespaceClient, named: Named<'_>) -> anyhow::Result<(
         }
         Named::Set(name) => name,
     };
-    let set = namespace.set(name).await?;
+    let set = match namespace.set(name).await {
+        Ok(set) => set,
+        Err(error) => {
+            let left = namespace
+                .all_rollouts()
+                .await?
+                .into_iter()
+                .find(|it| it.spec.stateful_sets.iter().any(|it| it == name));
+            let advice = left
+                .map(|left| format!("; for the rollout that is left, run `trueup release sro/{}`", left.name_any()));
+            bail!("{error:#}{}", advice.unwrap_or_default())
+        }
+    };
     let rollout = namespace.claimant(&set).await?;
     if let Some(rollout) = &rollout {
         let (count, rollout) = (namespace.sets_of(rollout).await?.len(), rollout.name_any());

@@ -11,9 +11,10 @@ use kube::{
 };
 use serde_json::{Value, json};
 use trueup_api::{
-    StatefulRollout,
+    StatefulRollout, is_on_delete,
     names::{ADOPTED, EARLIER_STRATEGY, MANAGER},
 };
+use trueup_reconcile::json::replacing;
 
 use crate::{
     field_managers,
@@ -112,7 +113,7 @@ impl StrategyRestore {
     async fn patch(&self, namespace: &NamespaceClient, dry_run: bool) -> anyhow::Result<()> {
         let patch = Patch::Merge(json!({
             "metadata": {"uid": self.set.uid(), "annotations": {EARLIER_STRATEGY: null}, "labels": {ADOPTED: null}},
-            "spec": {"updateStrategy": self.strategy},
+            "spec": {"updateStrategy": replacing(&json!(self.set.spec)["updateStrategy"], &self.strategy)},
         }));
         let (name, api) = (self.set.name_any(), namespace.sets());
         let params = PatchParams { dry_run, field_manager: Some(MANAGER.into()), ..PatchParams::default() };
@@ -143,7 +144,15 @@ impl StrategyRestore {
         if let Some(wanted) = self.wanted_replicas.filter(|wanted| *wanted != replicas) {
             remark(&format!("warning: it {is} left with {replicas} replicas, and the rollout asked for {wanted}"));
         }
-        field_managers::advise(&self.set, &self.strategy);
+        if self.wanted_replicas.is_some() {
+            remark(&format!(
+                "warning: a chart or manifest that states another count than {replicas} {will} scale it undrained"
+            ));
+        }
+        // Only the mutating policies give a set conditions, and under them its chart needed no edit.
+        if self.set.status.as_ref().is_none_or(|status| status.conditions.as_ref().is_none_or(Vec::is_empty)) {
+            field_managers::advise(&self.set, &self.strategy);
+        }
     }
 }
 
@@ -183,7 +192,7 @@ async fn pods_of(namespace: &NamespaceClient, set: &StatefulSet) -> anyhow::Resu
 }
 
 fn strategy_of(set: &StatefulSet) -> Value {
-    json!(set.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()))
+    if is_on_delete(set) { json!({"type": "OnDelete"}) } else { json!(set.spec)["updateStrategy"].take() }
 }
 
 fn replicas_of(set: &StatefulSet) -> u32 {

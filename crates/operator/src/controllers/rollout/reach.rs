@@ -66,7 +66,7 @@ impl Reached {
         }
         let (namespace, pod) = (LiveNamespace::new(pass, observation), ready_pod(observation));
         let mut has_reached_all = true;
-        for contact in contacts {
+        for contact in &contacts {
             let reached = async {
                 contact.check_secrets(&namespace).await?;
                 let (Some((name, endpoint)), Some(pod)) = (contact.locate(pod.as_ref(), &namespace).await?, &pod)
@@ -75,13 +75,19 @@ impl Reached {
                 };
                 checked.has_called = true;
                 // A store's driver asks all its pods, and names the one at fault.
-                let place = (contact.probe != ContactProbe::Rank).then(|| place(&name, &endpoint) + ": ");
-                let probed = trueup_drivers::probe(observation.driver(), &contact, (endpoint, pod), &namespace).await;
-                probed.map(|()| true).map_err(|why| place.unwrap_or_default() + &why)
+                let place = match contact.probe {
+                    ContactProbe::Rank => String::new(),
+                    ContactProbe::Command(_) => format!("pod {name}: "),
+                    _ => place(&name, &endpoint) + ": ",
+                };
+                let probed = trueup_drivers::probe(observation.driver(), contact, (endpoint, pod), &namespace).await;
+                probed.map(|()| true).map_err(|why| place + &why)
             };
             match reached.await {
                 Ok(has_reached) => has_reached_all &= has_reached,
-                Err(why) => return Checked { fault: Some(unreachable(&why)), ..checked },
+                Err(why) => {
+                    return Checked { fault: Some(unreachable(&(why + &grant(&contacts, secrets)))), ..checked };
+                }
             }
         }
         if has_reached_all {
@@ -91,12 +97,20 @@ impl Reached {
     }
 }
 
+/// How to let the operator read all the Secrets that it could not, so that nobody has to find them one by one.
+fn grant(contacts: &[Contact], read: &[SecretStatus]) -> String {
+    let names: BTreeSet<&str> = contacts.iter().flat_map(Contact::secrets).map(String::as_str).collect();
+    let unread: Vec<&str> = names.into_iter().filter(|name| read.iter().all(|it| it.name != *name)).collect();
+    if unread.is_empty() { String::new() } else { format!(", as with --set 'rbac.secrets={{{}}}'", unread.join(",")) }
+}
+
 /// A command's check. It goes through the API server alone: from a laptop, a pod's address may be any host's.
 pub async fn inspect(pass: &Pass<'_>, observation: &Observation) -> Vec<Explanation> {
     let (kube, namespace, pod) = (&pass.context.kube, LiveNamespace::new(pass, observation), ready_pod(observation));
     let name = &pass.name.namespace;
     let mut faults: Vec<Explanation> = Vec::new();
-    for contact in contacts(observation.driver()) {
+    for contact in contacts(observation.driver()).into_iter().filter(|it| !matches!(it.probe, ContactProbe::Command(_)))
+    {
         // What the user may not read is left to the operator.
         let mut may_read = true;
         for secret in contact.secrets() {
