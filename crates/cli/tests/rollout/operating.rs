@@ -1,7 +1,7 @@
 //! The operator among others: rival claims, malformed resources, missing rights, a second replica.
 
 use serde_json::{Value, json};
-use trueup_testkit::{Object, StatefulSet, Template};
+use trueup_testkit::{Object, Policies, StatefulSet, Template};
 
 use super::rig::{ROLLOUT, Rig, assert_says, rollout, sandbox, web};
 use crate::chart::rig::operator_with_its_rights;
@@ -37,6 +37,7 @@ async fn a_set_that_two_rollouts_claim_is_reported_and_left_alone() {
 #[ignore = "needs the test cluster"]
 async fn a_missing_set_is_awaited_and_one_that_is_not_on_delete_is_reported() {
     let sandbox = sandbox().await;
+    sandbox.keep_policies(Policies::None).await;
     let _operator = sandbox.operator().await;
     sandbox.apply(rollout("web", json!({}))).await;
     let missing = sandbox.until(ROLLOUT, |rollout| rollout.condition("Ready")["reason"] == "StatefulSetMissing").await;

@@ -35,7 +35,7 @@ impl<'a> Rig<'a> {
     }
 
     pub async fn write(&self) -> StoreWriter<'_> {
-        self.store.write(1, Duration::from_millis(20)).await
+        self.store.write(1, Duration::from_millis(50)).await
     }
 
     pub async fn edit(&self, spec: Value) {

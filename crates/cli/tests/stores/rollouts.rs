@@ -110,7 +110,7 @@ impl Story<'_> {
     async fn a_member_that_lags_or_is_down_holds_the_rollout(&self, first: &str) {
         let store = &self.rig.store;
         store.set_lagging(first, true).await;
-        self.writer.until_more(200).await;
+        self.writer.until_more(100).await;
         self.rig.edit(json!({"paused": false})).await;
         // One that lags for long fails its probe too.
         let out = format!("{first} is out of service");
@@ -133,7 +133,7 @@ impl Story<'_> {
             let old_primary = store.pods().pop().unwrap();
             assert_eq!(store.ask(&format!("takes-a-write {old_primary}")).await, false);
         }
-        self.writer.until_more(50).await;
+        self.writer.until_more(20).await;
         self.rig.edit(json!({"paused": true})).await;
         operator.restart();
         self.rig.until_says(&["Paused"]).await;

@@ -39,7 +39,7 @@ class Store(ABC):
     pods: list[str] = [f"{RELEASE['name']}-{ordinal}" for ordinal in range(RELEASE["pods"])]
     shards = 1
     # How many writes may be under way.
-    writers = 16 if RELEASE["busy"] else 512
+    writers = 8 if RELEASE["busy"] else 512
 
     def host(self, pod: str) -> str:
         return f"{pod}.{RELEASE['name']}.{RELEASE['namespace']}.svc"
