@@ -177,6 +177,13 @@ impl Group {
         self.members.iter().any(|member| member.name == pod && member.state == State::Leads)
     }
 
+    /// If the pod leads: a member that could succeed it, and has been Ready for less than this time.
+    pub fn newcomer(&self, pod: &PodRef, time: Duration) -> Option<&str> {
+        let own = self.member(pod).ok().filter(|own| own.state == State::Leads)?;
+        let is_new = |pod: &RolledPod| pod.ready_for.is_some_and(|ready_for| ready_for < time);
+        self.peers(own).find(|peer| peer.can_lead && peer.pod.as_ref().is_some_and(is_new)).map(|peer| &*peer.name)
+    }
+
     /// Why the list of members cannot lose this one now.
     pub fn objection_to_leaving(&self, pod: &PodRef) -> Option<String> {
         let has_leader = self.members.iter().any(|member| member.state == State::Leads);

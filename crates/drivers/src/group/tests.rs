@@ -120,3 +120,18 @@ fn each_shard_has_its_own_leader_and_successor() {
     assert_eq!(shards.ranks(), Answer::Ranks([("db-0".into(), 1), ("db-2".into(), 1)].into()));
     assert_drain(&shards, &[5], "db-3");
 }
+
+#[test]
+fn a_newcomer_counts_only_if_it_could_succeed_the_pod() {
+    let has_newcomer = |states: &str, ready_for: Option<u64>, can_lead: bool| {
+        let mut group = group(states);
+        group.members[2].can_lead = can_lead;
+        group.members[2].pod.as_mut().unwrap().ready_for = ready_for.map(Duration::from_secs);
+        group.newcomer(&first(), Duration::from_secs(30)) == Some("db-2")
+    };
+    assert!(has_newcomer("LII", Some(29), true));
+    assert!(!has_newcomer("LII", Some(30), true));
+    assert!(!has_newcomer("LII", Some(29), false));
+    assert!(!has_newcomer("ILI", Some(29), true));
+    assert!(!has_newcomer("LII", None, true), "one that serves while unready would be waited for without end");
+}

@@ -22,6 +22,9 @@ use crate::{
 /// From 5.0, a member that is added has no vote until its initial sync is over.
 const WITHHOLDS_NEW_VOTES: u32 = 13;
 const MAX_VOTERS: usize = 7;
+/// By default, a client spends up to this long dialling a replacement's old address. If that member were elected
+/// meanwhile, the client would know of no primary.
+const REDIAL: std::time::Duration = std::time::Duration::from_secs(30);
 
 /// A MongoDB replica set: secondaries first, then one step-down.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,7 +96,13 @@ impl Driver for MongoDbDriver {
     }
 
     async fn gate(&self, pod: &PodRef, purpose: Purpose, namespace: &impl Namespace) -> DriverReply {
-        ReplicaSet::read(self, namespace).await?.group.gate(pod, purpose)
+        let group = ReplicaSet::read(self, namespace).await?.group;
+        Ok(match (group.gate(pod, purpose)?, group.newcomer(pod, REDIAL)) {
+            (Answer::Yes, Some(name)) => {
+                Answer::No(format!("pod {name} has not been ready for {REDIAL:?}, which clients may take to reach it"))
+            }
+            (answer, _) => answer,
+        })
     }
 
     async fn drain(
