@@ -169,8 +169,8 @@ fn adoption(when: &str, strategy: &str) -> Value {
 }
 
 fn replace(when: &str, path: &str, value: &str) -> Value {
-    let patch = format!("{when} ? [JSONPatch{{op: 'add', path: '{path}', value: {value}}}] : []");
-    json!({"patchType": "JSONPatch", "jsonPatch": {"expression": patch}})
+    let expression = format!("{when} ? [JSONPatch{{op: 'add', path: '{path}', value: {value}}}] : []");
+    json!({"patchType": "JSONPatch", "jsonPatch": {"expression": expression}})
 }
 
 /// To Helm and Flux an OnDelete set is always done, unless its conditions say otherwise. So each new generation begins
