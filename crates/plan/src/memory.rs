@@ -23,6 +23,10 @@ impl Planner<'_> {
         }
         self.forget_verifications();
         self.recall_left_drained();
+        // A pod can serve before its set has published a revision for the new count.
+        if self.seen.obstacle.is_none() {
+            self.mark_served();
+        }
         // What follows forgets things, and so needs the whole picture.
         let revisions: Option<Vec<&str>> = self.seen.sets.iter().map(|set| set.revision.as_deref()).collect();
         let Some(revisions) = revisions else { return };
@@ -33,7 +37,6 @@ impl Planner<'_> {
         }
         if self.seen.obstacle.is_none() {
             self.forget_what_is_over();
-            self.mark_served();
             self.mark_surges();
         }
     }

@@ -227,6 +227,7 @@ fn changes_of_membership() {
     let others = [Hook("join *", no()), Hook("leave *", no()), Hook("budget", no()), Pause(true), Recreate, Delete];
     let all = [&some[..], &others, &[Roll("web", "v2")]].concat();
     check_pairs("a member joins", resizing(1, 2), &all, &some);
+    check("a new member is lost", &[resizing(1, 2)], &[Lose("web-1"), Scale(1)], 2);
     check_pairs("a member leaves", resizing(2, 1), &all, &some);
 }
 
