@@ -1,6 +1,6 @@
 //! How long a test waits before it gives up.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Only a failing test waits this long, so it is generous enough for a busy machine.
 pub(crate) const PATIENCE: Duration = Duration::from_mins(6);
@@ -9,10 +9,13 @@ pub(crate) const PATIENCE: Duration = Duration::from_mins(6);
 pub async fn poll<T>(mut look: impl AsyncFnMut() -> Option<T>) -> Option<T> {
     let looking = async {
         loop {
+            let start = Instant::now();
             if let Some(found) = look().await {
                 return found;
             }
-            tokio::time::sleep(Duration::from_millis(50)).await;
+            // A costly look, such as a run of kubectl, would otherwise take a core from what it waits for.
+            let pause = (4 * start.elapsed()).clamp(Duration::from_millis(50), Duration::from_millis(500));
+            tokio::time::sleep(pause).await;
         }
     };
     tokio::time::timeout(PATIENCE, looking).await.ok()

@@ -9,7 +9,7 @@ use std::{env, process, thread};
 
 use http::Method;
 use serde_json::{Value, json};
-use tokio::{net::TcpStream, time::timeout};
+use tokio::{net::TcpStream, runtime, time::timeout};
 
 use crate::api::Api;
 use crate::lab::Lab;
@@ -17,8 +17,13 @@ use crate::object::{Object, items, text};
 use crate::patience::poll;
 use crate::{Command, Feed, Recorder};
 
-/// The kinds that the operator reconciles, as kubectl takes them.
-const OUR_KINDS: &str = "statefulrollouts,postgresclusters.trueup.dev,elasticsearchdatasets,dockerregistries";
+/// The kinds that the operator reconciles: each one's plural, group and version.
+const OUR_KINDS: [[&str; 3]; 4] = [
+    ["statefulrollouts", "trueup.dev", "v1alpha1"],
+    ["postgresclusters", "trueup.dev", "v1alpha1"],
+    ["elasticsearchdatasets", "zalando.org", "v1"],
+    ["dockerregistries", "operator.kyma-project.io", "v1alpha1"],
+];
 
 /// A fresh namespace in the lab, removed on drop. If the test is failing, what was in it is printed first.
 ///
@@ -232,7 +237,8 @@ impl Sandbox {
     }
 
     fn print_post_mortem(&self) {
-        for words in ["get statefulsets,pods -o wide", "events", &format!("get {OUR_KINDS} -o yaml")] {
+        let ours = OUR_KINDS.map(|[plural, group, _]| format!("{plural}.{group}")).join(",");
+        for words in ["get statefulsets,pods -o wide", "events", &format!("get {ours} -o yaml")] {
             eprintln!("--- kubectl -n {} {words}\n{}", self.namespace, self.kubectl_blocking(words));
         }
         for name in ["calls", "operator.log", "api-server.log"] {
@@ -243,14 +249,20 @@ impl Sandbox {
         }
     }
 
-    /// The operator is gone by now, and a finalizer of its own would keep the namespace forever.
-    fn release_resources(&self) {
-        // Any other line is an error of kubectl's.
-        for name in
-            self.kubectl_blocking(&format!("get {OUR_KINDS} -o name")).lines().filter(|line| !line.contains(' '))
-        {
-            self.kubectl_blocking(&format!(r#"patch {name} --type=merge -p {{"metadata":{{"finalizers":null}}}}"#));
+    /// Errors are passed over, as a test may have deleted the namespace itself, or installed no CRD.
+    async fn delete_namespace(&self) {
+        // The test's own connections are served by its runtime, which is blocked in the destructor.
+        let (api, namespace) = (Api::connect(&self.lab.kubeconfig("default"), "lab").await, &self.namespace);
+        for [plural, group, version] in OUR_KINDS {
+            let path = format!("/apis/{group}/{version}/namespaces/{namespace}/{plural}");
+            let list = api.send(Method::GET, &path, &Value::Null).await.unwrap_or_default();
+            // The operator is gone by now, and a finalizer of its own would keep the namespace forever.
+            let released = json!({"metadata": {"finalizers": null}});
+            for resource in items(&list["items"]) {
+                let _ = api.send(Method::PATCH, &format!("{path}/{}", resource.name()), &released).await;
+            }
         }
+        let _ = api.send(Method::DELETE, &format!("/api/v1/namespaces/{namespace}"), &Value::Null).await;
     }
 }
 
@@ -259,10 +271,12 @@ impl Drop for Sandbox {
         if thread::panicking() {
             self.print_post_mortem();
         }
-        if self.path("operator.log").exists() {
-            self.release_resources();
-        }
-        self.kubectl_blocking(&format!("delete namespace {} --wait=false", self.namespace));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                let runtime = runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");
+                let _ = runtime.block_on(async { timeout(Duration::from_secs(20), self.delete_namespace()).await });
+            });
+        });
         // A pod may write here meanwhile; what is left goes with the lab.
         let _ = fs::remove_dir_all(&self.folder);
     }

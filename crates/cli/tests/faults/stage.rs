@@ -109,7 +109,7 @@ impl<'a> Stage<'a> {
         self.judge(story, &case.to_string(), run).await;
     }
 
-    /// Returns to two Ready pods, the spec that the story starts from, and an operator that watches them.
+    /// Returns to two Ready pods, the spec that the story starts from, and an operator that has nothing left to write.
     async fn reset(&self, story: Story, replica: &Replica<'_>) {
         if self.sandbox.get("pod/web-1").await.is_null() {
             self.edit(json!({"replicas": 2})).await;
@@ -118,7 +118,9 @@ impl<'a> Stage<'a> {
         let hooks = story.has_hooks();
         self.edit(json!({"replicas": hooks.then_some(2), "driver": hooks.then(driver)})).await;
         self.sandbox.until(ROLLOUT, Value::is_ready).await;
-        replica.until_watching().await;
+        let is_done = |set: &Value| set.condition("Reconciling")["status"] != "True";
+        self.sandbox.until("statefulset/web", is_done).await;
+        replica.until_at_rest().await;
         self.sandbox.hooks().forget();
     }
 
@@ -174,14 +176,10 @@ impl<'a> Replica<'a> {
         self.operator.restart();
     }
 
-    async fn until_watching(&self) {
+    async fn until_at_rest(&self) {
         for resource in WATCHED {
             self.proxy.until_request(self.watches_since, |sent| sent.is_watch() && sent.resource() == resource).await;
         }
-    }
-
-    async fn until_at_rest(&self) {
-        self.until_watching().await;
         self.proxy.until_caught_up().await;
         self.proxy.until_quiet(AT_REST).await;
     }

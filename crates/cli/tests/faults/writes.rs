@@ -14,6 +14,8 @@ pub type Scripts = BTreeMap<Story, Vec<Write>>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Write {
     Status(String),
+    /// The condition that tells Helm of the rollout.
+    SetStatus(String),
     Finalizers(String),
     /// A change to the annotations or managed fields of a pod or a set.
     Metadata(String),
@@ -27,6 +29,7 @@ impl Write {
         match (sent.resource(), sent.subresource()) {
             ("statefulrollouts", "status") => Self::Status(gist(&body)),
             ("statefulrollouts", _) => Self::Finalizers(body["metadata"]["finalizers"].to_string()),
+            ("statefulsets", "status") => Self::SetStatus(body["status"]["conditions"][0]["reason"].to_string()),
             (resource, "") if body["metadata"].is_object() => Self::Metadata(format!("{resource}/{}", sent.name())),
             (resource, subresource) => Self::Removal(format!("{resource}/{}/{subresource}", sent.name())),
         }
@@ -48,6 +51,7 @@ impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Status(gist) => write!(f, "status: {gist}"),
+            Self::SetStatus(reason) => write!(f, "set's status: {reason}"),
             Self::Finalizers(list) => write!(f, "finalizers: {list}"),
             Self::Metadata(path) => write!(f, "metadata: {path}"),
             Self::Removal(path) => write!(f, "removal: {path}"),
@@ -97,7 +101,9 @@ impl Follower {
 /// Whether `next` is the script's write of this number, or a later one because the run has skipped that.
 fn is_due(script: &[Write], number: usize, stored: &[Write], next: &Write) -> bool {
     let repeats = stored.iter().filter(|write| *write == next).count();
-    script.iter().zip(1..).filter(|(write, _)| *write == next).nth(repeats).is_some_and(|(_, place)| place >= number)
+    let place = script.iter().zip(1..).filter(|(write, _)| *write == next).nth(repeats).map(|(_, place)| place);
+    // Every run makes the last write, but perhaps fewer times than the clean one did.
+    place.is_some_and(|place| place >= number) || script.last() == Some(next)
 }
 
 #[test]
@@ -110,4 +116,5 @@ fn a_write_is_found_again_whether_the_run_adds_writes_or_skips_them() {
     assert_eq!((1..=6).map(|number| strikes(number, "abbcbd")).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 5].map(Some));
     assert_eq!(strikes(4, "axabbcbd"), Some(5));
     assert_eq!(strikes(3, "abcbd"), Some(2));
+    assert!(is_due(&writes("abb"), 3, &writes("a"), &writes("b")[0]));
 }
