@@ -2,8 +2,8 @@
 //!
 //! Sentinel promotes a replica and tells the old primary only seconds later, and all that it takes meanwhile is lost.
 //! So its writes are paused until the replicas have them all, and it is demoted before they go on. The pause ends by
-//! itself if we die. For that case the primary is first fenced: it needs all its replicas, and so refuses writes from
-//! the moment that one is promoted.
+//! itself if we die. For that case the primary is first fenced: it refuses writes once its replicas begin to follow
+//! another.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -27,7 +27,7 @@ use crate::{
 const FENCE: &str = "min-replicas-to-write";
 /// How long the replicas get to catch up.
 const CATCH_UP: Duration = Duration::from_secs(2);
-/// How long the Sentinels get to finish the failover before clients are sent to ask them.
+/// How long the Sentinels get to learn of the successor before clients are sent to ask them.
 const SPREAD: Duration = Duration::from_secs(3);
 
 /// This is stored in journals, so its form is stable.
@@ -46,6 +46,12 @@ fn address_of(primary: &Fields) -> [String; 2] {
     ["ip", "port"].map(|field| primary.text(field).into())
 }
 
+/// How many replicas the primary must keep. A refusal comes before the pause, so this spares the one that is promoted:
+/// Sentinel takes a second to announce it, and then at once moves another.
+fn fence(replicas: u64) -> u64 {
+    replicas.saturating_sub(1).max(1)
+}
+
 async fn min_replicas(server: &Connection) -> Result<u64, String> {
     let setting: BTreeMap<String, u64> = server.run(&["CONFIG", "GET", FENCE]).await?;
     setting.into_values().next().ok_or_else(|| format!("it does not tell its {FENCE}"))
@@ -59,14 +65,14 @@ impl Failover {
             group: view.primary.text("name").into(),
             address: address_of(&view.primary),
             min_replicas_before,
-            min_replicas: primary.info.0.number("connected_slaves").max(min_replicas_before),
+            min_replicas: fence(primary.info.0.number("connected_slaves")).max(min_replicas_before),
         })
     }
 
     /// `sentinels` has first the one to give the order to.
     pub async fn run(&self, primary: &Connection, replicas: &[&Connection], sentinels: &[&Connection]) -> DriverReply {
         // Whatever can be refused is tried before any client is held.
-        let asked = sentinels.first().ok_or("no Sentinel answers")?;
+        let (asked, others) = sentinels.split_first().ok_or("no Sentinel answers")?;
         catch_up(primary, replicas).await?;
         let failing_over = async {
             primary.run::<()>(&["CONFIG", "SET", FENCE, &self.min_replicas.to_string()]).await?;
@@ -76,12 +82,15 @@ impl Failover {
             asked.run::<()>(&["SENTINEL", "FAILOVER", &self.group]).await?;
             let promotion = timeout(TAKE_OVER, self.until_told_of_successor(asked)).await;
             promotion.map_err(|_| format!("no replica was promoted within {TAKE_OVER:?}"))?;
-            let _ = timeout(SPREAD, join_all(sentinels.iter().map(|it| self.until_switched(it)))).await;
+            let _ = timeout(SPREAD, join_all(others.iter().map(|it| self.until_switched(it)))).await;
             Ok::<(), String>(())
         };
         let outcome = failing_over.await;
         let released = self.release(primary, sentinels).await;
-        outcome.and(released).map(|_| Answer::NotYet { remaining: None })
+        outcome.and(released)?;
+        // The asked Sentinel lists the old primary until every replica has moved, and meanwhile disagrees with the rest.
+        let _ = timeout(SPREAD, self.until_switched(asked)).await;
+        Ok(Answer::NotYet { remaining: None })
     }
 
     pub async fn undo(&self, spec: &ValkeyDriver, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {

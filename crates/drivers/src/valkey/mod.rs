@@ -119,8 +119,9 @@ impl Driver for ValkeyDriver {
         };
         let others = reading.servers.iter().filter(|(other, _)| other.name != pod.name);
         let replicas: Vec<&Connection> = others.flat_map(|(_, server)| server).map(|it| &it.connection).collect();
-        // The Sentinel that gets the order sees the failover through, so it should be one that stays.
-        let mut sentinels: Vec<&Sentinel> = sentinels.iter().collect();
+        // The Sentinel that gets the order sees the failover through, so it should be one that stays. It is also the
+        // last to list the successor, and clients ask the first on their list.
+        let mut sentinels: Vec<&Sentinel> = sentinels.iter().rev().collect();
         sentinels.sort_by_key(|sentinel| sentinel.pod == pod.name);
         let sentinels: Vec<&Connection> = sentinels.into_iter().flat_map(|sentinel| &sentinel.connection).collect();
         failover.run(&reading.server(&pod.name)?.connection, &replicas, &sentinels).await
