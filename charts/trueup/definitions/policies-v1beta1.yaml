@@ -202,7 +202,7 @@ spec:
       expression: "Object{metadata: Object.metadata{labels: {'trueup.dev/adopted': 'true'}, annotations: {'trueup.dev/earlier-update-strategy': object.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue(oldObject == null ? '{\"type\":\"' + object.spec.updateStrategy.type + '\"}' : oldObject.metadata.?annotations[?'trueup.dev/earlier-update-strategy'].orValue('{\"type\":\"' + object.spec.updateStrategy.type + '\"}'))}}}"
     patchType: ApplyConfiguration
   - jsonPatch:
-      expression: "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0, 2147483647] ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: {'type': 'OnDelete'}}] : []"
+      expression: "object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) in [0, 2147483647] ? [JSONPatch{op: 'add', path: '/spec/updateStrategy', value: oldObject.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) == 2147483647 && oldObject.status.?observedGeneration.orValue(0) == 0 ? dyn({'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({'partition': 2147483647})}) : dyn({'type': 'OnDelete'})}] : []"
     patchType: JSONPatch
   reinvocationPolicy: IfNeeded
 ---

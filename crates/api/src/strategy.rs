@@ -2,8 +2,8 @@
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 
-/// An adopted set that is made anew has this partition until its first edit, which makes it OnDelete. Helm would take
-/// an OnDelete set for done before it had any status, and no policy can give a new object one.
+/// An adopted set that is made anew has this partition until it has a status, and its next edit makes it OnDelete. Helm
+/// would take an OnDelete set with no status for done, and no policy can give a new object one.
 pub const HOLDING_PARTITION: i32 = i32::MAX;
 
 /// Whether the set is OnDelete, or as good as that.

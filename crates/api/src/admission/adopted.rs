@@ -66,6 +66,14 @@ fn has_no_partition() -> String {
     format!("{} in [0, {HOLDING_PARTITION}]", partition("object"))
 }
 
+fn holding() -> String {
+    format!("{{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({{'partition': {HOLDING_PARTITION}}})}}")
+}
+
+fn observed_generation(object: &str) -> String {
+    format!("{object}.status.?observedGeneration.orValue(0)")
+}
+
 fn labelled(resource: &str, operations: &[&str]) -> Value {
     // It selects by the old labels too.
     json!({"resourceRules": rule("apps", resource, operations), "objectSelector": {"matchLabels": {ADOPTED: "true"}}})
@@ -104,10 +112,8 @@ pub fn chart_policies(mutating_api: Option<&str>) -> Vec<AdmissionPolicy> {
         validating("owned-counts", &of_owned_counts(json!({"validations": lower_count}))),
     ];
     let rewrites = |version| {
-        let holding =
-            format!("{{'type': dyn('RollingUpdate'), 'rollingUpdate': dyn({{'partition': {HOLDING_PARTITION}}})}}");
         let adopted =
-            adoption(&format!("object.spec.updateStrategy.type != 'OnDelete' && {}", has_no_partition()), &holding);
+            adoption(&format!("object.spec.updateStrategy.type != 'OnDelete' && {}", has_no_partition()), &holding());
         let kept_count = replace("true", "/spec/replicas", "oldObject.spec.replicas");
         [
             mutating(version, "claimed-sets", of_new_sets(json!({"mutations": adopted}))),
@@ -147,11 +153,14 @@ fn by_rollouts(mut spec: Value, constraints: Value, when: &[(&str, &str)]) -> Va
 fn kept_strategy() -> Value {
     let is_adopted =
         format!("{} || oldObject.metadata.?labels[?'{ADOPTED}'] != optional.of('true')", is_on_delete("oldObject"));
+    let is_new =
+        format!("{} == {HOLDING_PARTITION} && {} == 0", partition("oldObject"), observed_generation("oldObject"));
+    let strategy = format!("{is_new} ? dyn({}) : dyn({{'type': 'OnDelete'}})", holding());
     json!({
         "failurePolicy": "Fail",
         "matchConstraints": labelled("statefulsets", &["UPDATE"]),
         "matchConditions": conditions(&[("not-a-release", &format!("!({})", is_by_trueup())), ("adopted", &is_adopted)]),
-        "mutations": adoption(&has_no_partition(), "{'type': 'OnDelete'}"),
+        "mutations": adoption(&has_no_partition(), &strategy),
     })
 }
 
@@ -176,11 +185,11 @@ fn replace(when: &str, path: &str, value: &str) -> Value {
 /// To Helm and Flux an OnDelete set is always done, unless its conditions say otherwise. So each new generation begins
 /// as Reconciling, and the set's controller, which would drop them, keeps what the operator has written since.
 fn progress() -> Value {
-    let generation = |object: &str| format!("{object}.status.?observedGeneration.orValue(0)");
+    let [new, old] = ["object", "oldObject"].map(observed_generation);
     let unfinished = json!([{"type": "Reconciling", "status": "True", "reason": "Rolling", "message": UNFINISHED}]);
     let kept = "oldObject.status.?conditions.orValue([]).filter(it, it.type in ['Reconciling', 'Stalled']).map(it, \
         {'type': it.type, 'status': it.status, 'reason': it.?reason.orValue(''), 'message': it.?message.orValue('')})";
-    let value = format!("{} != {} ? dyn({unfinished}) : dyn({kept})", generation("object"), generation("oldObject"));
+    let value = format!("{new} != {old} ? dyn({unfinished}) : dyn({kept})");
     json!({
         "failurePolicy": "Ignore",
         "matchConstraints": labelled("statefulsets/status", &["UPDATE"]),

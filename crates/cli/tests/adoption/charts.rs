@@ -23,6 +23,11 @@ fn chart(sandbox: &Sandbox, sets: &[Value]) -> PathBuf {
     sandbox.path("chart")
 }
 
+async fn claim(sandbox: &Sandbox, spec: Value) {
+    let (version, metadata) = ("trueup.dev/v1alpha1", json!({"name": "web"}));
+    sandbox.apply(json!({"apiVersion": version, "kind": "StatefulRollout", "metadata": metadata, "spec": spec})).await;
+}
+
 async fn strategy(sandbox: &Sandbox) -> Value {
     sandbox.get("sts/web").await["spec"]["updateStrategy"]["type"].take()
 }
@@ -126,12 +131,7 @@ async fn a_set_that_the_first_release_adopted_is_in_no_conflict_once_the_operato
     apply().await;
     let patch = json!({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}});
     sandbox.kubectl("patch sts/web --field-manager trueup --type merge -p").arg(patch.to_string()).await;
-    let (metadata, spec) = (json!({"name": "web"}), json!({"statefulSets": ["web"]}));
-    sandbox
-        .apply(
-            json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout", "metadata": metadata, "spec": spec}),
-        )
-        .await;
+    claim(&sandbox, json!({"statefulSets": ["web"]})).await;
     apply().may_fail().await.exits(1).says("conflict");
 
     let _operator = sandbox.operator().await;
@@ -167,6 +167,29 @@ async fn a_set_made_anew_over_its_old_pods_loses_none_to_kubernetes_and_can_be_r
         (&strategy["type"], strategy["rollingUpdate"]["partition"].as_u64().unwrap_or(0)),
         (&json!("RollingUpdate"), 0)
     );
+}
+
+/// The operator edits a new set's metadata at once, and can come before the set's controller.
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_new_set_does_not_look_done_if_it_is_edited_before_it_has_a_status() {
+    let sandbox = sandbox().await;
+    if !sandbox.has_mutating_policies().await {
+        return;
+    }
+    // The set's controller writes no status until it has made a revision.
+    sandbox.kubectl("create quota revisions --hard count/controllerrevisions.apps=0").await;
+    sandbox.until("resourcequota/revisions", |quota| quota["status"]["used"].is_object()).await;
+    claim(&sandbox, json!({"statefulSets": ["web"]})).await;
+    until_a_new_set_is_seen_to_be_claimed(&sandbox).await;
+    sandbox.apply(rolling(Template::Version(1))).await;
+    sandbox.kubectl("label sts/web edited=early").await;
+    assert_eq!(strategy(&sandbox).await, "RollingUpdate");
+
+    sandbox.delete("resourcequota/revisions").await;
+    sandbox.until("sts/web", |set| set.condition("Reconciling")["status"] == "True").await;
+    sandbox.kubectl("label sts/web edited=late --overwrite").await;
+    assert_eq!(strategy(&sandbox).await, "OnDelete");
 }
 
 #[tokio::test]
@@ -206,12 +229,7 @@ async fn a_new_set_is_adopted_only_if_a_rollout_selects_it() {
         requirement("zone", "In", json!(["a", "b"])), requirement("tier", "NotIn", json!(["cold"])),
         requirement("team", "Exists", Value::Null), requirement("skip", "DoesNotExist", Value::Null),
     ]});
-    let (metadata, spec) = (json!({"name": "zones"}), json!({"selector": selector}));
-    sandbox
-        .apply(
-            json!({"apiVersion": "trueup.dev/v1alpha1", "kind": "StatefulRollout", "metadata": metadata, "spec": spec}),
-        )
-        .await;
+    claim(&sandbox, json!({"selector": selector})).await;
     let is_adopted = async |changes: Value| {
         let mut set = StatefulSet::new("db").manifest();
         set["metadata"]["labels"] = json!({"app": "db", "zone": "a", "team": "x"});
