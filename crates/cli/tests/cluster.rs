@@ -1,5 +1,4 @@
-//! The built binary on the real cluster. It is one program so that all its tests share one pool of threads; they start
-//! in order of name, which puts the slowest first.
+//! The built binary on the real cluster. It is one program so that all its tests share one pool of threads.
 
 mod adoption;
 mod audit;

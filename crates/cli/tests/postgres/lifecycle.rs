@@ -13,6 +13,18 @@ fn asynchronous() -> Value {
 #[tokio::test]
 #[ignore = "needs the test cluster"]
 async fn a_postgres_cluster_keeps_its_data_until_told_otherwise() {
+    keeps_its_data(async |_, client| drop(client.query("CREATE TABLE writes AS SELECT generate_series(1, 9)").await))
+        .await;
+}
+
+/// The volumes of the members that were scaled away are still there, with old data, when it starts again.
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_cluster_that_has_grown_and_shrunk_keeps_its_newest_data() {
+    keeps_its_data(scaling_never_removes_the_primary).await;
+}
+
+async fn keeps_its_data(write: impl AsyncFnOnce(Shop<'_>, &Postgres)) {
     let sandbox = sandbox().await;
     let (shop, trace) = (Shop(&sandbox), sandbox.trace_of(KIND).await);
     let _operator = sandbox.operator_with("--controllers postgres").await;
@@ -20,7 +32,7 @@ async fn a_postgres_cluster_keeps_its_data_until_told_otherwise() {
     shop.until_ready().await;
     let client = shop.client("primary", "shop-pguser-shop").await;
 
-    scaling_never_removes_the_primary(shop, &client).await;
+    write(shop, &client).await;
     let rows = client.query("SELECT count(*) FROM writes").await;
     a_pause_renews_lost_keys(shop).await;
     trace.assert_clean().await;
@@ -83,9 +95,10 @@ async fn a_pause_renews_lost_keys(shop: Shop<'_>) {
 
 async fn deletion_keeps_the_volumes(shop: Shop<'_>) {
     let password = shop.secret("shop-pguser-shop", "password").await;
+    let volumes = shop.all("persistentvolumeclaims").await;
     shop.0.delete(SHOP).await;
     shop.0.until("pod/shop-a-0", Value::is_null).await;
-    assert_eq!(shop.all("persistentvolumeclaims").await.len(), 5);
+    assert_eq!(shop.all("persistentvolumeclaims").await, volumes);
     shop.0.apply(manifest(&[("a", 1)], &asynchronous())).await;
     shop.until_ready().await;
     assert_eq!(shop.secret("shop-pguser-shop", "password").await, password);

@@ -16,11 +16,24 @@ const MEMBERS: [&str; 3] = ["shop-a-0", "shop-a-1", "shop-b-0"];
 async fn clients_of_a_postgres_cluster_feel_no_rollout() {
     let sandbox = sandbox().await;
     let (shop, trace) = (Shop(&sandbox), sandbox.trace_of(KIND).await);
-    let mut operator = sandbox.operator_with("--controllers postgres --grace-start-error 2s").await;
-    a_first_start_says_so(shop).await;
+    let mut operator = sandbox.operator_with("--controllers postgres").await;
+    a_first_start_says_so(shop, "lab.local/postgres:1").await;
     let pooled = shop.client("pgbouncer", "shop-pguser-shop").await;
 
     a_new_image_costs_one_switchover(shop, &pooled).await;
+    an_idle_cluster_costs_no_write_and_no_sql(shop, &mut operator).await;
+    trace.assert_clean().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_cluster_loses_no_commit_to_a_bad_image_a_lag_or_a_crash() {
+    let sandbox = sandbox().await;
+    let (shop, trace) = (Shop(&sandbox), sandbox.trace_of(KIND).await);
+    let mut operator = sandbox.operator_with("--controllers postgres --grace-start-error 2s").await;
+    a_first_start_says_so(shop, "lab.local/postgres:2").await;
+    let pooled = shop.client("pgbouncer", "shop-pguser-shop").await;
+
     a_bad_image_costs_one_replica(shop, &pooled).await;
     paused_replay_keeps_the_primary_and_a_hold_outlives_the_operator(shop, &pooled, &mut operator).await;
     a_new_pooler_takes_over_as_clients_leave_the_old(shop, &pooled).await;
@@ -29,9 +42,9 @@ async fn clients_of_a_postgres_cluster_feel_no_rollout() {
     trace.assert_clean().await;
 }
 
-async fn a_first_start_says_so(shop: Shop<'_>) {
+async fn a_first_start_says_so(shop: Shop<'_>, image: &str) {
     let status = shop.0.record(SHOP).await;
-    shop.0.apply(manifest(&SETS, &json!({"proxy": {"pgBouncer": {"replicas": 1}}}))).await;
+    shop.0.apply(manifest(&SETS, &json!({"image": image, "proxy": {"pgBouncer": {"replicas": 1}}}))).await;
     let ready = shop.until_ready().await;
     assert_eq!(ready["status"]["host"], format!("shop-pgbouncer.{}.svc", shop.0.namespace()));
     assert_eq!(ready["status"]["postgres"]["primary"], shop.primary().await);

@@ -15,25 +15,40 @@ async fn a_postgres_cluster_follows_its_spec_with_the_charts_rights() {
     let sandbox = sandbox().await;
     let (shop, trace) = (Shop(&sandbox), sandbox.trace_of(KIND).await);
     let operator = operator_with_its_rights(&sandbox, "postgres", "").await;
-    let users = json!([
-        {"name": "app", "databases": ["app"], "options": "CREATEDB"},
-        {"name": ODD_USER, "databases": [ODD_DATABASE]},
-    ]);
-    sandbox
-        .apply(manifest(&[("a", 1), ("b", 1)], &json!({"users": users, "proxy": {"pgBouncer": {"replicas": 1}}})))
-        .await;
-    shop.until_ready().await;
+    start(shop).await;
 
     names_are_taken_as_typed(shop).await;
     nobody_gets_in_or_out_without_leave(shop).await;
     the_secret_is_the_password(shop).await;
+    trace.assert_clean().await;
+    lost_keys_are_not_replaced_behind_the_members(shop).await;
+    assert!(!operator.printed().contains("forbidden"), "{}", operator.printed());
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_cluster_restarts_pauses_and_drops_a_set_with_the_charts_rights() {
+    let sandbox = sandbox().await;
+    let (shop, trace) = (Shop(&sandbox), sandbox.trace_of(KIND).await);
+    let operator = operator_with_its_rights(&sandbox, "postgres", "").await;
+    start(shop).await;
+
     let pooled = shop.client("pgbouncer", "shop-pguser-app").await;
     a_limit_is_raised_and_lowered(shop, &pooled).await;
     the_last_member_to_stop_is_the_first_to_start(shop, &pooled).await;
     the_primarys_set_is_removed(shop, &pooled).await;
     trace.assert_clean().await;
-    lost_keys_are_not_replaced_behind_the_members(shop).await;
     assert!(!operator.printed().contains("forbidden"), "{}", operator.printed());
+}
+
+async fn start(shop: Shop<'_>) {
+    let users = json!([
+        {"name": "app", "databases": ["app"], "options": "CREATEDB"},
+        {"name": ODD_USER, "databases": [ODD_DATABASE]},
+    ]);
+    let spec = json!({"users": users, "proxy": {"pgBouncer": {"replicas": 1}}});
+    shop.0.apply(manifest(&[("a", 1), ("b", 1)], &spec)).await;
+    shop.until_ready().await;
 }
 
 async fn names_are_taken_as_typed(shop: Shop<'_>) {
