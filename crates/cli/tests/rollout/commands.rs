@@ -72,7 +72,14 @@ async fn release_undoes_adopt_and_neither_restarts_a_pod() {
     }
     assert_eq!(sandbox.get("sts/web").await["spec"]["updateStrategy"], json!({"type": "OnDelete"}));
     assert_eq!(sandbox.get(ROLLOUT).await["status"], json!({"observedGeneration": -1}));
-    sandbox.trueup("adopt sts/web --soak 1s").await.exits(2).says("already claims");
+    // Other flags are refused with the edit that meets them, and then pass.
+    for flags in ["--soak 1s", "--driver http --port 8080 --gate /safe", "--driver etcd --port 8080"] {
+        let adopt = || sandbox.trueup(&format!("adopt sts/web --force {flags}"));
+        let refusal = adopt().await.exits(2).says("already claims").stderr.replace('\'', "");
+        sandbox.kubectl(refusal.split('`').nth(1).unwrap().strip_prefix("kubectl ").unwrap()).await;
+        adopt().await.exits(0);
+    }
+    sandbox.trueup("adopt sts/web --driver none").await.exits(2).says("with the driver etcd");
 
     sandbox.trueup("release sts/web").await.exits(0);
     let after = sandbox.get("sts/web").await;

@@ -62,9 +62,7 @@ pub async fn again(namespace: &NamespaceClient, claimant: &StatefulRollout, reco
     let (name, driver) = (claimant.name_any(), claimant.spec.driver.as_ref().and_then(|driver| driver.only()));
     let proposed = recognised.as_object().and_then(|driver| driver.keys().next());
     if let Some(proposed) = proposed.filter(|proposed| driver.is_none_or(|(driver, _)| driver != *proposed)) {
-        remark(&format!(
-            "warning: it lacks the driver {proposed}; for that, run `trueup release sro/{name}` and adopt again"
-        ));
+        remark(&format!("warning: it lacks the driver {proposed}; adopt with --driver {proposed} to be told the edit"));
     }
     if driver.is_none() {
         return Ok(());
@@ -89,7 +87,7 @@ pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::
         return Ok(());
     };
     if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
-        bail!("the set is adopted, but {}. Mend that and adopt again, or edit statefulrollout/{name}", fault.message);
+        bail!("the set is adopted, but {}. Mend that, or correct the flags, and adopt again", fault.message);
     }
     if status.available_replicas > Some(0) && spec.driver.is_some_and(|driver| !contacts(&driver).is_empty()) {
         say(&format!("the driver of statefulrollout/{name} works"));

@@ -23,7 +23,7 @@ pub struct DriverFlags {
 
 impl DriverFlags {
     pub fn are_given(&self) -> bool {
-        self.named.as_ref().is_some_and(|name| name != NONE) || !self.given.is_empty()
+        self.named.is_some() || !self.given.is_empty()
     }
 
     /// Finds the mistakes that no cluster has to be asked about.

@@ -1,5 +1,6 @@
 //! `trueup adopt`: hand a StatefulSet's updates to the operator, restarting nothing.
 
+mod claimant;
 mod driver_check;
 mod driver_flags;
 mod outlook;
@@ -134,8 +135,12 @@ impl AdoptArgs {
 
         let claimant = namespace.claimant(&set).await?;
         if let Some(claimant) = &claimant {
-            let has_settings = self.max_unavailable.is_some() || self.soak.is_some() || self.driver.are_given();
-            check_claimant(claimant, name, has_settings)?;
+            let mut asked = json!({"maxUnavailable": self.max_unavailable, "soak": self.soak});
+            drop_nulls(&mut asked);
+            if self.driver.are_given() {
+                asked["driver"] = manifest["spec"]["driver"].clone();
+            }
+            claimant::check(claimant, name, asked)?;
         } else {
             create(namespace, name, &manifest, true).await?;
             if manifest["spec"]["driver"].is_null() && !self.force {
@@ -152,7 +157,7 @@ impl AdoptArgs {
 
     async fn perform(&self, namespace: &NamespaceClient, adoption: &Adoption, position: usize) -> anyhow::Result<()> {
         let (Adoption { set, manifest, claimant }, name) = (adoption, &adoption.set.name_any());
-        let half_done = || format!("half done; adopt again, or run `trueup release sts/{name}`");
+        let half_done = || format!("half done; adopt again, or run `trueup release sts/{name} -n {}`", namespace.name);
         if self.dry_run {
             remark(&format!("statefulset/{name} would be set to OnDelete (dry run)"));
         } else {
@@ -190,20 +195,6 @@ fn check_partition(set: &StatefulSet) -> anyhow::Result<()> {
         "StatefulSet {} is held at partition {partition} with old pods left, which adopting would update; \
          finish that rollout or roll it back first",
         set.name_any()
-    );
-    Ok(())
-}
-
-fn check_claimant(claimant: &StatefulRollout, set: &str, has_settings: bool) -> anyhow::Result<()> {
-    let name = claimant.name_any();
-    ensure!(
-        claimant.metadata.deletion_timestamp.is_none(),
-        "StatefulRollout {name} claims StatefulSet {set} but is being deleted; adopt again once it is gone \
-         (`trueup status sro/{name}` shows where it stands)"
-    );
-    ensure!(
-        !has_settings,
-        "StatefulRollout {name} already claims StatefulSet {set}; edit that, or release it and adopt again"
     );
     Ok(())
 }

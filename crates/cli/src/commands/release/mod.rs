@@ -134,7 +134,7 @@ impl ReleaseArgs {
         let params = DeleteParams { dry_run: self.dry_run, preconditions, ..DeleteParams::default() };
         let reply = namespace.kube.send(format!("delete StatefulRollout {name}"), api.delete(&name, &params)).await?;
         if reply.is_left() && !self.dry_run {
-            remark(&format!("waiting for the operator to undo the drain of statefulrollout/{name}"));
+            remark(&format!("waiting for the operator to undo any drain and guard of statefulrollout/{name}"));
             // However the watch ends, the reading after it decides.
             let _ = tokio::time::timeout(UNDO_TIMEOUT, await_condition(api.clone(), &name, is_deleted(&uid))).await;
             let left = namespace.kube.send(format!("read StatefulRollout {name}"), api.get_opt(&name)).await?;
@@ -173,8 +173,13 @@ async fn find(namespace: &NamespaceClient, named: Named<'_>) -> anyhow::Result<(
                 .await?
                 .into_iter()
                 .find(|it| it.spec.stateful_sets.iter().any(|it| it == name));
-            let advice = left
-                .map(|left| format!("; for the rollout that is left, run `trueup release sro/{}`", left.name_any()));
+            let advice = left.map(|left| {
+                format!(
+                    "; for the rollout that is left, run `trueup release sro/{} -n {}`",
+                    left.name_any(),
+                    namespace.name
+                )
+            });
             bail!("{error:#}{}", advice.unwrap_or_default())
         }
     };
@@ -194,17 +199,18 @@ async fn find(namespace: &NamespaceClient, named: Named<'_>) -> anyhow::Result<(
 
 /// Why a deleted rollout is still there, and how to finish the release.
 fn not_gone(rollout: &StatefulRollout, sets: &[String], force: bool) -> String {
+    let namespace = rollout.namespace().unwrap_or_default();
     let ready = rollout.status.as_ref().and_then(|status| status.conditions.get("Ready"));
     // A deletion raises the generation.
     let why = match ready.filter(|ready| ready.observed_generation == rollout.metadata.generation) {
         Some(ready) => format!("{}: {}", ready.reason, ready.message),
-        None => format!(
-            "no operator has seen its deletion; check that `trueup operator` runs for namespace {}",
-            rollout.namespace().unwrap_or_default()
-        ),
+        None => {
+            format!("no operator has seen its deletion; check that `trueup operator` runs for namespace {namespace}")
+        }
     };
     let force = if force { " --force" } else { "" };
-    let commands: Vec<String> = sets.iter().map(|set| format!("`trueup release sts/{set}{force}`")).collect();
+    let commands: Vec<String> =
+        sets.iter().map(|set| format!("`trueup release sts/{set} -n {namespace}{force}`")).collect();
     let message = format!("StatefulRollout {} is not gone yet: {why}", rollout.name_any());
     if sets.is_empty() {
         return message;
@@ -234,7 +240,7 @@ mod tests {
         assert_eq!(
             explained(2),
             "StatefulRollout zones is not gone yet: UndoFailed: annotate it. Its sets are still OnDelete; once it is \
-             gone, run `trueup release sts/a --force` and `trueup release sts/b --force`"
+             gone, run `trueup release sts/a -n db --force` and `trueup release sts/b -n db --force`"
         );
         assert!(explained(3).contains("runs for namespace db") && !explained(3).contains("UndoFailed"));
     }

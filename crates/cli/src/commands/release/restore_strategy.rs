@@ -128,7 +128,8 @@ impl StrategyRestore {
             say(&format!("statefulset/{name} {stays} {kind}, as {} still claims it", claimant.name));
             if claimant.is_leaving {
                 remark(&format!(
-                    "warning: that is being deleted too; once it is gone, run `trueup release sts/{name}`"
+                    "warning: that is being deleted too; once it is gone, run `trueup release sts/{name} -n {}`",
+                    self.set.namespace().unwrap_or_default()
                 ));
             }
             return;
