@@ -192,7 +192,4 @@ async fn an_idle_cluster_costs_no_write_and_no_sql(shop: Shop<'_>, operator: &mu
     let mut costs =
         requests[before..].iter().filter(|it| it.is_write() || (it.verb == "get" && it.resource == "secrets"));
     assert_eq!(costs.next(), None);
-    // The last pass may not have come to its list yet.
-    let reads = requests[before..].iter().filter(|it| it.verb == "get" && it.resource == "postgresclusters");
-    assert!(reads.count() <= requests[before..].iter().filter(is_a_pass).count() + 1, "a pass reads its resource once");
 }

@@ -93,7 +93,7 @@ impl Story<'_> {
 
     /// It ends with the rollout paused before the second pod.
     async fn the_fix_reaches_that_pod(&self, first: &str) {
-        let Rig { sandbox, store, rollout } = self.rig;
+        let Rig { sandbox, store, rollout, .. } = self.rig;
         store.helm("upgrade", "--set edition=1").await;
         if store.name == "vault" {
             self.rig.until_says(&["WaitingForPerson"]).await;

@@ -6,7 +6,7 @@ use super::rig::{Rig, WAIT, sandbox};
 
 /// The rollout is Ready afterwards, with the settings that `adopt` finds.
 async fn mistakes_are_named(rig: &Rig<'_>, wrong_password: &str) {
-    let Rig { sandbox, store, rollout } = rig;
+    let Rig { sandbox, store, rollout, .. } = rig;
     sandbox.kubectl("create secret generic wrong --from-literal key=hunter2").await;
     store.adopt("--port 1234").await.exits(2).says("connection is refused");
     let adopt = |flags: &str| sandbox.trueup(&format!("adopt sts/{} --soak 0s {flags}", store.name));
