@@ -111,12 +111,11 @@ async fn a_pod_that_a_finalizer_keeps_is_said_to_wait_for_it() {
     sandbox.patch("pod/web-0", json!({"metadata": {"finalizers": ["example.com/backup"]}})).await;
     rig.web.set_template(Template::Version(2)).await;
     sandbox.until("pod/web-0", |pod| pod["status"]["phase"] == "Succeeded").await;
+    sandbox.until(ROLLOUT, |rollout| message(rollout, "Ready").contains("finalizer example.com/backup")).await;
     let status = sandbox.trueup("status sts/web -o json").await.exits(3).json();
     sandbox.patch("pod/web-0", json!({"metadata": {"finalizers": null}})).await;
     let item = &status["items"][0];
     assert!(item["causes"][0]["message"].as_str().unwrap().contains("finalizer example.com/backup"), "{item}");
     rig.finish().await;
-    let said = rig.status.history().await;
-    assert!(said.states("web").any(|rollout| message(rollout, "Ready").contains("finalizer example.com/backup")));
     assert!(sandbox.get(ROLLOUT).await.is_ready());
 }
