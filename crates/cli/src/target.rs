@@ -195,10 +195,11 @@ impl NamespaceClient {
         let mut claimants = self.claimants(set).await?.into_iter();
         match (claimants.next(), claimants.next()) {
             (Some(one), Some(another)) => bail!(
-                "StatefulRollouts {} and {} both claim StatefulSet {}; give up one with `trueup release sro/NAME`",
+                "StatefulRollouts {} and {} both claim StatefulSet {}; give up one with `trueup release sro/NAME -n {}`",
                 one.name_any(),
                 another.name_any(),
-                set.name_any()
+                set.name_any(),
+                self.name
             ),
             (only, _) => Ok(only),
         }

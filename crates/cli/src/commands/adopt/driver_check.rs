@@ -62,7 +62,9 @@ pub async fn again(namespace: &NamespaceClient, claimant: &StatefulRollout, reco
     let (name, driver) = (claimant.name_any(), claimant.spec.driver.as_ref().and_then(|driver| driver.only()));
     let proposed = recognised.as_object().and_then(|driver| driver.keys().next());
     if let Some(proposed) = proposed.filter(|proposed| driver.is_none_or(|(driver, _)| driver != *proposed)) {
-        remark(&format!("warning: it lacks the driver {proposed}; adopt with --driver {proposed} to be told the edit"));
+        remark(&format!(
+            "warning: it lacks the driver {proposed}; adopt with --driver {proposed} prints the patch that adds it"
+        ));
     }
     if driver.is_none() {
         return Ok(());
@@ -83,7 +85,8 @@ pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::
     };
     let seen = tokio::time::timeout(OPERATOR_TIMEOUT, await_condition(namespace.rollouts(), name, has_status)).await;
     let Ok(Ok(Some(StatefulRollout { status: Some(status), spec, .. }))) = seen else {
-        remark(&format!("no operator has tried the driver yet; `trueup plan sts/{name}` will show what it finds"));
+        let plan = format!("trueup plan sts/{name} -n {}", namespace.name);
+        remark(&format!("no operator has tried the driver yet; `{plan}` will show what it finds"));
         return Ok(());
     };
     if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
