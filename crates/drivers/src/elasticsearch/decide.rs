@@ -4,7 +4,7 @@ use trueup_plan::{Answer, Purpose};
 
 use super::{
     Mode,
-    allocator::VERSION_DECIDERS,
+    allocator::{Unrecovered, VERSION_DECIDERS},
     changes::{ALLOCATION, ApiWrite, CLAIMS, DrainChange, EXCLUDE, entries},
     cluster::{SearchCluster, SearchNode, Shard},
     upgrade::{self, ON_A_CLAIM, UpgradeOutlook},
@@ -21,6 +21,8 @@ pub(super) struct Departure<'a> {
     pub outlook: UpgradeOutlook,
     /// Whether the allocator has shown that the copies still on the node cannot move, and may go with it.
     pub abandons_copies: bool,
+    /// What the allocator has said of the cluster's inactive shards, if it has any that it should not.
+    pub unrecovered: Option<Unrecovered>,
     pub mode: Mode,
     pub purpose: Purpose,
     /// Our claim on the cluster, made or not.
@@ -161,7 +163,16 @@ impl<'a> Departure<'a> {
         is_suitable && !is_migrating && self.keeps_its_data && self.purpose == Purpose::Replace
     }
 
+    /// A shard that is lost meanwhile, say with another node, closes the gate, and our hold would keep it closed.
     fn hold_allocation(&self) -> Option<DrainAction<'a>> {
+        if let Some(unrecovered) = &self.unrecovered {
+            return self.lift_hold().or_else(|| match *unrecovered {
+                Unrecovered::UnderWay { remaining } if self.holds().next().is_some() => {
+                    Some(DrainAction::Answer(Answer::NotYet { remaining: Some(remaining.into()) }))
+                }
+                _ => None,
+            });
+        }
         let (scope, before) = self.cluster.settings.in_effect(ALLOCATION);
         self.is_allocation_open().then(|| self.make(DrainChange::HoldAllocation { scope, before }))
     }
@@ -173,10 +184,13 @@ impl<'a> Departure<'a> {
         value.as_str().is_none_or(|value| value.eq_ignore_ascii_case("all"))
     }
 
-    /// Our own hold would keep the node's replicas from moving.
+    fn holds(&self) -> impl Iterator<Item = &'a DrainChange> {
+        self.recorded.iter().filter(|change| matches!(change, DrainChange::HoldAllocation { .. }))
+    }
+
+    /// Our own hold keeps every replica from moving.
     fn lift_hold(&self) -> Option<DrainAction<'a>> {
-        let mut holds = self.recorded.iter().filter(|change| matches!(change, DrainChange::HoldAllocation { .. }));
-        holds.find_map(|hold| hold.undoing(self.cluster).ok()?).map(DrainAction::Write)
+        self.holds().find_map(|hold| hold.undoing(self.cluster).ok()?).map(DrainAction::Write)
     }
 
     /// Drained means a member that is excluded and empty, with no unassigned shard that could be its own.

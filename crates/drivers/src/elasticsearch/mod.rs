@@ -200,6 +200,7 @@ impl<N: Namespace> Leaving<'_, N> {
             keeps_its_data: cluster::keeps_its_data(client, &node.id, &pod).await?,
             outlook: UpgradeOutlook::of(node, &cluster.nodes, &self.namespace.set_pods().await?, &own),
             abandons_copies: false,
+            unrecovered: None,
             mode: self.spec.mode,
             purpose: self.purpose,
             claim: DrainChange::Claim { key, holder: format!("the rollout of pod {namespace}/{name}") },
@@ -271,6 +272,9 @@ impl<N: Namespace> Leaving<'_, N> {
                 return Ok(objection);
             }
             let mut departure = self.departure(client, &cluster, recorded).await?;
+            if departure.restarts() {
+                departure.unrecovered = unrecovered(client, &cluster).await?;
+            }
             if let DrainAction::AskAllocator { shards, remaining, excuses } = departure.next() {
                 if let Some(answer) = why_shards_stay(client, &shards, remaining, &excuses).await {
                     return Ok(answer);

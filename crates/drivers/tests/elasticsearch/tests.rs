@@ -189,6 +189,29 @@ async fn the_hold_ends_with_the_rejoin_and_the_turn_only_with_the_recovery() {
     assert_eq!(search.call(next).await, Answer::Yes);
 }
 
+#[tokio::test]
+async fn the_hold_gives_way_to_a_replica_that_is_lost_before_the_pod_has_gone() {
+    let rows = [started("logs", "p", 1), started("logs", "r", 0), started("other", "p", 1), started("other", "r", 2)];
+    let mut search = Search::holding(&rows);
+    let allocation = |search: &Search| search.settings()["cluster.routing.allocation.enable"].clone();
+    search.claim = Some("/data");
+    assert_eq!((search.drain().await, allocation(&search)), (Answer::Yes, json!("primaries")));
+
+    search.edit(SHARDS, |shards| shards[3] = unassigned("other", "r"));
+    search.script().explanations.insert("other", explanation("can_allocate", "no", "enable"));
+    search.drain().await;
+    assert_eq!(allocation(&search), Value::Null);
+    search.script().explanations.insert("other", json!({"can_allocate": "throttled"}));
+    assert_eq!(
+        (search.drain().await, allocation(&search)),
+        (Answer::NotYet { remaining: Some(1.into()) }, Value::Null)
+    );
+
+    search.set(SHARDS, json!(rows));
+    assert_eq!((search.drain().await, allocation(&search)), (Answer::Yes, json!("primaries")));
+    assert_eq!((search.undo(Ending::Abandoned).await, search.settings()), (Answer::Yes, json!({})));
+}
+
 /// elastic/cloud-on-k8s#5449 and #7905. The engine lets a pod go undrained on a No.
 #[tokio::test]
 async fn a_pod_that_has_not_joined_is_let_off_only_if_no_shard_can_go_with_it() {

@@ -72,6 +72,7 @@ impl Case {
             keeps_its_data,
             outlook,
             abandons_copies: false,
+            unrecovered: None,
             mode,
             purpose,
             claim,
