@@ -1850,12 +1850,10 @@ metadata:
 spec:
   matchConditions:
   - expression: >-
-      object.?status.?journal.?steps.orValue([]).filter(step,
-      step.?debts.orValue([]).exists(it, it.driver == 'exec')).map(step, [dyn(step.uid),
-      dyn(step.debts)]).exists(it, !(it in oldObject.?status.?journal.?steps.orValue([]).filter(step,
-      step.?debts.orValue([]).exists(it, it.driver == 'exec')).map(step, [dyn(step.uid),
-      dyn(step.debts)])))
-    name: records-a-command
+      object.?status.?journal.?steps.orValue([]).exists(step,
+      step.?debts.orValue([]).exists(debt, !oldObject.?status.?journal.?steps.orValue([]).exists(old, old.uid
+      == step.uid && debt in old.?debts.orValue([])) && true))
+    name: records-a-debt
   matchConstraints:
     resourceRules:
     - apiGroups:
@@ -1888,11 +1886,31 @@ spec:
       you need the right to create all pods/exec in this namespace, as the exec
       driver runs commands in pods
     reason: Forbidden
+  - expression: size(variables.pods) <= 0 && !('' in variables.pods)
+    message: >-
+      you need the right to patch all pods in this namespace, as the undo of a debt
+      in a journal calls them
+    reason: Forbidden
+  - expression: size(variables.secrets) <= 0 && !('' in variables.secrets)
+    message: >-
+      you need the right to get all secrets in this namespace, as this journal names
+      one that the spec does not
+    reason: Forbidden
   variables:
-  - expression: "(true) ? dyn(['']) : dyn([])"
+  - expression: "[object.?spec.?driver.?elasticsearch.?credentials.?secretName.orValue(''), object.?spec.?driver.?elasticsearch.?tls.?secretName.orValue(''), object.?spec.?driver.?etcd.?credentials.?secretName.orValue(''), object.?spec.?driver.?etcd.?tls.?secretName.orValue(''), object.?spec.?driver.?http.?credentials.?secretName.orValue(''), object.?spec.?driver.?http.?tls.?secretName.orValue(''), object.?spec.?driver.?mongodb.?credentials.?secretName.orValue(''), object.?spec.?driver.?mongodb.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?checkpoint.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?credentials.?secretName.orValue(''), object.?spec.?driver.?patroni.?pgBouncer.?tls.?secretName.orValue(''), object.?spec.?driver.?patroni.?tls.?secretName.orValue(''), object.?spec.?driver.?valkey.?credentials.?secretName.orValue(''), object.?spec.?driver.?valkey.?sentinelCredentials.?secretName.orValue(''), object.?spec.?driver.?valkey.?tls.?secretName.orValue(''), object.?spec.?driver.?vault.?credentials.?secretName.orValue(''), object.?spec.?driver.?vault.?tls.?secretName.orValue('')].filter(name, name != '')"
+    name: of_the_spec
+  - expression: "(object.?status.?journal.?steps.orValue([]).exists(step, step.?debts.orValue([]).exists(debt, !oldObject.?status.?journal.?steps.orValue([]).exists(old, old.uid == step.uid && debt in old.?debts.orValue([])) && debt.driver == 'exec'))) ? dyn(['']) : dyn([])"
     name: named_pods_exec
   - expression: "size(variables.named_pods_exec) == 0 || authorizer.group('').resource('pods').subresource('exec').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_pods_exec"
     name: pods_exec
+  - expression: "(true) ? dyn(['']) : dyn([])"
+    name: named_pods
+  - expression: "size(variables.named_pods) == 0 || authorizer.group('').resource('pods').namespace(request.namespace).check('patch').allowed() ? dyn([]) : variables.named_pods"
+    name: pods
+  - expression: "(object.?status.?journal.?steps.orValue([]).exists(step, step.?debts.orValue([]).exists(debt, !oldObject.?status.?journal.?steps.orValue([]).exists(old, true && debt in old.?debts.orValue([])) && (type(debt.?record.orValue({})) == map && debt.?record.orValue({}).exists(key4, key4 == 'secretName' ? !(debt.?record.orValue({})[key4] in variables.of_the_spec) : (type(debt.?record.orValue({})[key4]) == map && debt.?record.orValue({})[key4].exists(key3, key3 == 'secretName' ? !(debt.?record.orValue({})[key4][key3] in variables.of_the_spec) : (type(debt.?record.orValue({})[key4][key3]) == map && debt.?record.orValue({})[key4][key3].exists(key2, key2 == 'secretName' ? !(debt.?record.orValue({})[key4][key3][key2] in variables.of_the_spec) : (type(debt.?record.orValue({})[key4][key3][key2]) == map && debt.?record.orValue({})[key4][key3][key2].exists(key1, key1 == 'secretName' ? !(debt.?record.orValue({})[key4][key3][key2][key1] in variables.of_the_spec) : false))))))))))) ? dyn(['']) : dyn([])"
+    name: named_secrets
+  - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
+    name: secrets
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

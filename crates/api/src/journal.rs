@@ -1,10 +1,11 @@
 //! The rollout engine's memory. An intent is stored here before it is acted on, so the operator needs none of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::{Amount, Ordinals, schema::any_object};
 
@@ -156,7 +157,23 @@ pub struct Debt {
     /// All that the driver needs to undo it, even if the spec has changed since. It holds no secret.
     #[serde(default)]
     #[schemars(schema_with = "any_object")]
-    pub record: serde_json::Map<String, serde_json::Value>,
+    pub record: Map<String, Value>,
+}
+
+/// How many levels of a record the journals' admission policy searches for Secrets.
+pub const RECORD_DEPTH: usize = 4;
+
+impl Debt {
+    /// The Secrets that its record names within so many levels.
+    pub fn secrets(&self, depth: usize) -> BTreeSet<&str> {
+        secrets_in(&self.record, depth)
+    }
+}
+
+fn secrets_in(fields: &Map<String, Value>, depth: usize) -> BTreeSet<&str> {
+    let below = fields.values().filter_map(Value::as_object).filter(|_| depth > 1);
+    let own = fields.get("secretName").and_then(Value::as_str);
+    below.flat_map(|fields| secrets_in(fields, depth - 1)).chain(own).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -36,7 +36,8 @@ pub use dataset::{
 pub use driver::DriverSpec;
 pub use duration::Duration;
 pub use journal::{
-    Attempts, Cause, Debt, Explanation, Journal, Motive, Phase, Setback, Soak, Standing, Step, Trial, Undo, Waiting,
+    Attempts, Cause, Debt, Explanation, Journal, Motive, Phase, RECORD_DEPTH, Setback, Soak, Standing, Step, Trial,
+    Undo, Waiting,
 };
 pub use metric_set::{ElasticsearchMetricSet, Sample, Samples, metric_set_crd};
 pub use ordinals::Ordinals;

@@ -109,8 +109,11 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
     }
 
     fn owe(undo: Undo, record: &Self::Record) -> Answer {
-        let record = json!(record).as_object().cloned().unwrap_or_default();
-        Answer::Owe(Debt { driver: Self::NAME.into(), undo, record })
+        Answer::Owe(Self::debt(undo, record))
+    }
+
+    fn debt(undo: Undo, record: &Self::Record) -> Debt {
+        Debt { driver: Self::NAME.into(), undo, record: json!(record).as_object().cloned().unwrap_or_default() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use trueup_api::{Debt, DriverSpec, printable};
+use trueup_api::{Debt, DriverSpec, RECORD_DEPTH, printable};
 use trueup_plan::{Answer, Call, PodRef};
 use trueup_reconcile::json::{drop_nulls, merge};
 
@@ -234,21 +234,26 @@ pub async fn call(spec: Option<&DriverSpec>, call: &Call, namespace: &impl Names
     answer
 }
 
+/// serde also reads a struct from a list, in which the journals' admission policy would not see a Secret's name.
+fn record<D: Driver>(debt: &Debt) -> Option<D::Record> {
+    let record = D::Record::deserialize(&debt.record).ok().filter(|_| debt.driver == D::NAME)?;
+    D::debt(debt.undo, &record).secrets(usize::MAX).is_subset(&debt.secrets(RECORD_DEPTH)).then_some(record)
+}
+
 pub(crate) async fn ask<D: Driver>(settings: Option<&Value>, call: &Call, namespace: &impl Namespace) -> DriverReply {
     let driver = read::<D>(settings.unwrap_or(&Value::Null));
-    let record = |debt: &Debt| D::Record::deserialize(&debt.record).ok().filter(|_| debt.driver == D::NAME);
     match call {
         Call::Rank => driver?.rank(namespace).await,
         Call::Gate { pod, purpose } => driver?.gate(pod, *purpose, namespace).await,
         Call::Drain { pod, purpose, debts } => {
-            let recorded = debts.iter().filter_map(record).collect();
+            let recorded = debts.iter().filter_map(record::<D>).collect();
             driver?.drain(pod, *purpose, recorded, namespace).await
         }
         Call::Verify { pod } => driver?.verify(pod, namespace).await,
         Call::Join { pod } => driver?.join(pod, namespace).await,
         Call::Leave { pod } => driver?.leave(pod, namespace).await,
         Call::Undo { pod, debt, ending } => {
-            let record = record(debt).ok_or("its record in the journal cannot be read")?;
+            let record = record::<D>(debt).ok_or("its record in the journal cannot be read")?;
             D::undo(driver.ok().as_ref(), record, pod, *ending, namespace).await
         }
     }
@@ -267,12 +272,24 @@ mod tests {
         valkey::ValkeyDriver,
     };
 
+    fn debt<D: Driver>(record: &Value) -> Debt {
+        from_value(json!({"driver": D::NAME, "undo": "Always", "record": record})).unwrap()
+    }
+
+    #[test]
+    fn a_record_that_hides_its_secret_from_the_admission_policy_is_not_read() {
+        let stored =
+            json!({"port": 80, "undo": {"path": "/drain"}, "timeout": "10s", "credentials": ["theirs", null, null]});
+        assert!(<HttpDriver as Driver>::Record::deserialize(&stored).is_ok());
+        assert!(record::<HttpDriver>(&debt::<HttpDriver>(&stored)).is_none());
+    }
+
     /// A journal outlives the version of trueup that wrote it.
     #[test]
     fn stored_records_are_read_and_written_as_they_were_released() {
         #[track_caller]
         fn assert_stable<D: Driver>(stored: &Value) {
-            assert_eq!(&json!(D::Record::deserialize(stored).unwrap()), stored);
+            assert_eq!(&json!(record::<D>(&debt::<D>(stored)).unwrap()), stored);
         }
         let (tls, login) = (json!({"secretName": "tls", "serverName": "db"}), json!({"secretName": "login"}));
         assert_stable::<HttpDriver>(&json!({

@@ -4,6 +4,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use serde_json::{Value, json};
 
 use super::{AdmissionPolicy, rule, validating};
+use crate::journal::RECORD_DEPTH;
 
 /// An expression can afford two questions to the authorizer and a policy 28, so there is no loop over names.
 const MAX_NAMES: usize = 8;
@@ -37,24 +38,48 @@ pub fn rollout_policy(crd: &Crd) -> AdmissionPolicy {
     requiring(crd, &[sets, secrets(when, named_secrets(crd), "the driver sends it to a pod"), commands])
 }
 
-/// The operator runs the command that a journal records for an undo, so to write one there is to run it.
-pub fn journal_policy() -> AdmissionPolicy {
-    let recorded = |object: &str| {
-        format!(
-            "{object}.?status.?journal.?steps.orValue([]).filter(step, step.?debts.orValue([]).exists(it, it.driver == 'exec'))\
-             .map(step, [dyn(step.uid), dyn(step.debts)])"
-        )
+/// The operator undoes what a journal records, so to write a debt there is to make its calls, with the Secrets that it
+/// names. The operator's own debts name only those of the spec, whose author could read them.
+pub fn journal_policy(rollout_crd: &Crd) -> AdmissionPolicy {
+    let steps = |object: &str| format!("{object}.?status.?journal.?steps.orValue([])");
+    // A replacement can inherit its pod's debts. That makes new calls, with no new Secret.
+    let (for_this_pod, for_any_pod) = ("old.uid == step.uid", "true");
+    let some_new_debt = |whose: &str, test: &str| {
+        let (now, before) = (steps("object"), steps("oldObject"));
+        let is_old = format!("{before}.exists(old, {whose} && debt in old.?debts.orValue([]))");
+        format!("{now}.exists(step, step.?debts.orValue([]).exists(debt, !{is_old} && {test}))")
     };
-    let is_new = format!("{}.exists(it, !(it in {}))", recorded("object"), recorded("oldObject"));
+    let calls = Need {
+        verb: "patch",
+        group: "",
+        resource: "pods",
+        when: "true".into(),
+        names: ALL.into(),
+        why: "the undo of a debt in a journal calls them",
+    };
+    let borrows = some_new_debt(for_any_pod, &names_another_secret("debt.?record.orValue({})", RECORD_DEPTH));
+    let secrets = secrets(borrows, ALL.into(), "this journal names one that the spec does not");
     let resources = [
         ("trueup.dev", "statefulrollouts"),
         ("trueup.dev", "postgresclusters"),
         ("zalando.org", "elasticsearchdatasets"),
     ];
     let rules = resources.map(|(group, plural)| rule(group, &format!("{plural}/status"), &["UPDATE"])[0].take());
-    let mut spec = checking(&rules.into(), &[commands("true".into())]);
-    spec["matchConditions"] = json!([{"name": "records-a-command", "expression": is_new}]);
+    let commands = commands(some_new_debt(for_this_pod, "debt.driver == 'exec'"));
+    let mut spec = checking(&rules.into(), &[commands, calls, secrets]);
+    spec["matchConditions"] = json!([{"name": "records-a-debt", "expression": some_new_debt(for_this_pod, "true")}]);
+    let of_the_spec = json!({"name": "of_the_spec", "expression": named_secrets(rollout_crd)});
+    spec["variables"].as_array_mut().expect("it is a list").insert(0, of_the_spec);
     validating("journals", &spec)
+}
+
+/// CEL has no recursion. [`crate::Debt::secrets`] looks in the same places.
+fn names_another_secret(value: &str, depth: usize) -> String {
+    let Some(below) = depth.checked_sub(1) else { return "false".into() };
+    let (key, field) = (format!("key{depth}"), format!("{value}[key{depth}]"));
+    let is_another = format!("!({field} in variables.of_the_spec)");
+    let deeper = names_another_secret(&field, below);
+    format!("(type({value}) == map && {value}.exists({key}, {key} == 'secretName' ? {is_another} : {deeper}))")
 }
 
 fn commands(when: String) -> Need {

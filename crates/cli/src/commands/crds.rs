@@ -21,11 +21,9 @@ pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
         objects.extend(others.iter().cloned().chain(policy(&crd)));
     };
     if controllers.include(ControllerName::Rollout) {
-        add(
-            rollout_crd::<trueup_drivers::Drivers>(),
-            admission::rollout_policy,
-            &[admission::adopted_set_policy(), admission::journal_policy()].concat(),
-        );
+        let crd = rollout_crd::<trueup_drivers::Drivers>();
+        let others = [admission::adopted_set_policy(), admission::journal_policy(&crd)].concat();
+        add(crd, admission::rollout_policy, &others);
     }
     if controllers.include(ControllerName::Postgres) {
         add(postgres_crd(), admission::postgres_policy, &[]);

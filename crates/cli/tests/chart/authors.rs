@@ -29,6 +29,23 @@ impl Author {
         self.sandbox.until_allowed("author", format!("{verb} {resource}/{name}").trim_end_matches('/')).await;
     }
 
+    async fn grant_status(&self) {
+        self.sandbox.kubectl("create role status --verb get,patch --resource statefulrollouts/status").await;
+        self.sandbox.kubectl("create rolebinding status --role status --user author").await;
+        self.sandbox.until_allowed("author", "patch statefulrollouts --subresource status").await;
+    }
+
+    /// Writes a debt into the journal of the rollout `db`.
+    async fn records(&self, driver: &str, record: Value) -> Output {
+        let step = json!({
+            "set": "bank", "ordinal": 0, "pod": "bank-0", "uid": "1", "motives": [], "standing": "Serving", "phase": "Undoing",
+            "since": "2026-01-01T00:00:00Z", "debts": [{"driver": driver, "undo": "Always", "record": record}],
+        });
+        let journal = json!({"status": {"journal": {"steps": [step]}}}).to_string();
+        let patch = self.sandbox.kubectl("patch sro/db --as author --subresource status --type merge -p");
+        patch.arg(&journal).may_fail().await
+    }
+
     async fn applies(&self, kind: &str, spec: Value) -> Output {
         self.sandbox.kubectl("apply --as author -f -").stdin(manifest(kind, &spec).to_string()).may_fail().await
     }
@@ -80,9 +97,8 @@ async fn a_rollout_rolls_only_its_authors_sets_and_sends_only_their_secrets() {
 async fn commands_are_taken_only_from_one_who_could_run_them() {
     let author = Author::new().await;
     author.grant("sets", "patch", "statefulsets.apps", "").await;
-    author.sandbox.kubectl("create role status --verb get,patch --resource statefulrollouts/status").await;
-    author.sandbox.kubectl("create rolebinding status --role status --user author").await;
-    author.sandbox.until_allowed("author", "patch statefulrollouts --subresource status").await;
+    author.grant("pods", "patch", "pods", "").await;
+    author.grant_status().await;
     let spec = |set: &str, soak: &str| json!({"statefulSets": [set], "soak": soak, "driver": {"exec": {"gate": {"command": ["id"]}}}});
     let rollout = async |spec: Value| author.applies("StatefulRollout", spec).await;
     rollout(spec("db", "1s")).await.exits(1).says("right to create all pods/exec");
@@ -92,20 +108,42 @@ async fn commands_are_taken_only_from_one_who_could_run_them() {
     rollout(spec("db", "2s")).await.exits(0);
     rollout(spec("bank", "2s")).await.exits(1).says("pods/exec");
 
-    let step = json!({
-        "set": "bank", "ordinal": 0, "pod": "bank-0", "uid": "1", "motives": [], "standing": "Serving", "phase": "Undoing",
-        "since": "2026-01-01T00:00:00Z", "debts": [{"driver": "exec", "undo": "Always", "record": {"undo": {"command": ["id"]}}}],
-    });
-    let journal = json!({"status": {"journal": {"steps": [step]}}}).to_string();
-    let record =
-        || author.sandbox.kubectl("patch sro/db --as author --subresource status --type merge -p").arg(&journal);
-    record().may_fail().await.exits(1).says("pods/exec");
+    let record = || author.records("exec", json!({"undo": {"command": ["id"]}}));
+    record().await.exits(1).says("pods/exec");
 
     author.sandbox.kubectl("create role exec --verb create --resource pods/exec").await;
     author.sandbox.kubectl("create rolebinding exec --role exec --user author").await;
     author.sandbox.until_allowed("author", "create pods --subresource exec").await;
     rollout(spec("bank", "2s")).await.exits(0);
-    record().await;
+    record().await.exits(0);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_journal_lends_its_writer_no_call_and_no_secret() {
+    let author = Author::new().await;
+    author.grant_status().await;
+    let login = |secret: &str| json!({"secretName": secret});
+    let spec = json!({"statefulSets": ["db"], "driver": {"patroni": {"credentials": login("of-the-spec")}}});
+    author.sandbox.apply(manifest("StatefulRollout", &spec)).await;
+    let record = |secret: &str| {
+        let hold = json!({"service": "spy", "checkpoint": {"credentials": login(secret)}});
+        author.records("patroni", json!({"timeline": 1, "silentPoolers": ["a"], "pgBouncer": hold}))
+    };
+    record("of-the-spec").await.exits(1).says("right to patch all pods");
+
+    // The operator can have just these rights.
+    author.grant("pods", "patch", "pods", "").await;
+    record("of-the-spec").await.exits(0);
+    record("theirs").await.exits(1).says("right to get all secrets");
+
+    // A debt outlives the spec that it came from.
+    author.sandbox.patch("sro/db", json!({"spec": {"driver": null}})).await;
+    let edit = json!({"status": {"observedGeneration": 2}}).to_string();
+    author.sandbox.kubectl("patch sro/db --as author --subresource status --type merge -p").arg(&edit).await;
+
+    author.grant("secrets", "get", "secrets", "").await;
+    record("theirs").await.exits(0);
 }
 
 #[tokio::test]
