@@ -3,6 +3,7 @@
 use std::{cmp::Ordering, collections::BTreeMap};
 
 use futures::future::{join_all, try_join_all};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use trueup_plan::SuccessorPreference;
@@ -84,6 +85,7 @@ pub(super) struct Status {
     pub state: String,
     pub role: String,
     pub timeline: Option<u64>,
+    postmaster_start_time: Option<String>,
     replication_state: Option<String>,
     pub xlog: WalPosition,
     /// On a server that others stream from.
@@ -97,6 +99,8 @@ pub(super) struct WalPosition {
     location: Option<u64>,
     pub received_location: Option<u64>,
     pub replayed_location: Option<u64>,
+    /// When the primary committed the last transaction that was replayed.
+    replayed_timestamp: Option<String>,
     pub paused: Option<bool>,
 }
 
@@ -126,6 +130,13 @@ impl Status {
         let is_to_us = |sender: &&WalSender| sender.application_name.as_deref() == Some(name);
         let as_sent = || leader.replication.iter().find(is_to_us)?.state.as_deref();
         self.replication_state.as_deref().or_else(as_sent) == Some("streaming")
+    }
+
+    /// Whether it has replayed what the leader wrote as it started: all that there is, or some later commit.
+    pub fn has_replayed_start_of(&self, leader: &Self) -> bool {
+        let time = |text: &Option<String>| text.as_deref()?.parse::<Timestamp>().ok();
+        let times = time(&self.xlog.replayed_timestamp).zip(time(&leader.postmaster_start_time));
+        self.xlog.replayed_location >= leader.position() || times.is_some_and(|(commit, start)| commit > start)
     }
 
     pub fn sends_to(&self, name: &str) -> bool {

@@ -128,8 +128,7 @@ impl PatroniCluster {
     }
 
     fn waits_for(&self, leader: Leader<'_>, replica: &str) -> bool {
-        leader.status.would_move_a_limit(Less)
-            && self.status(replica).is_some_and(|own| own.would_move_a_limit(Less) && !own.would_move_a_limit(Greater))
+        leader.status.would_move_a_limit(Less) && self.status(replica).is_some_and(only_lowers_limits)
     }
 
     /// Whether a pod is in service. No lets the engine take an unready pod unasked, so it is said only of one that has no
@@ -214,8 +213,12 @@ impl PatroniCluster {
         }
         let must_raise =
             |node: &&PatroniNode| node.status.as_ref().is_ok_and(|status| status.would_move_a_limit(Greater));
+        // A standby starts with the limits that it last saw in the WAL, if those are higher.
+        let would_keep_its_limit = |own: &Status| only_lowers_limits(own) && !own.has_replayed_start_of(leader.status);
         if pod != leader.name && self.waits_for(leader, pod) {
             Err(format!("a limit is being lowered, so the primary, {}, restarts first", leader.name))
+        } else if pod != leader.name && self.status(pod).is_some_and(would_keep_its_limit) {
+            Err("a limit is being lowered, and it has not replayed the primary's restart yet".into())
         } else if let Some(node) = self.others([pod, pod]).find(must_raise).filter(|_| pod == leader.name) {
             Err(format!("a limit is being raised, so replica {} restarts first", node.name))
         } else {
@@ -241,6 +244,10 @@ impl PatroniCluster {
             format!("it is the primary, and no replica is up to date{mode} and allowed to take over")
         })
     }
+}
+
+fn only_lowers_limits(status: &Status) -> bool {
+    status.would_move_a_limit(Less) && !status.would_move_a_limit(Greater)
 }
 
 #[cfg(test)]

@@ -68,6 +68,23 @@ fn replicas_just_go_and_the_primary_goes_last_by_a_switchover() {
 }
 
 #[test]
+fn a_replica_restarts_for_a_lower_limit_only_once_it_has_replayed_the_primarys_restart() {
+    let after_replaying = |location: u64, commit: Option<&str>| {
+        let cluster = cluster(|said| {
+            change_limit(said, &[1], "max_connections", 50);
+            said["pg-0"]["postmaster_start_time"] = "2026-03-01 12:00:00.500000+00:00".into();
+            said["pg-1"]["xlog"] = json!({"replayed_location": location, "replayed_timestamp": commit});
+        });
+        way(&cluster, "pg-1")
+    };
+    for commit in [None, Some("2026-03-01 13:00:00+01:00")] {
+        assert!(after_replaying(8900, commit).unwrap_err().contains("has not replayed"));
+        assert_eq!(after_replaying(9000, commit), Ok(WayOut::Go(None)));
+    }
+    assert_eq!(after_replaying(8900, Some("2026-03-01 12:00:01+00:00")), Ok(WayOut::Go(None)));
+}
+
+#[test]
 fn each_failed_check_holds_every_other_pod_and_says_why() {
     let faults: [(&str, Value, &str); 12] = [
         ("/roster/members/0/role", json!("replica"), "no leader"),
@@ -225,7 +242,7 @@ fn to_lower_a_limit_the_primary_goes_first_and_in_place() {
     assert_eq!((ranks(&all), way(&all, "pg-0")), (vec![1, 2, 2], Ok(WayOut::RestartInPlace)));
     assert!(way(&all, "pg-1").unwrap_err().contains("the primary, pg-0, restarts first"));
     let after = cluster(|said| change_limit(said, &[1, 2], "max_connections", 50));
-    assert_eq!((ranks(&after), way(&after, "pg-1")), (vec![1, 0, 0], Ok(WayOut::Go(None))));
+    assert_eq!((ranks(&after), way(&after, "pg-2")), (vec![1, 0, 0], Ok(WayOut::Go(None))));
 }
 
 #[test]
