@@ -3,13 +3,9 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::{Semaphore, SemaphorePermit};
 use trueup_testkit::{Object, Operator, Sandbox, Store, StoreWriter};
 
 pub const WAIT: &str = "--wait --timeout 340s";
-
-/// A store and its client take CPU all the time, so on slow cores several at once would leave none to roll them.
-static TURNS: Semaphore = Semaphore::const_new(2);
 
 pub async fn sandbox() -> Sandbox {
     Sandbox::new(env!("CARGO_BIN_EXE_trueup")).await
@@ -19,16 +15,14 @@ pub struct Rig<'a> {
     pub sandbox: &'a Sandbox,
     pub store: Store<'a>,
     pub rollout: String,
-    _turn: SemaphorePermit<'static>,
 }
 
 impl<'a> Rig<'a> {
     pub async fn install(sandbox: &'a Sandbox, name: &'static str, mut values: Value) -> (Self, Operator<'a>) {
-        let turn = TURNS.acquire().await.unwrap();
         values["busy"] = true.into();
         let (operator, store) =
             (sandbox.operator_with("--grace-start-error 3s").await, sandbox.store(name, values).await);
-        (Self { sandbox, store, rollout: format!("statefulrollout/{name}"), _turn: turn }, operator)
+        (Self { sandbox, store, rollout: format!("statefulrollout/{name}") }, operator)
     }
 
     /// With TLS and a password, which `adopt` has to find by itself.
