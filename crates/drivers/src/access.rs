@@ -93,7 +93,7 @@ impl Keys<'_> {
         let text = self.secret.get(key).and_then(|value| str::from_utf8(value).ok());
         let keys = || self.secret.keys().map(String::as_str).take(8).collect::<Vec<_>>().join(", ");
         text.ok_or_else(|| {
-            format!("Secret {} has no usable {key} among its keys ({})", self.credentials.secret_name, keys())
+            format!("Secret {} has no usable `{key}` among its keys ({})", self.credentials.secret_name, keys())
         })
     }
 }
@@ -131,7 +131,7 @@ mod tests {
         assert_eq!(sent(Some("root"), None, &["token", "root"]), "ROOT");
         assert_eq!(
             sent(Some("toor"), None, &all),
-            "Secret db has no usable toor among its keys (apiKey, password, root, token, username)"
+            "Secret db has no usable `toor` among its keys (apiKey, password, root, token, username)"
         );
     }
 }

@@ -10,7 +10,7 @@ async fn mistakes_are_named(rig: &Rig<'_>, wrong_password: &str) {
     sandbox.kubectl("create secret generic wrong --from-literal key=hunter2").await;
     store.adopt("--port 1234").await.exits(2).says("connection is refused");
     let adopt = |flags: &str| sandbox.trueup(&format!("adopt sts/{} --soak 0s {flags}", store.name));
-    adopt("--credentials wrong:kye").await.exits(2).says("Secret wrong has no usable kye");
+    adopt("--credentials wrong:kye").await.exits(2).says("Secret wrong has no usable `kye`");
     adopt("--credentials wrong:key").await;
     let has_fault = |rollout: &serde_json::Value| rollout["status"].to_string().contains("DriverUnreachable");
     let status = sandbox.until(rollout, has_fault).await["status"].to_string();
@@ -18,7 +18,10 @@ async fn mistakes_are_named(rig: &Rig<'_>, wrong_password: &str) {
         status.contains(wrong_password) && status.contains("Secret wrong") && !status.contains("hunter2"),
         "{status}"
     );
-    sandbox.trueup(&format!("release --release {}", store.name)).await.exits(0);
+    let advice = adopt("").await.exits(2).stderr;
+    let (_, command) = advice.split_once("`kubectl ").expect(&advice);
+    let [words, patch, ..] = command.split('\'').collect::<Vec<_>>()[..] else { panic!("{advice}") };
+    sandbox.kubectl(words).arg(patch).await;
     adopt("").await.exits(0);
     rig.until_ready().await;
 }

@@ -2,12 +2,13 @@
 
 use anyhow::{bail, ensure};
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trueup_api::StatefulRollout;
-use trueup_reconcile::json::is_subset;
+use trueup_operator::DRIVER_REACHABLE;
+use trueup_reconcile::json::{is_subset, merge};
 
 /// Passes only if the rollout has what the flags ask for. `asked` is part of a spec, with a null for `--driver none`.
-pub fn check(claimant: &StatefulRollout, set: &str, mut asked: Value) -> anyhow::Result<()> {
+pub fn check(claimant: &StatefulRollout, set: &str, asked: Value) -> anyhow::Result<()> {
     let (name, namespace) = (claimant.name_any(), claimant.namespace().unwrap_or_default());
     ensure!(
         claimant.metadata.deletion_timestamp.is_none(),
@@ -18,19 +19,52 @@ pub fn check(claimant: &StatefulRollout, set: &str, mut asked: Value) -> anyhow:
         return Ok(());
     }
     let claims = format!("StatefulRollout {name} already claims StatefulSet {set}");
-    if let Some((present, _)) = claimant.spec.driver.as_ref().and_then(|driver| driver.only()) {
-        match asked.get_mut("driver") {
-            Some(Value::Object(driver)) => drop(driver.entry(present).or_insert(Value::Null)),
-            Some(_) => bail!("{claims}, with the driver {present}; take that out of it when no update is under way"),
-            None => {}
+    if let Some((present, _)) = driver_of(claimant).filter(|_| asked.get("driver") == Some(&Value::Null)) {
+        let command = command(claimant, asked);
+        bail!("{claims}, with the driver {present}; to do without, run {command} when no update is under way");
+    }
+    bail!("{claims}, with other settings; to give it these, run {}", command(claimant, asked))
+}
+
+/// The command that gives a rollout whose driver fails what a first adoption would, unless it has just that.
+pub fn correction(claimant: &StatefulRollout, proposed: &Value) -> Option<String> {
+    let (present, stored) = driver_of(claimant)?;
+    let is_same = is_subset(proposed.get(present)?, stored) && leftovers(stored, &proposed[present]) == json!({});
+    (!is_same).then(|| command(claimant, json!({"driver": proposed})))
+}
+
+fn driver_of(claimant: &StatefulRollout) -> Option<(&str, &Value)> {
+    claimant.spec.driver.as_ref()?.only()
+}
+
+fn command(claimant: &StatefulRollout, mut asked: Value) -> String {
+    let fails = claimant.status.as_ref().is_some_and(|status| status.conditions.get(DRIVER_REACHABLE).is_some());
+    if let (Some((present, stored)), Some(Value::Object(driver))) = (driver_of(claimant), asked.get_mut("driver")) {
+        match driver.entry(present).or_insert(Value::Null) {
+            Value::Null => {}
+            settings if fails => merge(settings, leftovers(stored, settings)),
+            _ => {}
         }
     }
     // JSON's own escape keeps a quote from ending the shell's.
     let patch = json!({"spec": asked}).to_string().replace('\'', r"\u0027");
-    bail!(
-        "{claims}, with other settings; to give it these, run \
-         `kubectl patch sro/{name} -n {namespace} --type merge -p '{patch}'`"
-    )
+    let (name, namespace) = (claimant.name_any(), claimant.namespace().unwrap_or_default());
+    format!("`kubectl patch sro/{name} -n {namespace} --type merge -p '{patch}'`")
+}
+
+/// A null for all that is stored of a Secret's use and is not asked for, as a merge patch would keep the mistake.
+fn leftovers(stored: &Value, asked: &Value) -> Value {
+    let mut nulls = json!({});
+    for (field, usage) in stored.as_object().into_iter().flatten().filter(|(_, it)| it.get("secretName").is_some()) {
+        if asked[field].is_null() {
+            nulls[field] = Value::Null;
+            continue;
+        }
+        for key in usage.as_object().into_iter().flat_map(Map::keys).filter(|key| asked[field][key].is_null()) {
+            nulls[field][key] = Value::Null;
+        }
+    }
+    nulls
 }
 
 #[cfg(test)]
@@ -48,8 +82,30 @@ mod tests {
         let etcd = json!({"etcd": {"port": 2379, "maxLag": 5}});
         assert_eq!(refusal(&etcd, json!({"soak": "5s", "driver": {"etcd": {"port": 2379}}})), None);
         assert_eq!(refusal(&Value::Null, json!({"driver": null})), None);
-        assert!(refusal(&etcd, json!({"driver": null})).unwrap().contains("with the driver etcd"));
+        assert!(refusal(&etcd, json!({"driver": null})).unwrap().contains(r#"-p '{"spec":{"driver":null}}'`"#));
         assert!(refusal(&etcd, json!({"soak": "6s"})).unwrap().ends_with(r#"-p '{"spec":{"soak":"6s"}}'`"#));
+    }
+
+    #[test]
+    fn a_driver_that_fails_keeps_nothing_of_a_secrets_use_that_is_no_longer_asked_for() {
+        let (tls, login) = (json!({"secretName": "tls", "serverName": "wrong"}), json!({"secretName": "login"}));
+        let stored = json!({"etcd": {"maxLag": 5, "tls": tls, "credentials": login}});
+        let fault = json!({
+            "type": DRIVER_REACHABLE, "status": "False", "reason": "DriverUnreachable", "message": "",
+            "lastTransitionTime": "2026-01-01T00:00:00Z",
+        });
+        let rollout =
+            json!({"metadata": {"name": "web"}, "spec": {"driver": stored}, "status": {"conditions": [fault]}});
+        let rollout = serde_json::from_value(rollout).unwrap();
+        let command = correction(&rollout, &json!({"etcd": {"tls": {"secretName": "tls"}}})).unwrap();
+        let etcd = json!({"tls": {"secretName": "tls", "serverName": null}, "credentials": null});
+        assert!(command.contains(&json!({"etcd": etcd}).to_string()), "{command}");
+        assert_eq!(correction(&rollout, &json!({"etcd": {"tls": tls, "credentials": login}})), None);
+        assert_eq!(correction(&rollout, &Value::Null), None);
+
+        // One that works keeps them.
+        let asked = json!({"driver": {"etcd": {"port": 1, "tls": {"secretName": "tls"}}}});
+        assert!(!refusal(&stored, asked).unwrap().contains("null"));
     }
 
     #[test]

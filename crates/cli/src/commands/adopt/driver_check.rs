@@ -11,6 +11,7 @@ use trueup_api::{StatefulRollout, Trial, names::TRIAL};
 use trueup_drivers::contacts;
 use trueup_operator::{DRIVER_REACHABLE, dry_run_rollout};
 
+use super::claimant;
 use crate::{
     output::{remark, say},
     target::NamespaceClient,
@@ -74,28 +75,34 @@ pub async fn again(namespace: &NamespaceClient, claimant: &StatefulRollout, reco
         rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get(DRIVER_REACHABLE)).is_none()
     };
     let _ = tokio::time::timeout(RECHECK_TIMEOUT, await_condition(namespace.rollouts(), &name, is_sound)).await;
-    after_adopting(namespace, &name).await
+    after_adopting(namespace, &name, claimant::correction(claimant, recognised)).await
 }
 
 /// Only the operator can log in to the application. What it finds is in the rollout's first status.
-pub async fn after_adopting(namespace: &NamespaceClient, name: &str) -> anyhow::Result<()> {
+pub async fn after_adopting(namespace: &NamespaceClient, name: &str, correction: Option<String>) -> anyhow::Result<()> {
     // The CRD gives a new one a status with no conditions.
     let has_status = |rollout: Option<&StatefulRollout>| {
         rollout.and_then(|rollout| rollout.status.as_ref()?.conditions.get("Ready")).is_some()
     };
     let seen = tokio::time::timeout(OPERATOR_TIMEOUT, await_condition(namespace.rollouts(), name, has_status)).await;
     let Ok(Ok(Some(StatefulRollout { status: Some(status), spec, .. }))) = seen else {
-        let plan = format!("trueup plan sts/{name} -n {}", namespace.name);
-        remark(&format!("no operator has tried the driver yet; `{plan}` will show what it finds"));
+        remark_untried("no operator has tried the driver yet", namespace, name);
         return Ok(());
     };
     if let Some(fault) = status.conditions.get(DRIVER_REACHABLE) {
-        bail!("the set is adopted, but {}. Mend that, or correct the flags, and adopt again", fault.message);
+        let or = correction.map_or("correct the flags".into(), |command| {
+            format!("replace the rollout's stored settings with this command's by {command}")
+        });
+        bail!("the set is adopted, but {}. Mend that, or {or}, and adopt again", fault.message);
     }
     if status.available_replicas > Some(0) && spec.driver.is_some_and(|driver| !contacts(&driver).is_empty()) {
         say(&format!("the driver of statefulrollout/{name} works"));
     }
     Ok(())
+}
+
+pub fn remark_untried(why: &str, namespace: &NamespaceClient, set: &str) {
+    remark(&format!("{why}; `trueup plan sts/{set} -n {}` will show what the operator finds", namespace.name));
 }
 
 /// The end of a sentence about a rollout, as in ", with the driver etcd: port 2379; credentials db:key for root".

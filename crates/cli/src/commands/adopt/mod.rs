@@ -86,10 +86,17 @@ impl AdoptArgs {
         for (position, adoption) in adoptions.iter().enumerate() {
             Box::pin(self.perform(&namespace, adoption, position)).await?;
         }
-        for Adoption { set, manifest, claimant } in adoptions.iter().filter(|_| !self.dry_run && !self.force) {
+        for Adoption { set, manifest, claimant } in adoptions.iter().filter(|_| !self.dry_run) {
+            let name = &set.name_any();
+            let is_driven =
+                claimant.as_ref().map_or(!manifest["spec"]["driver"].is_null(), |it| it.spec.driver.is_some());
             match claimant {
-                None if manifest["spec"]["driver"].is_null() => {}
-                None => driver_check::after_adopting(&namespace, &set.name_any()).await?,
+                _ if self.force && is_driven => {
+                    driver_check::remark_untried("warning: with --force the driver is not tried", &namespace, name);
+                }
+                _ if self.force => {}
+                None if !is_driven => {}
+                None => driver_check::after_adopting(&namespace, name, None).await?,
                 Some(claimant) => driver_check::again(&namespace, claimant, &manifest["spec"]["driver"]).await?,
             }
         }
