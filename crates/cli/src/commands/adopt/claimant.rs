@@ -2,10 +2,10 @@
 
 use anyhow::{bail, ensure};
 use kube::ResourceExt;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use trueup_api::StatefulRollout;
 use trueup_operator::DRIVER_REACHABLE;
-use trueup_reconcile::json::{is_subset, merge};
+use trueup_reconcile::json::{is_subset, replacing};
 
 /// Passes only if the rollout has what the flags ask for. `asked` is part of a spec, with a null for `--driver none`.
 pub fn check(claimant: &StatefulRollout, set: &str, asked: Value) -> anyhow::Result<()> {
@@ -29,8 +29,9 @@ pub fn check(claimant: &StatefulRollout, set: &str, asked: Value) -> anyhow::Res
 /// The command that gives a rollout whose driver fails what a first adoption would, unless it has just that.
 pub fn correction(claimant: &StatefulRollout, proposed: &Value) -> Option<String> {
     let (present, stored) = driver_of(claimant)?;
-    let is_same = is_subset(proposed.get(present)?, stored) && leftovers(stored, &proposed[present]) == json!({});
-    (!is_same).then(|| command(claimant, json!({"driver": proposed})))
+    let mut patch = proposed.get(present)?.clone();
+    replace_secrets(stored, &mut patch);
+    (!is_subset(&patch, stored)).then(|| command(claimant, json!({"driver": proposed})))
 }
 
 fn driver_of(claimant: &StatefulRollout) -> Option<(&str, &Value)> {
@@ -42,7 +43,7 @@ fn command(claimant: &StatefulRollout, mut asked: Value) -> String {
     if let (Some((present, stored)), Some(Value::Object(driver))) = (driver_of(claimant), asked.get_mut("driver")) {
         match driver.entry(present).or_insert(Value::Null) {
             Value::Null => {}
-            settings if fails => merge(settings, leftovers(stored, settings)),
+            settings if fails => replace_secrets(stored, settings),
             _ => {}
         }
     }
@@ -52,19 +53,11 @@ fn command(claimant: &StatefulRollout, mut asked: Value) -> String {
     format!("`kubectl patch sro/{name} -n {namespace} --type merge -p '{patch}'`")
 }
 
-/// A null for all that is stored of a Secret's use and is not asked for, as a merge patch would keep the mistake.
-fn leftovers(stored: &Value, asked: &Value) -> Value {
-    let mut nulls = json!({});
+/// Makes a merge patch replace each stored use of a Secret whole, or it would keep the mistake.
+fn replace_secrets(stored: &Value, settings: &mut Value) {
     for (field, usage) in stored.as_object().into_iter().flatten().filter(|(_, it)| it.get("secretName").is_some()) {
-        if asked[field].is_null() {
-            nulls[field] = Value::Null;
-            continue;
-        }
-        for key in usage.as_object().into_iter().flat_map(Map::keys).filter(|key| asked[field][key].is_null()) {
-            nulls[field][key] = Value::Null;
-        }
+        settings[field] = replacing(usage, &settings[field]);
     }
-    nulls
 }
 
 #[cfg(test)]
