@@ -89,12 +89,32 @@ async fn to_postgres(rig: &Rig<'_>, client: &Postgres, member: Option<String>, r
 async fn to_opensearch(rig: &Rig<'_>, recording: &Recording) {
     while rig.apps.contains(&App::OpenSearch) {
         let (id, began) = (next_id(), recording.now());
-        let (path, document) = (format!("/ordeal/_doc/{id}"), json!({}));
-        if let Ok(Some((201, _))) = timeout(PATIENCE, rig.search.attempt("PUT", &path, &document)).await {
-            recording.add(Event::Acknowledged(Write { app: App::OpenSearch, id, began, member: None, timeline: None }));
+        let (path, document) = (format!("/ordeal/_doc/{id}?timeout=5s"), json!({}));
+        match timeout(PATIENCE, rig.search.attempt("PUT", &path, &document)).await {
+            Ok(Some((201, _))) => {
+                let write = Write { app: App::OpenSearch, id, began, member: None, timeline: None };
+                recording.add(Event::Acknowledged(write));
+            }
+            Ok(Some((_, reply)))
+                if reply["error"]["root_cause"][0]["type"] == "shard_not_in_primary_mode_exception" =>
+            {
+                let _ = timeout(PATIENCE, reopen_primary(rig, &reply["error"]["shard"], recording)).await;
+            }
+            _ => {}
         }
         sleep(BETWEEN_WRITES).await;
     }
+}
+
+/// Follows docs/elasticsearch.md. If a dead node is back in time to vote, OpenSearch promotes its shards' replicas
+/// without a new term, and they refuse writes for good: <https://github.com/opensearch-project/OpenSearch/issues/19150>.
+async fn reopen_primary(rig: &Rig<'_>, shard: &Value, recording: &Recording) -> Option<()> {
+    let (_, copies) = rig.search.attempt("GET", "/_cat/shards/ordeal?format=json", &Value::Null).await?;
+    let primary = copies.as_array()?.iter().find(|copy| copy["shard"] == *shard && copy["prirep"] == "p")?;
+    let cancel = json!({"index": "ordeal", "shard": shard, "node": primary["node"], "allow_primary": true});
+    let (status, _) =
+        rig.search.attempt("POST", "/_cluster/reroute", &json!({"commands": [{"cancel": cancel}]})).await?;
+    (status == 200).then(|| recording.add(Event::PrimaryReopened))
 }
 
 /// A store that doesn't answer has no entry, and so has lost everything.

@@ -19,6 +19,8 @@ pub struct Entry {
 pub enum Event {
     /// For whoever reads the file.
     Note(String),
+    /// A client met a shard that OpenSearch had promoted wrongly, and mended it as an administrator would.
+    PrimaryReopened,
     Changed(App, u64),
     /// No operator can be expected to act for this many seconds.
     OperatorAway(f64),
@@ -103,5 +105,7 @@ pub fn summary(history: &[Entry]) -> String {
     let gap = pooled.windows(2).map(|pair| pair[1] - pair[0]).fold(0.0, f64::max);
     let length = history.last().map_or(0.0, |entry| entry.at);
     let wait = (pooled.len() > 1).then(|| format!(", longest wait through the pooler {gap:.0} s"));
-    format!("{length:.0} s, {acknowledged} writes{}", wait.unwrap_or_default())
+    let reopened = history.iter().filter(|entry| matches!(entry.event, Event::PrimaryReopened)).count();
+    let reopened = (reopened > 0).then(|| format!(", {reopened} of OpenSearch's primaries reopened"));
+    format!("{length:.0} s, {acknowledged} writes{}{}", wait.unwrap_or_default(), reopened.unwrap_or_default())
 }
