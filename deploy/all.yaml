@@ -71,14 +71,18 @@ rules:
   - {apiGroups: [apps], resources: [statefulsets], verbs: [patch]}
   # The postgres controller.
   - {apiGroups: [trueup.dev], resources: [postgresclusters], verbs: [get, list, watch, patch]}
-  - {apiGroups: [trueup.dev], resources: [postgresclusters/status], verbs: [update]}
+  - {apiGroups: [trueup.dev], resources: [postgresbackups], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [trueup.dev], resources: [postgresrestores, postgresupgrades], verbs: [get, list, watch]}
+  - apiGroups: [trueup.dev]
+    resources: [postgresclusters/status, postgresbackups/status, postgresrestores/status, postgresupgrades/status]
+    verbs: [update]
   - {apiGroups: [apps], resources: [statefulsets], verbs: [create, patch, delete]}
   - {apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps, secrets, services], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch, delete]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
-  # A short-lived pod proves new settings before any member gets them.
+  # Short-lived pods prove new settings, and run backups, restores, drills and upgrades.
   - {apiGroups: [""], resources: [pods], verbs: [create]}
   # Patroni's own rights. Where owner references are policed, it takes delete to own an orphan again.
   - {apiGroups: [""], resources: [serviceaccounts], verbs: [get, list, watch, create, patch, delete]}

@@ -42,5 +42,8 @@ data:
     end
     return health("Progressing", ready.message)
   resource.customizations.health.trueup.dev_PostgresCluster: *check
+  resource.customizations.health.trueup.dev_PostgresBackup: *check
+  resource.customizations.health.trueup.dev_PostgresRestore: *check
+  resource.customizations.health.trueup.dev_PostgresUpgrade: *check
   resource.customizations.health.zalando.org_ElasticsearchDataSet: *check
   resource.customizations.health.operator.kyma-project.io_DockerRegistry: *check

@@ -55,8 +55,12 @@ env: []
 metrics:
   # For /metrics and the probes.
   port: 8080
-  # These two need the Prometheus operator's CRDs.
+  # These need the Prometheus operator's CRDs.
   serviceMonitor:
+    enabled: false
+    labels: {}
+  # For the members of each PostgresCluster that has metrics.enabled.
+  podMonitor:
     enabled: false
     labels: {}
   prometheusRule:

@@ -1,4 +1,4 @@
-# The image for a PostgresCluster: PostgreSQL 17, Patroni and PgBouncer from Debian's packages.
+# The image for a PostgresCluster: PostgreSQL 17, Patroni, PgBouncer and pgBackRest from Debian's packages.
 # `scripts/check-images postgres` builds and tries it.
 FROM debian:trixie-slim
 
@@ -10,7 +10,7 @@ RUN groupadd --system --gid 999 postgres \
     && echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/none.conf \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        postgresql-17 patroni python3-kubernetes pgbouncer \
+        postgresql-17 patroni python3-kubernetes pgbouncer pgbackrest \
     && rm -rf /var/lib/apt/lists/* /etc/ssl/private/ssl-cert-snakeoil.key
 
 ENV PATH=/usr/lib/postgresql/17/bin:/usr/sbin:/usr/bin LANG=C.UTF-8

@@ -155,3 +155,161 @@ tests:
               summary: trueup cannot watch statefulrollouts
               description: It lacks a right or a CRD, or cannot reach the API server. Its log says which.
       - {alertname: TrueupCannotWatch, eval_time: 26m}
+
+  - name: each condition of the backups fires only while it is False
+    interval: 1m
+    input_series:
+      - series: trueup_resource_condition{namespace="shop", name="db", condition="Archiving", status="False"}
+        values: 1x3 stale
+      - series: trueup_resource_condition{namespace="shop", name="db", condition="BackedUp", status="False"}
+        values: 1x61 stale
+      - series: trueup_resource_condition{namespace="shop", name="db", condition="Restorable", status="False"}
+        values: _x5 1x2 stale
+      - series: trueup_resource_condition{namespace="shop", name="db", condition="CertificatesCurrent", status="False"}
+        values: _x5 1x2 stale
+      - series: trueup_resource_condition{namespace="shop", name="paused", condition="Archiving", status="Unknown"}
+        values: 1x70
+      - series: trueup_resource_condition{namespace="shop", name="sound", condition="BackedUp", status="True"}
+        values: 1x70
+      - series: trueup_resource_condition{namespace="shop", name="new", condition="Restorable", status="Unknown"}
+        values: 1x70
+    alert_rule_test:
+      - {alertname: PostgresArchivingFails, eval_time: 1m}
+      - alertname: PostgresArchivingFails
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, name: db}
+            exp_annotations:
+              summary: PostgresCluster shop/db cannot use its WAL archive
+              description: "Its newest commits cannot be restored, and WAL may fill its volume. See: trueup show pg/db -n shop"
+      - {alertname: PostgresArchivingFails, eval_time: 5m}
+      - {alertname: PostgresNotBackedUp, eval_time: 59m}
+      - alertname: PostgresNotBackedUp
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, name: db}
+            exp_annotations:
+              summary: PostgresCluster shop/db lacks a backup, or its last one failed
+              description: "See: trueup show pg/db -n shop"
+      - {alertname: PostgresDrillFailed, eval_time: 4m}
+      - alertname: PostgresDrillFailed
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, name: db}
+            exp_annotations:
+              summary: The newest backup of shop/db failed its drill
+              description: "See: trueup show pg/db -n shop"
+      - {alertname: PostgresCertificatesExpiring, eval_time: 4m}
+      - alertname: PostgresCertificatesExpiring
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, name: db}
+            exp_annotations:
+              summary: The certificate of shop/db is about to change or expire
+              description: The cluster's condition CertificatesCurrent says what to do.
+
+  - name: a backup is old after 8 days
+    interval: 1m
+    input_series:
+      - series: trueup_postgres_latest_backup_timestamp_seconds{namespace="shop", name="db", repo="repo1"}
+        values: '-691100x5'
+      - series: trueup_postgres_latest_backup_timestamp_seconds{namespace="shop", name="db", repo="repo2"}
+        values: 0x5
+    alert_rule_test:
+      - {alertname: PostgresBackupOld, eval_time: 1m}
+      - alertname: PostgresBackupOld
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, repo: repo1, namespace: shop, name: db}
+            exp_annotations:
+              summary: repo1 of shop/db has had no backup for 8 days
+              description: A restore would replay all the WAL since then. Give the repository a schedule.
+
+  - name: a backup that has expired is not unfinished
+    interval: 1m
+    input_series:
+      - series: trueup_resource_state{kind="PostgresBackup", namespace="shop", name="old", state="Held", reason="Expired"}
+        values: 1x730
+    alert_rule_test:
+      - {alertname: TrueupResourceUnfinished, eval_time: 725m}
+
+  - name: a member in trouble fires, and a sound one does not
+    interval: 1m
+    input_series:
+      - series: trueup_postgres_up{namespace="shop", pod="db-0"}
+        values: 0x11
+      - series: trueup_postgres_up{namespace="shop", pod="db-1"}
+        values: 0 0 1x9
+      - series: trueup_postgres_volume_bytes{namespace="shop", pod="db-0", volume="/pgdata"}
+        values: 100x11
+      - series: trueup_postgres_volume_free_bytes{namespace="shop", pod="db-0", volume="/pgdata"}
+        values: 10x11
+      - series: trueup_postgres_volume_bytes{namespace="shop", pod="db-0", volume="/pgwal"}
+        values: 100x11
+      - series: trueup_postgres_volume_free_bytes{namespace="shop", pod="db-0", volume="/pgwal"}
+        values: 20x11
+      - series: trueup_postgres_connections{namespace="shop", pod="db-0", state="idle"}
+        values: 50x11
+      - series: trueup_postgres_connections{namespace="shop", pod="db-0", state="active"}
+        values: 45x11
+      - series: trueup_postgres_max_connections{namespace="shop", pod="db-0"}
+        values: 100x11
+      - series: trueup_postgres_replica_lag_bytes{namespace="shop", pod="db-0", replica="db-1"}
+        values: 2e9x11
+      - series: trueup_postgres_replica_lag_bytes{namespace="shop", pod="db-0", replica="db-2"}
+        values: 1e9x11
+      - series: trueup_postgres_transaction_id_age{namespace="shop", pod="db-0", database="shop"}
+        values: 2e8x4 11e8x6
+      - series: trueup_postgres_checksum_failures_total{namespace="shop", pod="db-0", database="shop"}
+        values: 0x4 1x6
+      - series: trueup_postgres_checksum_failures_total{namespace="shop", pod="db-1", database="shop"}
+        values: 3x11
+    alert_rule_test:
+      - {alertname: PostgresDown, eval_time: 9m}
+      - alertname: PostgresDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: PostgreSQL in shop/db-0 does not answer
+              description: It has stopped, is still being cloned, or has no connection left. Read the pod's log.
+      - {alertname: PostgresVolumeFilling, eval_time: 4m}
+      - alertname: PostgresVolumeFilling
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, volume: /pgdata, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: /pgdata in shop/db-0 has 10% left
+              description: Raise its size in the spec, and look for unarchived WAL or an idle replication slot.
+      - {alertname: PostgresConnectionsRunningOut, eval_time: 4m}
+      - alertname: PostgresConnectionsRunningOut
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: shop/db-0 uses 95% of its connections
+              description: Send clients through the pooler, or raise max_connections.
+      - {alertname: PostgresReplicaLags, eval_time: 9m}
+      - alertname: PostgresReplicaLags
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, replica: db-1}
+            exp_annotations:
+              summary: Replica shop/db-1 is more than 1 GiB behind
+              description: Its readers see old data, and it holds up rollouts.
+      - {alertname: PostgresWraparoundNears, eval_time: 4m}
+      - alertname: PostgresWraparoundNears
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, database: shop, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: Database shop in shop/db-0 is halfway to refusing writes
+              description: End what holds vacuum back, such as an old transaction or replication slot.
+      - {alertname: PostgresPagesDamaged, eval_time: 4m}
+      - alertname: PostgresPagesDamaged
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, pod: db-0}
+            exp_annotations:
+              summary: shop/db-0 has read damaged pages
+              description: Switch over if it leads, and then delete its claims and pod to clone it again.

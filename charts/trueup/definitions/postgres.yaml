@@ -47,8 +47,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          PostgreSQL under Patroni, changed with one switchover and no commit lost. It
-          has no backups.
+          PostgreSQL under Patroni, changed with one switchover and no commit lost. Its
+          backups are tried by restoring them.
         properties:
           spec:
             description: A PostgreSQL primary with its replicas, its users and its pooler.
@@ -58,29 +58,1739 @@ spec:
                 description: Give each user a schema of their own name in each of their databases.
                 type: boolean
               backups:
-                description: "Not supported. Only `enabled: false` is accepted."
+                description: Continuous archiving, backups and drills, with pgBackRest.
+                nullable: true
                 properties:
+                  drill:
+                    description: Restore the newest backup in a scratch pod now and then, and check it.
+                    nullable: true
+                    properties:
+                      database:
+                        description: Where the query runs. The first user's first database by default.
+                        maxLength: 63
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      query:
+                        description: >-
+                          A query that must give true. The superuser runs it in the restored copy, after
+                          amcheck.
+                        maxLength: 8192
+                        nullable: true
+                        type: string
+                      repoName:
+                        description: The first repository by default.
+                        nullable: true
+                        pattern: ^repo[1-4]$
+                        type: string
+                      schedule:
+                        description: Five fields of cron, in UTC. The first drill runs as soon as there is a backup.
+                        maxLength: 200
+                        pattern: ^\S+( +\S+){4}$
+                        type: string
+                      volumeClaimSpec:
+                        description: >-
+                          The scratch volume. By default it has the class of the first set's data, and
+                          the size of all its volumes.
+                        properties:
+                          accessModes:
+                            items:
+                              type: string
+                            type: array
+                          dataSource:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          dataSourceRef:
+                            properties:
+                              apiGroup:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          resources:
+                            properties:
+                              limits:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                          selector:
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                          storageClassName:
+                            type: string
+                          volumeAttributesClassName:
+                            type: string
+                          volumeMode:
+                            type: string
+                          volumeName:
+                            type: string
+                        type: object
+                    required:
+                    - schedule
+                    type: object
                   enabled:
+                    description: False stops archiving and backups, and keeps those that there are.
+                    nullable: true
                     type: boolean
                   pgbackrest:
+                    description: >-
+                      The repositories. Turning this on or off replaces the members, with one
+                      switchover.
+                    nullable: true
+                    properties:
+                      configuration:
+                        description: >-
+                          Files for /etc/pgbackrest/conf.d. Those whose names end in .conf hold options,
+                          such as keys and passphrases.
+                        items:
+                          properties:
+                            configMap:
+                              description: A ConfigMap of this namespace.
+                              nullable: true
+                              properties:
+                                items:
+                                  description: The keys to take, if not all.
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
+                                      path:
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                name:
+                                  description: Its name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            secret:
+                              description: A Secret of this namespace.
+                              nullable: true
+                              properties:
+                                items:
+                                  description: The keys to take, if not all.
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
+                                      path:
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                name:
+                                  description: Its name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give one of secret and configMap
+                            rule: has(self.secret) != has(self.configMap)
+                        maxItems: 4
+                        type: array
+                      global:
+                        additionalProperties:
+                          maxLength: 1024
+                          pattern: ^[^\x00-\x1f]*$
+                          type: string
+                        description: >-
+                          Options of pgBackRest's that are no secret, such as repo1-retention-full. With
+                          no retention, nothing expires.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: each key must be the name of an option
+                          rule: self.all(key, key.matches('^[a-z0-9-]+$'))
+                        - message: keys and passphrases belong in a Secret, under configuration
+                          rule: >-
+                            self.all(key,
+                            !key.matches('-(cipher-pass|s3-key|s3-key-secret|s3-token|customer-key|azure-key)$'))
+                        - message: hosts, commands, checks and the database's location are set by trueup
+                          rule: >-
+                            self.all(key,
+                            !key.matches('^(pg[0-9]*-|tls-server-|config|cmd|stanza|archive-check|repo[0-9]*-(type$|host))'))
+                      jobs:
+                        description: The pods that take backups and run drills.
+                        properties:
+                          affinity:
+                            description: See `kubectl explain pod.spec.affinity`.
+                            properties:
+                              nodeAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        preference:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchFields:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - preference
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    properties:
+                                      nodeSelectorTerms:
+                                        items:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchFields:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                          type: object
+                                        type: array
+                                    required:
+                                    - nodeSelectorTerms
+                                    type: object
+                                type: object
+                              podAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        podAffinityTerm:
+                                          properties:
+                                            labelSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            matchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            mismatchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            namespaceSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            namespaces:
+                                              items:
+                                                type: string
+                                              type: array
+                                            topologyKey:
+                                              type: string
+                                          required:
+                                          - topologyKey
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    type: array
+                                type: object
+                              podAntiAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        podAffinityTerm:
+                                          properties:
+                                            labelSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            matchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            mismatchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            namespaceSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            namespaces:
+                                              items:
+                                                type: string
+                                              type: array
+                                            topologyKey:
+                                              type: string
+                                          required:
+                                          - topologyKey
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    type: array
+                                type: object
+                            type: object
+                          metadata:
+                            description: What each pod is labelled and annotated with.
+                            properties:
+                              annotations:
+                                additionalProperties:
+                                  type: string
+                                description: Annotations to set.
+                                type: object
+                              labels:
+                                additionalProperties:
+                                  type: string
+                                description: Labels to set.
+                                type: object
+                            type: object
+                          priorityClassName:
+                            description: See `kubectl explain pod.spec.priorityClassName`.
+                            nullable: true
+                            type: string
+                          resources:
+                            description: See `kubectl explain pod.spec.containers.resources`.
+                            properties:
+                              claims:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    request:
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                type: array
+                              limits:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                          tolerations:
+                            description: See `kubectl explain pod.spec.tolerations`.
+                            items:
+                              properties:
+                                effect:
+                                  type: string
+                                key:
+                                  type: string
+                                operator:
+                                  type: string
+                                tolerationSeconds:
+                                  format: int64
+                                  type: integer
+                                value:
+                                  type: string
+                              type: object
+                            type: array
+                          topologySpreadConstraints:
+                            description: >-
+                              By default, pods prefer different nodes. See `kubectl explain
+                              pod.spec.topologySpreadConstraints`.
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                maxSkew:
+                                  format: int32
+                                  type: integer
+                                minDomains:
+                                  format: int32
+                                  type: integer
+                                nodeAffinityPolicy:
+                                  type: string
+                                nodeTaintsPolicy:
+                                  type: string
+                                topologyKey:
+                                  type: string
+                                whenUnsatisfiable:
+                                  type: string
+                              required:
+                              - maxSkew
+                              - topologyKey
+                              - whenUnsatisfiable
+                              type: object
+                            type: array
+                        type: object
+                      repoHost:
+                        description: The pod that serves the repositories which are on volumes.
+                        properties:
+                          affinity:
+                            description: See `kubectl explain pod.spec.affinity`.
+                            properties:
+                              nodeAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        preference:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchFields:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - preference
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    properties:
+                                      nodeSelectorTerms:
+                                        items:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchFields:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                          type: object
+                                        type: array
+                                    required:
+                                    - nodeSelectorTerms
+                                    type: object
+                                type: object
+                              podAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        podAffinityTerm:
+                                          properties:
+                                            labelSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            matchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            mismatchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            namespaceSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            namespaces:
+                                              items:
+                                                type: string
+                                              type: array
+                                            topologyKey:
+                                              type: string
+                                          required:
+                                          - topologyKey
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    type: array
+                                type: object
+                              podAntiAffinity:
+                                properties:
+                                  preferredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        podAffinityTerm:
+                                          properties:
+                                            labelSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            matchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            mismatchLabelKeys:
+                                              items:
+                                                type: string
+                                              type: array
+                                            namespaceSelector:
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                            namespaces:
+                                              items:
+                                                type: string
+                                              type: array
+                                            topologyKey:
+                                              type: string
+                                          required:
+                                          - topologyKey
+                                          type: object
+                                        weight:
+                                          format: int32
+                                          type: integer
+                                      required:
+                                      - podAffinityTerm
+                                      - weight
+                                      type: object
+                                    type: array
+                                  requiredDuringSchedulingIgnoredDuringExecution:
+                                    items:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        mismatchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        namespaceSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                        namespaces:
+                                          items:
+                                            type: string
+                                          type: array
+                                        topologyKey:
+                                          type: string
+                                      required:
+                                      - topologyKey
+                                      type: object
+                                    type: array
+                                type: object
+                            type: object
+                          metadata:
+                            description: What each pod is labelled and annotated with.
+                            properties:
+                              annotations:
+                                additionalProperties:
+                                  type: string
+                                description: Annotations to set.
+                                type: object
+                              labels:
+                                additionalProperties:
+                                  type: string
+                                description: Labels to set.
+                                type: object
+                            type: object
+                          priorityClassName:
+                            description: See `kubectl explain pod.spec.priorityClassName`.
+                            nullable: true
+                            type: string
+                          resources:
+                            description: See `kubectl explain pod.spec.containers.resources`.
+                            properties:
+                              claims:
+                                items:
+                                  properties:
+                                    name:
+                                      type: string
+                                    request:
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                type: array
+                              limits:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                              requests:
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                type: object
+                            type: object
+                          tolerations:
+                            description: See `kubectl explain pod.spec.tolerations`.
+                            items:
+                              properties:
+                                effect:
+                                  type: string
+                                key:
+                                  type: string
+                                operator:
+                                  type: string
+                                tolerationSeconds:
+                                  format: int64
+                                  type: integer
+                                value:
+                                  type: string
+                              type: object
+                            type: array
+                          topologySpreadConstraints:
+                            description: >-
+                              By default, pods prefer different nodes. See `kubectl explain
+                              pod.spec.topologySpreadConstraints`.
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                maxSkew:
+                                  format: int32
+                                  type: integer
+                                minDomains:
+                                  format: int32
+                                  type: integer
+                                nodeAffinityPolicy:
+                                  type: string
+                                nodeTaintsPolicy:
+                                  type: string
+                                topologyKey:
+                                  type: string
+                                whenUnsatisfiable:
+                                  type: string
+                              required:
+                              - maxSkew
+                              - topologyKey
+                              - whenUnsatisfiable
+                              type: object
+                            type: array
+                        type: object
+                      repos:
+                        description: >-
+                          WAL goes to each, and a backup to one. One that is taken out keeps what it
+                          holds.
+                        items:
+                          properties:
+                            azure:
+                              description: A container of Azure Blob Storage.
+                              nullable: true
+                              properties:
+                                container:
+                                  description: It must exist.
+                                  type: string
+                              required:
+                              - container
+                              type: object
+                            gcs:
+                              description: A bucket of Google Cloud Storage.
+                              nullable: true
+                              properties:
+                                bucket:
+                                  description: It must exist.
+                                  type: string
+                              required:
+                              - bucket
+                              type: object
+                            name:
+                              description: repo1 to repo4, which is also how its options begin.
+                              maxLength: 5
+                              pattern: ^repo[1-4]$
+                              type: string
+                            s3:
+                              description: A bucket of S3, or of a server that is like it.
+                              nullable: true
+                              properties:
+                                bucket:
+                                  description: It must exist.
+                                  type: string
+                                endpoint:
+                                  description: A host, with a port if that is not 443. It must speak TLS.
+                                  type: string
+                                region:
+                                  description: The bucket's region.
+                                  type: string
+                              required:
+                              - bucket
+                              - endpoint
+                              - region
+                              type: object
+                            schedules:
+                              description: "When to take backups: five fields of cron, in UTC."
+                              properties:
+                                differential:
+                                  description: Of what has changed since the last full backup.
+                                  maxLength: 200
+                                  nullable: true
+                                  pattern: ^\S+( +\S+){4}$
+                                  type: string
+                                full:
+                                  description: Of every file.
+                                  maxLength: 200
+                                  nullable: true
+                                  pattern: ^\S+( +\S+){4}$
+                                  type: string
+                                incremental:
+                                  description: Of what has changed since the last backup.
+                                  maxLength: 200
+                                  nullable: true
+                                  pattern: ^\S+( +\S+){4}$
+                                  type: string
+                              type: object
+                            volume:
+                              description: The claim CLUSTER-NAME, which trueup never deletes.
+                              nullable: true
+                              properties:
+                                volumeClaimSpec:
+                                  description: >-
+                                    Only its size can change, and a claim never shrinks. See `kubectl explain
+                                    pvc.spec`.
+                                  properties:
+                                    accessModes:
+                                      items:
+                                        type: string
+                                      maxItems: 8
+                                      type: array
+                                    dataSource:
+                                      properties:
+                                        apiGroup:
+                                          type: string
+                                        kind:
+                                          type: string
+                                        name:
+                                          type: string
+                                      required:
+                                      - kind
+                                      - name
+                                      type: object
+                                    dataSourceRef:
+                                      properties:
+                                        apiGroup:
+                                          type: string
+                                        kind:
+                                          type: string
+                                        name:
+                                          type: string
+                                        namespace:
+                                          type: string
+                                      required:
+                                      - kind
+                                      - name
+                                      type: object
+                                    resources:
+                                      properties:
+                                        limits:
+                                          additionalProperties:
+                                            x-kubernetes-int-or-string: true
+                                          type: object
+                                        requests:
+                                          additionalProperties:
+                                            x-kubernetes-int-or-string: true
+                                          type: object
+                                      type: object
+                                    selector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    storageClassName:
+                                      maxLength: 253
+                                      type: string
+                                    volumeAttributesClassName:
+                                      maxLength: 253
+                                      type: string
+                                    volumeMode:
+                                      maxLength: 253
+                                      type: string
+                                    volumeName:
+                                      maxLength: 253
+                                      type: string
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: >-
+                                      only a volume's size can change; for anything else, give its set or repository
+                                      another name
+                                    rule: "(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)) && (has(self.volumeMode) ? has(oldSelf.volumeMode) && self.volumeMode == oldSelf.volumeMode : !has(oldSelf.volumeMode)) && (has(self.volumeName) ? has(oldSelf.volumeName) && self.volumeName == oldSelf.volumeName : !has(oldSelf.volumeName)) && (has(self.volumeAttributesClassName) ? has(oldSelf.volumeAttributesClassName) && self.volumeAttributesClassName == oldSelf.volumeAttributesClassName : !has(oldSelf.volumeAttributesClassName)) && (has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)) && (has(self.selector) ? has(oldSelf.selector) && self.selector == oldSelf.selector : !has(oldSelf.selector)) && (has(self.dataSource) ? has(oldSelf.dataSource) && self.dataSource == oldSelf.dataSource : !has(oldSelf.dataSource)) && (has(self.dataSourceRef) ? has(oldSelf.dataSourceRef) && self.dataSourceRef == oldSelf.dataSourceRef : !has(oldSelf.dataSourceRef))"
+                              required:
+                              - volumeClaimSpec
+                              type: object
+                          required:
+                          - name
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give one of volume, s3, gcs and azure
+                            rule: "[has(self.volume), has(self.s3), has(self.gcs), has(self.azure)].exists_one(given, given)"
+                        maxItems: 4
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                    required:
+                    - repos
                     type: object
-                    x-kubernetes-preserve-unknown-fields: true
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
-                - message: >-
-                    backups and restores are not supported; remove this field, and back the cluster
-                    up by other means
-                  rule: has(self.enabled) && !self.enabled && !has(self.pgbackrest)
+                - message: backups need pgbackrest.repos
+                  rule: has(self.pgbackrest) || (has(self.enabled) && !self.enabled)
               dataSource:
-                description: Not supported.
+                description: Where a new cluster gets its data. It has no effect on one that has some.
+                nullable: true
+                properties:
+                  orEmpty:
+                    description: Start empty if the repository answers that it has no backup.
+                    type: boolean
+                  pgbackrest:
+                    description: Any repository of pgBackRest's in a bucket.
+                    nullable: true
+                    properties:
+                      configuration:
+                        description: >-
+                          Files for /etc/pgbackrest/conf.d. Those whose names end in .conf hold options,
+                          such as keys and passphrases.
+                        items:
+                          properties:
+                            configMap:
+                              description: A ConfigMap of this namespace.
+                              nullable: true
+                              properties:
+                                items:
+                                  description: The keys to take, if not all.
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
+                                      path:
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                name:
+                                  description: Its name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            secret:
+                              description: A Secret of this namespace.
+                              nullable: true
+                              properties:
+                                items:
+                                  description: The keys to take, if not all.
+                                  items:
+                                    properties:
+                                      key:
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        type: integer
+                                      path:
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  type: array
+                                name:
+                                  description: Its name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give one of secret and configMap
+                            rule: has(self.secret) != has(self.configMap)
+                        maxItems: 4
+                        type: array
+                      global:
+                        additionalProperties:
+                          maxLength: 1024
+                          pattern: ^[^\x00-\x1f]*$
+                          type: string
+                        description: >-
+                          Options of pgBackRest's that are no secret, such as repo1-retention-full. With
+                          no retention, nothing expires.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: each key must be the name of an option
+                          rule: self.all(key, key.matches('^[a-z0-9-]+$'))
+                        - message: keys and passphrases belong in a Secret, under configuration
+                          rule: >-
+                            self.all(key,
+                            !key.matches('-(cipher-pass|s3-key|s3-key-secret|s3-token|customer-key|azure-key)$'))
+                        - message: hosts, commands, checks and the database's location are set by trueup
+                          rule: >-
+                            self.all(key,
+                            !key.matches('^(pg[0-9]*-|tls-server-|config|cmd|stanza|archive-check|repo[0-9]*-(type$|host))'))
+                      options:
+                        description: As for a PostgresRestore. With none, all that is in the archive.
+                        items:
+                          type: string
+                        type: array
+                      repo:
+                        description: It is only read. Give its path in `global`.
+                        properties:
+                          azure:
+                            description: A container of Azure Blob Storage.
+                            nullable: true
+                            properties:
+                              container:
+                                description: It must exist.
+                                type: string
+                            required:
+                            - container
+                            type: object
+                          gcs:
+                            description: A bucket of Google Cloud Storage.
+                            nullable: true
+                            properties:
+                              bucket:
+                                description: It must exist.
+                                type: string
+                            required:
+                            - bucket
+                            type: object
+                          name:
+                            description: repo1 to repo4, which is also how its options begin.
+                            maxLength: 5
+                            pattern: ^repo[1-4]$
+                            type: string
+                          s3:
+                            description: A bucket of S3, or of a server that is like it.
+                            nullable: true
+                            properties:
+                              bucket:
+                                description: It must exist.
+                                type: string
+                              endpoint:
+                                description: A host, with a port if that is not 443. It must speak TLS.
+                                type: string
+                              region:
+                                description: The bucket's region.
+                                type: string
+                            required:
+                            - bucket
+                            - endpoint
+                            - region
+                            type: object
+                          schedules:
+                            description: "When to take backups: five fields of cron, in UTC."
+                            properties:
+                              differential:
+                                description: Of what has changed since the last full backup.
+                                maxLength: 200
+                                nullable: true
+                                pattern: ^\S+( +\S+){4}$
+                                type: string
+                              full:
+                                description: Of every file.
+                                maxLength: 200
+                                nullable: true
+                                pattern: ^\S+( +\S+){4}$
+                                type: string
+                              incremental:
+                                description: Of what has changed since the last backup.
+                                maxLength: 200
+                                nullable: true
+                                pattern: ^\S+( +\S+){4}$
+                                type: string
+                            type: object
+                          volume:
+                            description: The claim CLUSTER-NAME, which trueup never deletes.
+                            nullable: true
+                            properties:
+                              volumeClaimSpec:
+                                description: >-
+                                  Only its size can change, and a claim never shrinks. See `kubectl explain
+                                  pvc.spec`.
+                                properties:
+                                  accessModes:
+                                    items:
+                                      type: string
+                                    maxItems: 8
+                                    type: array
+                                  dataSource:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                  dataSourceRef:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                      namespace:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                  resources:
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                    type: object
+                                  selector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                  storageClassName:
+                                    maxLength: 253
+                                    type: string
+                                  volumeAttributesClassName:
+                                    maxLength: 253
+                                    type: string
+                                  volumeMode:
+                                    maxLength: 253
+                                    type: string
+                                  volumeName:
+                                    maxLength: 253
+                                    type: string
+                                type: object
+                                x-kubernetes-validations:
+                                - message: >-
+                                    only a volume's size can change; for anything else, give its set or repository
+                                    another name
+                                  rule: "(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)) && (has(self.volumeMode) ? has(oldSelf.volumeMode) && self.volumeMode == oldSelf.volumeMode : !has(oldSelf.volumeMode)) && (has(self.volumeName) ? has(oldSelf.volumeName) && self.volumeName == oldSelf.volumeName : !has(oldSelf.volumeName)) && (has(self.volumeAttributesClassName) ? has(oldSelf.volumeAttributesClassName) && self.volumeAttributesClassName == oldSelf.volumeAttributesClassName : !has(oldSelf.volumeAttributesClassName)) && (has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)) && (has(self.selector) ? has(oldSelf.selector) && self.selector == oldSelf.selector : !has(oldSelf.selector)) && (has(self.dataSource) ? has(oldSelf.dataSource) && self.dataSource == oldSelf.dataSource : !has(oldSelf.dataSource)) && (has(self.dataSourceRef) ? has(oldSelf.dataSourceRef) && self.dataSourceRef == oldSelf.dataSourceRef : !has(oldSelf.dataSourceRef))"
+                            required:
+                            - volumeClaimSpec
+                            type: object
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give one of volume, s3, gcs and azure
+                          rule: "[has(self.volume), has(self.s3), has(self.gcs), has(self.azure)].exists_one(given, given)"
+                      stanza:
+                        default: db
+                        description: trueup and Percona's operator both call theirs db.
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                        type: string
+                    required:
+                    - repo
+                    type: object
+                    x-kubernetes-validations:
+                    - message: for a repository on a volume, use dataSource.postgresCluster
+                      rule: "!has(self.repo.volume)"
+                  postgres:
+                    description: >-
+                      Any running PostgreSQL of this version or an earlier one, through pg_dump.
+                      Later writes to it are not copied.
+                    nullable: true
+                    properties:
+                      databases:
+                        description: By default all that take connections, but for postgres and the templates.
+                        items:
+                          type: string
+                        type: array
+                      secretName:
+                        description: |-
+                          A Secret with host, user and password. It may have port, sslmode and ca.crt. The default sslmode is verify-full
+                          with a ca.crt, and otherwise require.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - secretName
+                    type: object
+                  postgresCluster:
+                    description: A repository of a PostgresCluster in this namespace.
+                    nullable: true
+                    properties:
+                      clusterName:
+                        description: This cluster by default.
+                        maxLength: 63
+                        nullable: true
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      options:
+                        description: As for a PostgresRestore. With none, all that is in the archive.
+                        items:
+                          type: string
+                        type: array
+                      repoName:
+                        description: One of its repositories.
+                        pattern: ^repo[1-4]$
+                        type: string
+                    required:
+                    - repoName
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
-                - message: >-
-                    starting from a backup or another cluster is not supported; remove this field,
-                    and use pg_restore
-                  rule: "false"
+                - message: give one of postgresCluster, pgbackrest and postgres
+                  rule: "[has(self.postgresCluster), has(self.pgbackrest), has(self.postgres)].exists_one(given, given)"
+                - message: orEmpty is for backups
+                  rule: "!(has(self.postgres) && has(self.orEmpty))"
               expose:
                 description: The Service NAME-ha, which leads to the primary.
                 properties:
@@ -158,6 +1868,20 @@ spec:
                     - null
                     nullable: true
                     type: string
+                type: object
+              extensions:
+                additionalProperties:
+                  properties:
+                    enabled:
+                      description: Whether it is wanted.
+                      type: boolean
+                  required:
+                  - enabled
+                  type: object
+                description: |-
+                  Extensions of the image, by name, to create in each user's databases and to keep at the image's version. Those
+                  known to need it are added to shared_preload_libraries. None is ever dropped.
+                maxProperties: 64
                 type: object
               image:
                 description: |-
@@ -580,11 +2304,14 @@ spec:
                           type: object
                       type: object
                     dataVolumeClaimSpec:
-                      description: Each member's volume. It cannot be changed. See `kubectl explain pvc.spec`.
+                      description: >-
+                        Each member's volume. Only its size can change, and a claim never shrinks. See
+                        `kubectl explain pvc.spec`.
                       properties:
                         accessModes:
                           items:
                             type: string
+                          maxItems: 8
                           type: array
                         dataSource:
                           properties:
@@ -647,19 +2374,37 @@ spec:
                               type: object
                           type: object
                         storageClassName:
+                          maxLength: 253
                           type: string
                         volumeAttributesClassName:
+                          maxLength: 253
                           type: string
                         volumeMode:
+                          maxLength: 253
                           type: string
                         volumeName:
+                          maxLength: 253
                           type: string
                       type: object
                       x-kubernetes-validations:
                       - message: >-
-                          a set's volumes cannot be changed here; edit the claims, or replace the set
-                          with one of another name
-                        rule: self == oldSelf
+                          only a volume's size can change; for anything else, give its set or repository
+                          another name
+                        rule: "(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)) && (has(self.volumeMode) ? has(oldSelf.volumeMode) && self.volumeMode == oldSelf.volumeMode : !has(oldSelf.volumeMode)) && (has(self.volumeName) ? has(oldSelf.volumeName) && self.volumeName == oldSelf.volumeName : !has(oldSelf.volumeName)) && (has(self.volumeAttributesClassName) ? has(oldSelf.volumeAttributesClassName) && self.volumeAttributesClassName == oldSelf.volumeAttributesClassName : !has(oldSelf.volumeAttributesClassName)) && (has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)) && (has(self.selector) ? has(oldSelf.selector) && self.selector == oldSelf.selector : !has(oldSelf.selector)) && (has(self.dataSource) ? has(oldSelf.dataSource) && self.dataSource == oldSelf.dataSource : !has(oldSelf.dataSource)) && (has(self.dataSourceRef) ? has(oldSelf.dataSourceRef) && self.dataSourceRef == oldSelf.dataSourceRef : !has(oldSelf.dataSourceRef))"
+                    env:
+                      description: For the database's container. See `kubectl explain pod.spec.containers.env`.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                    envFrom:
+                      description: For the database's container. See `kubectl explain pod.spec.containers.envFrom`.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
                     metadata:
                       description: What each pod is labelled and annotated with.
                       properties:
@@ -716,6 +2461,132 @@ spec:
                             x-kubernetes-int-or-string: true
                           type: object
                       type: object
+                    sidecarVolumes:
+                      description: >-
+                        More volumes, for them or for the database. See `kubectl explain
+                        pod.spec.volumes`.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                    sidecars:
+                      description: >-
+                        More containers. A member serves only while they are ready. PostgreSQL's socket
+                        is in the volume `tmp`.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                    tablespaceVolumes:
+                      description: Volumes for tablespaces. Every set must have the same names.
+                      items:
+                        properties:
+                          dataVolumeClaimSpec:
+                            description: >-
+                              Only its size can change, and a claim never shrinks. See `kubectl explain
+                              pvc.spec`.
+                            properties:
+                              accessModes:
+                                items:
+                                  type: string
+                                maxItems: 8
+                                type: array
+                              dataSource:
+                                properties:
+                                  apiGroup:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                required:
+                                - kind
+                                - name
+                                type: object
+                              dataSourceRef:
+                                properties:
+                                  apiGroup:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                required:
+                                - kind
+                                - name
+                                type: object
+                              resources:
+                                properties:
+                                  limits:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    type: object
+                                  requests:
+                                    additionalProperties:
+                                      x-kubernetes-int-or-string: true
+                                    type: object
+                                type: object
+                              selector:
+                                properties:
+                                  matchExpressions:
+                                    items:
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          items:
+                                            type: string
+                                          type: array
+                                      required:
+                                      - key
+                                      - operator
+                                      type: object
+                                    type: array
+                                  matchLabels:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                type: object
+                              storageClassName:
+                                maxLength: 253
+                                type: string
+                              volumeAttributesClassName:
+                                maxLength: 253
+                                type: string
+                              volumeMode:
+                                maxLength: 253
+                                type: string
+                              volumeName:
+                                maxLength: 253
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                only a volume's size can change; for anything else, give its set or repository
+                                another name
+                              rule: "(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)) && (has(self.volumeMode) ? has(oldSelf.volumeMode) && self.volumeMode == oldSelf.volumeMode : !has(oldSelf.volumeMode)) && (has(self.volumeName) ? has(oldSelf.volumeName) && self.volumeName == oldSelf.volumeName : !has(oldSelf.volumeName)) && (has(self.volumeAttributesClassName) ? has(oldSelf.volumeAttributesClassName) && self.volumeAttributesClassName == oldSelf.volumeAttributesClassName : !has(oldSelf.volumeAttributesClassName)) && (has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)) && (has(self.selector) ? has(oldSelf.selector) && self.selector == oldSelf.selector : !has(oldSelf.selector)) && (has(self.dataSource) ? has(oldSelf.dataSource) && self.dataSource == oldSelf.dataSource : !has(oldSelf.dataSource)) && (has(self.dataSourceRef) ? has(oldSelf.dataSourceRef) && self.dataSourceRef == oldSelf.dataSourceRef : !has(oldSelf.dataSourceRef))"
+                          name:
+                            description: >-
+                              Once the cluster is ready, run CREATE TABLESPACE with the location
+                              /tablespaces/NAME/data.
+                            maxLength: 40
+                            pattern: ^[a-z][a-z0-9]*$
+                            type: string
+                        required:
+                        - dataVolumeClaimSpec
+                        - name
+                        type: object
+                      maxItems: 8
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
                     tolerations:
                       description: See `kubectl explain pod.spec.tolerations`.
                       items:
@@ -786,15 +2657,131 @@ spec:
                         - whenUnsatisfiable
                         type: object
                       type: array
+                    volumeMounts:
+                      description: >-
+                        For the database's container. See `kubectl explain
+                        pod.spec.containers.volumeMounts`.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                    walVolumeClaimSpec:
+                      description: A volume of its own for each member's WAL, on the same terms.
+                      properties:
+                        accessModes:
+                          items:
+                            type: string
+                          maxItems: 8
+                          type: array
+                        dataSource:
+                          properties:
+                            apiGroup:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        dataSourceRef:
+                          properties:
+                            apiGroup:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        resources:
+                          properties:
+                            limits:
+                              additionalProperties:
+                                x-kubernetes-int-or-string: true
+                              type: object
+                            requests:
+                              additionalProperties:
+                                x-kubernetes-int-or-string: true
+                              type: object
+                          type: object
+                        selector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        storageClassName:
+                          maxLength: 253
+                          type: string
+                        volumeAttributesClassName:
+                          maxLength: 253
+                          type: string
+                        volumeMode:
+                          maxLength: 253
+                          type: string
+                        volumeName:
+                          maxLength: 253
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: >-
+                          only a volume's size can change; for anything else, give its set or repository
+                          another name
+                        rule: "(has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName)) && (has(self.volumeMode) ? has(oldSelf.volumeMode) && self.volumeMode == oldSelf.volumeMode : !has(oldSelf.volumeMode)) && (has(self.volumeName) ? has(oldSelf.volumeName) && self.volumeName == oldSelf.volumeName : !has(oldSelf.volumeName)) && (has(self.volumeAttributesClassName) ? has(oldSelf.volumeAttributesClassName) && self.volumeAttributesClassName == oldSelf.volumeAttributesClassName : !has(oldSelf.volumeAttributesClassName)) && (has(self.accessModes) ? has(oldSelf.accessModes) && self.accessModes == oldSelf.accessModes : !has(oldSelf.accessModes)) && (has(self.selector) ? has(oldSelf.selector) && self.selector == oldSelf.selector : !has(oldSelf.selector)) && (has(self.dataSource) ? has(oldSelf.dataSource) && self.dataSource == oldSelf.dataSource : !has(oldSelf.dataSource)) && (has(self.dataSourceRef) ? has(oldSelf.dataSourceRef) && self.dataSourceRef == oldSelf.dataSourceRef : !has(oldSelf.dataSourceRef))"
                   required:
                   - dataVolumeClaimSpec
                   type: object
+                  x-kubernetes-validations:
+                  - message: >-
+                      a set cannot gain or lose a volume; replace it with one of another name, whose
+                      members clone first
+                    rule: >-
+                      has(self.walVolumeClaimSpec) == has(oldSelf.walVolumeClaimSpec) &&
+                      has(self.tablespaceVolumes) == has(oldSelf.tablespaceVolumes) &&
+                      (!has(self.tablespaceVolumes) || size(self.tablespaceVolumes) == size(oldSelf.tablespaceVolumes) &&
+                      self.tablespaceVolumes.all(new, oldSelf.tablespaceVolumes.exists(old, old.name ==
+                      new.name)))
                 maxItems: 16
                 minItems: 1
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              metrics:
+                description: >-
+                  Have each member serve PostgreSQL's metrics on port 9187. A change replaces the
+                  members.
+                properties:
+                  enabled:
+                    description: Whether it is wanted.
+                    type: boolean
+                required:
+                - enabled
+                type: object
               patroni:
                 description: Settings of Patroni and of PostgreSQL.
                 properties:
@@ -826,16 +2813,13 @@ spec:
                   use `trueup pause`.
                 type: boolean
               postgresVersion:
-                description: The major version. It cannot be changed, and an image of another is not started.
+                description: >-
+                  The major version. Only a PostgresUpgrade changes it, and an image of another
+                  is not started.
                 format: uint32
                 maximum: 99.0
                 minimum: 14.0
                 type: integer
-                x-kubernetes-validations:
-                - message: >-
-                    major upgrades are not supported; make a new cluster and move the data with
-                    pg_dump or logical replication
-                  rule: self == oldSelf
               proxy:
                 description: A pooler in front of the primary.
                 properties:
@@ -1480,21 +3464,49 @@ spec:
                 x-kubernetes-validations:
                 - message: progressDeadline must be at least 1s
                   rule: duration(self.progressDeadline) >= duration('1s')
-              standby:
-                description: Not supported.
+              secrets:
+                description: Secrets of your own.
+                properties:
+                  customTLSSecret:
+                    description: |-
+                      The certificate that clients see, with tls.crt, tls.key and ca.crt. It must name NAME-primary, and
+                      NAME-pgbouncer if there is a pooler. Members take a new one by reload.
+                    nullable: true
+                    properties:
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
-                x-kubernetes-validations:
-                - message: >-
-                    starting from a backup or another cluster is not supported; remove this field,
-                    and use pg_restore
-                  rule: "false"
+              standby:
+                description: Start from a repository, and follow it read-only until promoted.
+                nullable: true
+                properties:
+                  enabled:
+                    default: true
+                    description: >-
+                      False promotes the cluster, once it has replayed all that it can get. That
+                      cannot be undone.
+                    type: boolean
+                  repoName:
+                    description: >-
+                      The repository to follow, which another PostgresCluster writes. This one never
+                      does, even once promoted.
+                    pattern: ^repo[1-4]$
+                    type: string
+                required:
+                - repoName
+                type: object
               upgrade:
                 description: Not supported.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
-                - message: major upgrades are not supported; for a minor one, change the image
+                - message: for a major upgrade, create a PostgresUpgrade; for a minor one, change the image
                   rule: "false"
               users:
                 description: |-
@@ -1545,6 +3557,11 @@ spec:
                         rule: >-
                           self.matches('(?i)^
                           *(((NO)?(SUPERUSER|CREATEDB|CREATEROLE|INHERIT|LOGIN|REPLICATION|BYPASSRLS)|CONNECTION +LIMIT +(-1|[0-9]{1,9}))( +|$))*$')
+                    owner:
+                      description: >-
+                        Make the user the owner of their databases, which otherwise belong to postgres.
+                        Taking this out changes nothing.
+                      type: boolean
                     secretName:
                       description: |-
                         A Secret of yours with a `password`, which is waited for and only read. Without this, trueup makes
@@ -1575,6 +3592,110 @@ spec:
               observedGeneration: -1
             description: What the operator last observed.
             properties:
+              backups:
+                description: The repositories and the drills.
+                properties:
+                  lastDrill:
+                    description: The last drill that ended.
+                    nullable: true
+                    properties:
+                      attempt:
+                        description: >-
+                          A digest of the drill's spec and of the last `trueup retry`. Another drill runs
+                          when that changes.
+                        type: string
+                      backup:
+                        description: The backup that it restored.
+                        nullable: true
+                        type: string
+                      completed:
+                        description: When it ended.
+                        format: date-time
+                        type: string
+                      failure:
+                        description: What was wrong, if anything.
+                        nullable: true
+                        type: string
+                      seconds:
+                        description: How long it took, from asking for its pod to the end of the checks.
+                        format: uint64
+                        minimum: 0.0
+                        type: integer
+                    required:
+                    - attempt
+                    - completed
+                    - seconds
+                    type: object
+                  lastSuccessfulDrill:
+                    description: The last one that worked.
+                    nullable: true
+                    properties:
+                      attempt:
+                        description: >-
+                          A digest of the drill's spec and of the last `trueup retry`. Another drill runs
+                          when that changes.
+                        type: string
+                      backup:
+                        description: The backup that it restored.
+                        nullable: true
+                        type: string
+                      completed:
+                        description: When it ended.
+                        format: date-time
+                        type: string
+                      failure:
+                        description: What was wrong, if anything.
+                        nullable: true
+                        type: string
+                      seconds:
+                        description: How long it took, from asking for its pod to the end of the checks.
+                        format: uint64
+                        minimum: 0.0
+                        type: integer
+                    required:
+                    - attempt
+                    - completed
+                    - seconds
+                    type: object
+                  repos:
+                    description: What each repository held when the primary last looked.
+                    items:
+                      properties:
+                        backups:
+                          description: How many backups lead up to the present data.
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        earliestRestorableTime:
+                          description: Any time from this one to the latest can be restored.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        latestBackup:
+                          description: pgBackRest's name for the newest.
+                          nullable: true
+                          type: string
+                        latestBackupTime:
+                          description: When that ended.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        latestRestorableTime:
+                          description: >-
+                            Every commit before this time is in the archive. It stands still while nothing
+                            is written.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        name:
+                          description: The repository's name.
+                          type: string
+                      required:
+                      - backups
+                      - name
+                      type: object
+                    type: array
+                type: object
               conditions:
                 description: |-
                   Ready: the spec is fully in effect. Available: it serves right now. Reconciling: work is under way. Stalled: it
@@ -1945,14 +4066,190 @@ spec:
               ledger:
                 description: What else it remembers.
                 properties:
+                  archive:
+                    description: A digest of the repositories' settings, once WAL has been archived with them.
+                    nullable: true
+                    type: string
+                  backup:
+                    description: The backup that is being taken. The rollout waits for it.
+                    nullable: true
+                    properties:
+                      name:
+                        description: The PostgresBackup's name.
+                        type: string
+                      uid:
+                        description: Its UID.
+                        type: string
+                    required:
+                    - name
+                    - uid
+                    type: object
+                  certificates:
+                    description: A digest of the certificates that every member and pooler has loaded.
+                    nullable: true
+                    type: string
                   configuration:
                     description: A digest of the dynamic configuration that every member has been seen to run.
+                    nullable: true
+                    type: string
+                  drill:
+                    description: When the drill that is under way began.
+                    format: date-time
                     nullable: true
                     type: string
                   lastStanding:
                     description: >-
                       The StatefulSet whose first pod was the last to stop for a pause, and so is the
                       first to start.
+                    nullable: true
+                    type: string
+                  operation:
+                    description: What is replacing the cluster's data.
+                    nullable: true
+                    properties:
+                      backup:
+                        description: The backup that the check chose.
+                        nullable: true
+                        type: string
+                      database:
+                        description: The new data's system identifier.
+                        nullable: true
+                        type: string
+                      failure:
+                        description: Why it is Reverting.
+                        nullable: true
+                        type: string
+                      image:
+                        description: For an upgrade, the next image.
+                        nullable: true
+                        type: string
+                      kind:
+                        description: >-
+                          A Seed fills a new cluster from its dataSource, or from the repository that it
+                          is to follow.
+                        enum:
+                        - Seed
+                        - Restore
+                        - Upgrade
+                        type: string
+                      member:
+                        description: The member on whose volumes the new data is made.
+                        nullable: true
+                        type: string
+                      name:
+                        description: The name of the resource that asks for it.
+                        type: string
+                      phase:
+                        description: >-
+                          No member runs from Stopping to Switching, or while Reverting. The old data is
+                          given up only after Switching.
+                        enum:
+                        - Archiving
+                        - Checking
+                        - Stopping
+                        - Writing
+                        - Reverting
+                        - Switching
+                        - Starting
+                        - BackingUp
+                        type: string
+                      primary:
+                        description: The last primary, if one served.
+                        nullable: true
+                        type: string
+                      segment:
+                        description: The WAL segment that must be archived before the check.
+                        nullable: true
+                        type: string
+                      since:
+                        description: When that phase began.
+                        format: date-time
+                        type: string
+                      timeline:
+                        description: The timeline that it chose.
+                        format: uint32
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      uid:
+                        description: That resource's UID.
+                        type: string
+                      version:
+                        description: For an upgrade, the next postgresVersion.
+                        format: uint32
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                    required:
+                    - kind
+                    - name
+                    - phase
+                    - since
+                    - uid
+                    type: object
+                  requests:
+                    description: >-
+                      How far each backup, restore and upgrade has come, until its own status says
+                      that it is over.
+                    items:
+                      properties:
+                        backupName:
+                          description: pgBackRest's name for the backup that was taken or restored.
+                          nullable: true
+                          type: string
+                        completed:
+                          description: When it succeeded or failed.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        failures:
+                          description: How many of its pods have failed.
+                          format: uint32
+                          minimum: 0.0
+                          type: integer
+                        message:
+                          description: A sentence, for people.
+                          type: string
+                        notBefore:
+                          description: When it may be tried again.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        pod:
+                          description: The pod that is at work on it, whose log shows the progress.
+                          nullable: true
+                          type: string
+                        reason:
+                          description: One word, for programs.
+                          type: string
+                        stalled:
+                          description: Whether it waits for something that won't come unaided.
+                          type: boolean
+                        state:
+                          description: >-
+                            Succeeded and Failed are final, but that a backup is Expired once its
+                            repository no longer has it.
+                          enum:
+                          - Starting
+                          - Running
+                          - Succeeded
+                          - Failed
+                          - Expired
+                          - null
+                          nullable: true
+                          type: string
+                        uid:
+                          description: The UID of the resource that asks.
+                          type: string
+                      required:
+                      - message
+                      - reason
+                      - uid
+                      type: object
+                    type: array
+                  scheduledThrough:
+                    description: The backups that were due by this time have been asked for.
+                    format: date-time
                     nullable: true
                     type: string
                   users:
@@ -2211,10 +4508,705 @@ spec:
           rule: self.metadata.name.matches('^[a-z][-a-z0-9]*$')
         - message: the names of the cluster and of an instance set may have 51 characters together
           rule: self.spec.instances.all(set, size(self.metadata.name) + size(set.name) <= 51)
+        - message: >-
+            only a PostgresUpgrade changes postgresVersion; after one, put the new version
+            and image in your manifest
+          rule: >-
+            self.spec.postgresVersion == oldSelf.spec.postgresVersion ||
+            oldSelf.?status.?ledger.?operation.optMap(it, it.phase == 'Switching' && it.?version.orValue(0) ==
+            self.spec.postgresVersion).orValue(false)
+        - message: a cluster that has taken writes cannot become a standby; create a new one
+          rule: "!self.spec.?standby.?enabled.orValue(false) || oldSelf.spec.?standby.?enabled.orValue(false)"
     served: true
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: postgresbackups.trueup.dev
+spec:
+  group: trueup.dev
+  names:
+    kind: PostgresBackup
+    plural: postgresbackups
+    shortNames:
+    - pg-backup
+    singular: postgresbackup
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.pgCluster
+      name: Cluster
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.backupName
+      name: Backup
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A backup of a PostgresCluster. It is Ready once its last segment is archived.
+          Deleting it deletes no data.
+        properties:
+          spec:
+            description: One backup.
+            properties:
+              options:
+                description: |-
+                  --type=full, diff or incr, which is the default; --annotation=KEY=VALUE; --process-max, --compress-type and
+                  --compress-level.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 16
+                type: array
+              pgCluster:
+                description: The PostgresCluster's name.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              repoName:
+                description: One of its repositories.
+                pattern: ^repo[1-4]$
+                type: string
+            required:
+            - pgCluster
+            - repoName
+            type: object
+            x-kubernetes-validations:
+            - message: it runs once, and cannot be changed; create another
+              rule: self == oldSelf
+          status:
+            default:
+              observedGeneration: -1
+            description: How far it has come.
+            properties:
+              backupName:
+                description: pgBackRest's name for the backup that was taken or restored.
+                nullable: true
+                type: string
+              clusterUid:
+                description: >-
+                  The UID of the cluster that it is for. A later one of the same name does not
+                  heed it.
+                nullable: true
+                type: string
+              completed:
+                description: When it succeeded or failed.
+                format: date-time
+                nullable: true
+                type: string
+              conditions:
+                description: |-
+                  Ready: the spec is fully in effect. Available: it serves right now. Reconciling: work is under way. Stalled: it
+                  won't get there unaided. Any other condition is a warning.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until an operator has looked.
+                format: int64
+                type: integer
+              pod:
+                description: The pod that is at work on it, whose log shows the progress.
+                nullable: true
+                type: string
+              state:
+                description: >-
+                  Succeeded and Failed are final, but that a backup is Expired once its
+                  repository no longer has it.
+                enum:
+                - Starting
+                - Running
+                - Succeeded
+                - Failed
+                - Expired
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: PostgresBackup
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: postgresrestores.trueup.dev
+spec:
+  group: trueup.dev
+  names:
+    kind: PostgresRestore
+    plural: postgresrestores
+    shortNames:
+    - pg-restore
+    singular: postgresrestore
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.pgCluster
+      name: Cluster
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.backupName
+      name: Backup
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Takes a PostgresCluster back to a point in its archive, in place. If that
+          fails, it keeps the data that it had.
+        properties:
+          spec:
+            description: One restore.
+            properties:
+              options:
+                description: |-
+                  --type=time or lsn, with --target and perhaps --target-exclusive; or --type=immediate, for the end of the backup.
+                  With no type, all that is in the archive. --set and --target-timeline overrule trueup's choice.
+                items:
+                  maxLength: 256
+                  type: string
+                maxItems: 16
+                type: array
+              pgCluster:
+                description: The PostgresCluster's name.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              repoName:
+                description: One of its repositories.
+                pattern: ^repo[1-4]$
+                type: string
+            required:
+            - pgCluster
+            - repoName
+            type: object
+            x-kubernetes-validations:
+            - message: it runs once, and cannot be changed; create another
+              rule: self == oldSelf
+          status:
+            default:
+              observedGeneration: -1
+            description: How far it has come.
+            properties:
+              backupName:
+                description: pgBackRest's name for the backup that was taken or restored.
+                nullable: true
+                type: string
+              clusterUid:
+                description: >-
+                  The UID of the cluster that it is for. A later one of the same name does not
+                  heed it.
+                nullable: true
+                type: string
+              completed:
+                description: When it succeeded or failed.
+                format: date-time
+                nullable: true
+                type: string
+              conditions:
+                description: |-
+                  Ready: the spec is fully in effect. Available: it serves right now. Reconciling: work is under way. Stalled: it
+                  won't get there unaided. Any other condition is a warning.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until an operator has looked.
+                format: int64
+                type: integer
+              pod:
+                description: The pod that is at work on it, whose log shows the progress.
+                nullable: true
+                type: string
+              state:
+                description: >-
+                  Succeeded and Failed are final, but that a backup is Expired once its
+                  repository no longer has it.
+                enum:
+                - Starting
+                - Running
+                - Succeeded
+                - Failed
+                - Expired
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: PostgresRestore
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: postgresrestores.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - postgresrestores
+  validations:
+  - expression: size(variables.postgresclusters) <= 8 && !('' in variables.postgresclusters)
+    message: >-
+      you need the right to patch all postgresclusters in this namespace, as this
+      replaces its data
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 0 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[0]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[0] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 1 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[1]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[1] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 2 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[2]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[2] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 3 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[3]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[3] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 4 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[4]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[4] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 5 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[5]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[5] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 6 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[6]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[6] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 7 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[7]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[7] + ', as this replaces its data'"
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn([object.spec.pgCluster]) : dyn([])"
+    name: named_postgresclusters
+  - expression: "size(variables.named_postgresclusters) == 0 || authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).check('patch').allowed() ? dyn([]) : variables.named_postgresclusters"
+    name: postgresclusters
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: postgresrestores.trueup.dev
+spec:
+  policyName: postgresrestores.trueup.dev
+  validationActions:
+  - Deny
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: postgresupgrades.trueup.dev
+spec:
+  group: trueup.dev
+  names:
+    kind: PostgresUpgrade
+    plural: postgresupgrades
+    shortNames:
+    - pg-upgrade
+    singular: postgresupgrade
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.postgresClusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .spec.toPostgresVersion
+      name: To
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Takes a PostgresCluster to a later major version with pg_upgrade. If that
+          fails, the old version runs on.
+        properties:
+          spec:
+            description: One major upgrade.
+            properties:
+              fromPostgresVersion:
+                description: Its version now.
+                format: uint32
+                maximum: 99.0
+                minimum: 14.0
+                type: integer
+              postgresClusterName:
+                description: The PostgresCluster's name.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              toPostgresImage:
+                description: |-
+                  The cluster's next image. It needs the old version's programs too, in /usr/lib/postgresql/VERSION/bin or
+                  /usr/pgsql-VERSION/bin.
+                maxLength: 512
+                minLength: 1
+                type: string
+              toPostgresVersion:
+                description: >-
+                  A later one. trueup sets it in the cluster's spec, with the image, once the
+                  data has been upgraded.
+                format: uint32
+                maximum: 99.0
+                minimum: 15.0
+                type: integer
+            required:
+            - fromPostgresVersion
+            - postgresClusterName
+            - toPostgresImage
+            - toPostgresVersion
+            type: object
+            x-kubernetes-validations:
+            - message: it runs once, and cannot be changed; create another
+              rule: self == oldSelf
+          status:
+            default:
+              observedGeneration: -1
+            description: How far it has come.
+            properties:
+              backupName:
+                description: pgBackRest's name for the backup that was taken or restored.
+                nullable: true
+                type: string
+              clusterUid:
+                description: >-
+                  The UID of the cluster that it is for. A later one of the same name does not
+                  heed it.
+                nullable: true
+                type: string
+              completed:
+                description: When it succeeded or failed.
+                format: date-time
+                nullable: true
+                type: string
+              conditions:
+                description: |-
+                  Ready: the spec is fully in effect. Available: it serves right now. Reconciling: work is under way. Stalled: it
+                  won't get there unaided. Any other condition is a warning.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until an operator has looked.
+                format: int64
+                type: integer
+              pod:
+                description: The pod that is at work on it, whose log shows the progress.
+                nullable: true
+                type: string
+              state:
+                description: >-
+                  Succeeded and Failed are final, but that a backup is Expired once its
+                  repository no longer has it.
+                enum:
+                - Starting
+                - Running
+                - Succeeded
+                - Failed
+                - Expired
+                - null
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: PostgresUpgrade
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: postgresupgrades.trueup.dev
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - trueup.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - postgresupgrades
+  validations:
+  - expression: size(variables.postgresclusters) <= 8 && !('' in variables.postgresclusters)
+    message: >-
+      you need the right to patch all postgresclusters in this namespace, as this
+      replaces its data
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 0 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[0]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[0] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 1 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[1]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[1] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 2 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[2]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[2] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 3 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[3]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[3] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 4 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[4]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[4] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 5 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[5]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[5] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 6 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[6]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[6] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: >-
+      size(variables.postgresclusters) <= 7 ||
+      authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).name(variables.postgresclusters[7]).check('patch').allowed()
+    messageExpression: "'you need the right to patch postgresclusters/' + variables.named_postgresclusters[7] + ', as this replaces its data'"
+    reason: Forbidden
+  - expression: size(variables.statefulsets) <= 0 && !('' in variables.statefulsets)
+    message: >-
+      you need the right to create all statefulsets in this namespace, as the new
+      image gets all that the members have
+    reason: Forbidden
+  variables:
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn([object.spec.postgresClusterName]) : dyn([])"
+    name: named_postgresclusters
+  - expression: "size(variables.named_postgresclusters) == 0 || authorizer.group('trueup.dev').resource('postgresclusters').namespace(request.namespace).check('patch').allowed() ? dyn([]) : variables.named_postgresclusters"
+    name: postgresclusters
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(['']) : dyn([])"
+    name: named_statefulsets
+  - expression: "size(variables.named_statefulsets) == 0 || authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_statefulsets"
+    name: statefulsets
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: postgresupgrades.trueup.dev
+spec:
+  policyName: postgresupgrades.trueup.dev
+  validationActions:
+  - Deny
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -2278,6 +5270,11 @@ spec:
       authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.secrets[7]).check('get').allowed()
     messageExpression: "'you need the right to get secrets/' + variables.named_secrets[7] + ', as the cluster would use it'"
     reason: Forbidden
+  - expression: size(variables.statefulsets) <= 0 && !('' in variables.statefulsets)
+    message: >-
+      you need the right to create all statefulsets in this namespace, as sidecars,
+      volumes and environment can use any Secret or volume
+    reason: Forbidden
   - expression: size(variables.pods) <= 0 && !('' in variables.pods)
     message: >-
       you need the right to list all pods in this namespace, as the members of a
@@ -2289,10 +5286,14 @@ spec:
       a PostgresCluster may
     reason: Forbidden
   variables:
-  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn((object.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + object.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue(''))).filter(name, name != '' && (oldObject == null || !(name in (oldObject.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + oldObject.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue(''))))))) : dyn([])"
+  - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(((object.spec.?backups.?pgbackrest.?configuration.orValue([]).map(it, it.?secret.?name.orValue('')) + object.spec.?dataSource.?pgbackrest.?configuration.orValue([]).map(it, it.?secret.?name.orValue('')) + [object.spec.?dataSource.?postgres.?secretName.orValue(''), object.spec.?secrets.?customTLSSecret.?name.orValue(''), dyn(object.spec.?dataSource.?postgresCluster.?clusterName.optMap(it, it + '-system').orValue(''))]).filter(name, name != '') + (object.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + object.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue(''))).filter(name, name != '' && (oldObject == null || !(name in (oldObject.spec.?users.orValue([]).map(user, user.?secretName.orValue('')) + oldObject.spec.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')))))))) : dyn([])"
     name: named_secrets
   - expression: "size(variables.named_secrets) == 0 || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed() ? dyn([]) : variables.named_secrets"
     name: secrets
+  - expression: "(object.spec.instances.exists(set, has(set.sidecars) || has(set.sidecarVolumes) || has(set.volumeMounts) || has(set.env) || has(set.envFrom)) && (oldObject == null || object.?spec != oldObject.?spec)) ? dyn(['']) : dyn([])"
+    name: named_statefulsets
+  - expression: "size(variables.named_statefulsets) == 0 || authorizer.group('apps').resource('statefulsets').namespace(request.namespace).check('create').allowed() ? dyn([]) : variables.named_statefulsets"
+    name: statefulsets
   - expression: "(oldObject == null || object.?spec != oldObject.?spec) ? dyn(['']) : dyn([])"
     name: named_pods
   - expression: "size(variables.named_pods) == 0 || authorizer.group('').resource('pods').namespace(request.namespace).check('list').allowed() ? dyn([]) : variables.named_pods"

@@ -26,6 +26,28 @@ spec:
       # A resource's namespace must not give way to the operator's.
       honorLabels: true
 {{- end }}
+{{- if .Values.metrics.podMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  {{- include "trueup.metadata" . | nindent 2 }}
+    {{- with .Values.metrics.podMonitor.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  namespaceSelector:
+    {{- if .Values.watchNamespace }}
+    matchNames: [{{ .Values.watchNamespace | quote }}]
+    {{- else }}
+    any: true
+    {{- end }}
+  selector:
+    matchLabels: {trueup.dev/component: database}
+  podTargetLabels: [trueup.dev/postgres-cluster]
+  podMetricsEndpoints:
+    - port: metrics
+{{- end }}
 {{- if .Values.metrics.prometheusRule.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1

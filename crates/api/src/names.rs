@@ -4,6 +4,8 @@
 pub const PAUSED: &str = "trueup.dev/paused";
 /// On a StatefulRollout: each new value forgets the attempts made so far. Set by `trueup retry`.
 pub const RETRY: &str = "trueup.dev/retry";
+/// On a PostgresCluster's member: replace it. Set by `trueup restart` and `trueup switchover`.
+pub const REPLACE: &str = "trueup.dev/replace";
 /// On a pod: let it go undrained. The value is the pod's UID, so that no template can waive a drain in advance.
 pub const WAIVE_DRAIN: &str = "trueup.dev/waive-drain";
 /// On a pod, set by the operator: a higher pod has been replaced to try a revision. The value is a [`Trial`](crate::Trial).

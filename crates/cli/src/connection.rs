@@ -1,6 +1,6 @@
 //! kubectl's flags for choosing a cluster and a namespace.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::Args;
 use trueup_cluster::Contexts;
@@ -22,6 +22,12 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// The flags that choose the same cluster in another command.
+    pub fn flags(&self) -> Vec<OsString> {
+        let kubeconfig = self.kubeconfig.iter().flat_map(|file| ["--kubeconfig".into(), file.into()]);
+        kubeconfig.chain(self.context.iter().flat_map(|name| ["--context".into(), name.into()])).collect()
+    }
+
     /// The client configuration, whose `default_namespace` follows `-n`.
     pub async fn config(&self) -> anyhow::Result<kube::Config> {
         let mut config = Contexts::load(self.kubeconfig.as_deref())?.config(self.context.as_deref()).await?;

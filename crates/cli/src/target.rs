@@ -117,7 +117,7 @@ fn split<'a>(first: &'a str, second: Option<&'a str>) -> Option<(String, &'a str
     is_name.then_some((kind.split('.').next()?.to_lowercase(), name))
 }
 
-fn parse<'a>(first: &'a str, second: Option<&'a str>) -> anyhow::Result<Named<'a>> {
+pub fn parse<'a>(first: &'a str, second: Option<&'a str>) -> anyhow::Result<Named<'a>> {
     let (kind, name) = split(first, second).unwrap_or_default();
     match kind.as_str() {
         "sts" | "statefulset" | "statefulsets" => Ok(Named::Set(name)),

@@ -61,6 +61,16 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     signed.try_into().map_err(|_| "must not be negative".into())
 }
 
+/// A length of time in its largest unit, or in two if that is a small number.
+pub fn span(length: SignedDuration) -> String {
+    match length.as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h{}m", seconds / 3600, seconds / 60 % 60),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use trueup_reconcile::json::sha256;
 use crate::{
     controllers::{
         dataset::DataSets,
-        postgres::PostgresClusters,
+        postgres::{PostgresClusters, Requests},
         registry::{self, Registries},
         rollout::Rollouts,
     },
@@ -55,7 +55,11 @@ pub fn run(
         manager.add(Rollouts, lease("trueup-rollout"));
     }
     if settings.postgres {
-        manager.add(PostgresClusters, lease("trueup-postgres"));
+        let lease = lease("trueup-postgres");
+        manager.add(Requests::<0>, lease.clone());
+        manager.add(Requests::<1>, lease.clone());
+        manager.add(Requests::<2>, lease.clone());
+        manager.add(PostgresClusters, lease);
     }
     if let Some(options) = settings.data_sets {
         let lease = lease(&data_set_lease(&options.operator_id));

@@ -14,12 +14,14 @@ pub struct RolloutInput {
     /// Whether nodes are looked at by default, and not because the spec asks. A guard then begins only when it would
     /// move no pod, so that upgrading the operator restarts none.
     pub sees_nodes: bool,
+    /// Something else that is at work on the application, and that no serving pod may be taken from.
+    pub turn_of: Option<String>,
     pub compat: Compat,
 }
 
 impl RolloutInput {
     pub fn new(spec: Result<StatefulRolloutSpec, String>) -> Self {
-        Self { spec, replicas: BTreeMap::new(), sees_nodes: false, compat: Compat::default() }
+        Self { spec, replicas: BTreeMap::new(), sees_nodes: false, turn_of: None, compat: Compat::default() }
     }
 }
 

@@ -272,7 +272,7 @@ impl fmt::Display for Reason {
                 "Kubernetes cannot create or remove pod {pod} until pod {blocker} is replaced, which has no volume for \
                  the set's claim template {claim}"
             ),
-            Self::PeerBusy { peer } => write!(f, "{peer}, of the same application, has a pod out of service"),
+            Self::PeerBusy { peer } => write!(f, "it is the turn of {peer}, which works on the same application"),
             Self::DisruptionBudget { pod, why } => write!(f, "pod {pod} may not be evicted: {why}"),
             Self::GateClosed { pod, why } | Self::Refused { pod, why } => write!(f, "pod {pod} may not go: {why}"),
             Self::DrainFailed { pod, uid: None, why } => write!(f, "pod {pod} is not drained: {why}"),

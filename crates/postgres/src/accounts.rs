@@ -1,6 +1,6 @@
 //! The cluster's own Secrets, and each user's.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use kube_core::ResourceExt;
 use serde::de::DeserializeOwned;
@@ -28,6 +28,10 @@ pub fn make_system_secrets(cluster: &Cluster, store: &mut Store<'_>) -> Result<(
     if store.get(ChildKind::Secret, &name).is_none() {
         let keys: BTreeMap<String, String> = generate(store, Call::NewKeys, &name)?;
         store.ensure(cluster, secrets::secret(name.clone(), keys))?;
+    }
+    if cluster.spec.pgbackrest().is_some() && store.get(ChildKind::Secret, &cluster.repo_secret()).is_none() {
+        let keys: BTreeMap<String, String> = generate(store, Call::NewRepoKeys, &cluster.repo_secret())?;
+        store.ensure(cluster, secrets::secret(cluster.repo_secret(), keys))?;
     }
     let authority = store.get(ChildKind::Secret, &name).and_then(|system| secrets::value(system, "ca.crt"));
     store.ensure(cluster, secrets::secret(cluster.authority_secret(), authority.map(|pem| ("ca.crt".into(), pem))))
@@ -59,7 +63,7 @@ pub fn make(cluster: &Cluster, store: &mut Store<'_>, user: User) -> Result<Resu
     Ok(Ok(Account { user, password, secret_uid, secret_version }))
 }
 
-fn generate<T: DeserializeOwned>(store: &mut Store<'_>, call: Call, secret: &str) -> Flow<T> {
+pub fn generate<T: DeserializeOwned>(store: &mut Store<'_>, call: Call, secret: &str) -> Flow<T> {
     let made = store.io.query(call)?.and_then(|made| T::deserialize(made).map_err(|_| "it has the wrong form".into()));
     Ok(made.map_err(|why| ApiError::new(format!("make Secret {secret}"), why))?)
 }
@@ -68,10 +72,8 @@ fn generate<T: DeserializeOwned>(store: &mut Store<'_>, call: Call, secret: &str
 /// tells of a blocker would read as stale.
 pub fn secret_versions(cluster: &Cluster, store: &mut Store<'_>, accounts: &[Account]) -> Flow<Vec<SecretStatus>> {
     let used: BTreeMap<_, _> = accounts.iter().map(|it| (cluster.user_secret(&it.user), &it.secret_version)).collect();
-    let names: BTreeSet<_> =
-        cluster.users().iter().map(|user| cluster.user_secret(user)).chain([cluster.system_secret()]).collect();
     let mut secrets = Vec::new();
-    for name in names {
+    for name in cluster.secrets() {
         let resource_version = match used.get(&name) {
             Some(version) => Some((*version).clone()),
             None => store.find(ChildKind::Secret, &name)?.and_then(|secret| secret.metadata.resource_version),

@@ -10,15 +10,18 @@ use trueup_reconcile::{Blocker, Io, Read};
 
 use crate::{
     accounts::{self, Account},
+    certificates,
     cluster::{CLUSTER_LABEL, Cluster},
     configuration::Configuration,
     counts::{self, LiveSet},
-    election,
+    election::{self, Record},
     flow::{ChildError, Flow},
     intent,
-    manifests::{ChildKind, members, patroni},
+    lineage::Lineage,
+    manifests::{ChildKind, members, patroni, programs},
     store::{Objects, Store},
-    templates,
+    templates, validation,
+    volumes::{self, SEEDED},
 };
 
 /// What became of the children.
@@ -36,6 +39,11 @@ pub struct Children {
     pub(crate) secrets: Vec<SecretStatus>,
     /// Absent if an obstacle came first.
     pub(crate) configuration: Option<Configuration>,
+    pub(crate) lineage: Option<Lineage>,
+    /// Whether no member may start, as the cluster has yet to get its data.
+    pub(crate) needs_seed: bool,
+    /// A digest of what the members are told of the repositories, if there are any.
+    pub(crate) archive_digest: Option<String>,
     pub(crate) objects: Objects,
 }
 
@@ -50,11 +58,18 @@ pub fn plan(io: Io<'_>, cluster: &Cluster, judge: &Judge, now: Timestamp) -> Flo
     let mut store = Store::read(io, &cluster.name, &cluster.uid, &ChildKind::ALL)?;
     let mut children = Children::default();
     let obstacle = ChildError::blocker(children.make(cluster, &mut store, judge, now))?;
-    let secrets = accounts::secret_versions(cluster, &mut store, &children.accounts)?;
-    Ok(Children { obstacle, secrets, counts: existing_counts(cluster, &store), objects: store.objects, ..children })
+    if obstacle.is_some() {
+        children.secrets = accounts::secret_versions(cluster, &mut store, &children.accounts)?;
+    }
+    Ok(Children { obstacle, counts: existing_counts(cluster, &store), objects: store.objects, ..children })
 }
 
 impl Children {
+    /// Whether the StatefulSets must not exist, as the data is being replaced.
+    pub(crate) fn stops_members(&self, cluster: &Cluster) -> bool {
+        self.needs_seed || cluster.status.ledger.operation.as_ref().is_some_and(|it| it.phase.stops_members())
+    }
+
     fn make(
         &mut self,
         cluster: &Cluster,
@@ -62,15 +77,21 @@ impl Children {
         judge: &Judge,
         now: Timestamp,
     ) -> Result<(), ChildError> {
-        cluster.check().map_err(|why| ChildError::Blocked(Blocker::stall("InvalidSpec", why)))?;
-        let is_new = cluster.status.host.is_none() && store.all(ChildKind::StatefulSet).next().is_none();
+        validation::check(cluster).map_err(|why| ChildError::Blocked(Blocker::stall("InvalidSpec", why)))?;
+        let is_operating = cluster.status.ledger.operation.is_some();
+        let is_new =
+            !is_operating && cluster.status.host.is_none() && store.all(ChildKind::StatefulSet).next().is_none();
         let needs_keys = store.get(ChildKind::Secret, &cluster.system_secret()).is_none();
         if needs_keys {
             check_that_no_member_runs(cluster, store)?;
         }
-        if is_new || needs_keys {
+        if is_new && lacks_its_source(cluster, store) {
+            check_that_no_claim_has_data(cluster, store)?;
+        }
+        if is_new || (needs_keys && !self.stops_members(cluster)) {
             election::before_cold_start(cluster, store, is_new, now)?;
         }
+        (self.needs_seed, self.lineage) = (is_new && lacks_its_source(cluster, store), store.lineage(cluster));
         accounts::make_system_secrets(cluster, store)?;
         for user in cluster.users() {
             match accounts::make(cluster, store, user)? {
@@ -78,8 +99,25 @@ impl Children {
                 Err(blocker) => drop(self.missing_password.get_or_insert(blocker)),
             }
         }
-        let configuration = Configuration::advance(cluster, store, judge, now)?;
-        make_members(cluster, store, self.configuration.insert(configuration))
+        self.secrets = accounts::secret_versions(cluster, store, &self.accounts)?;
+        self.make_programs(cluster, store)?;
+        let trusts_a_stranger = certificates::trusts_a_stranger(cluster, store);
+        let (configuration, are_stopped) =
+            (Configuration::advance(cluster, store, trusts_a_stranger, judge, now)?, self.stops_members(cluster));
+        make_members(cluster, store, self.configuration.insert(configuration), are_stopped)
+    }
+
+    /// Once there, they stay, as a pod of an earlier template may mount them.
+    fn make_programs(&mut self, cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
+        let has_job = self.needs_seed || cluster.status.ledger.operation.is_some();
+        let is_mounted =
+            cluster.spec.instances.iter().any(|set| members::runs_programs(cluster, set, self.lineage.as_ref()));
+        if has_job || is_mounted || store.get(ChildKind::ConfigMap, &programs::name(cluster)).is_some() {
+            let settings = programs::settings(cluster, self.lineage.as_ref(), &self.secrets);
+            self.archive_digest = cluster.spec.pgbackrest().and(settings["digest"].as_str()).map(Into::into);
+            store.ensure(cluster, programs::config_map(cluster, &settings))?;
+        }
+        Ok(())
     }
 }
 
@@ -87,6 +125,25 @@ fn existing_counts(cluster: &Cluster, store: &Store<'_>) -> Vec<(String, u32)> {
     let mut counts = counts::wanted(cluster, &LiveSet::all(store));
     counts.retain(|(name, _)| store.get(ChildKind::StatefulSet, name).is_some());
     counts
+}
+
+fn lacks_its_source(cluster: &Cluster, store: &Store<'_>) -> bool {
+    cluster.spec.has_source() && !Record::read(cluster, store).tells_of_data()
+}
+
+/// A seed gives up whatever the members' volumes hold, and without Patroni's record nobody knows what that is.
+fn check_that_no_claim_has_data(cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
+    let may_have_data = |claim: &&DynamicObject| {
+        let is_kept = claim.metadata.deletion_timestamp.is_none() && !claim.annotations().contains_key(SEEDED);
+        is_kept && election::member_of(cluster, claim).is_some()
+    };
+    let Some(claim) = volumes::claims(cluster, &mut store.io)?.iter().find(may_have_data) else { return Ok(()) };
+    let message = format!(
+        "claim {} may hold data, which a dataSource would replace. To start from the claims, remove dataSource; to give \
+         them up, delete them",
+        claim.name_any()
+    );
+    Err(ChildError::Blocked(Blocker::stall("DataInTheWay", message)))
 }
 
 /// Running members would trust the old keys, and we only the new ones.
@@ -103,8 +160,13 @@ fn check_that_no_member_runs(cluster: &Cluster, store: &mut Store<'_>) -> Result
     Err(ChildError::Blocked(Blocker::stall("SecretMissing", message)))
 }
 
-fn make_members(cluster: &Cluster, store: &mut Store<'_>, configuration: &Configuration) -> Result<(), ChildError> {
-    for set in LiveSet::all(store).iter().filter(|set| set.is_spent(cluster)) {
+fn make_members(
+    cluster: &Cluster,
+    store: &mut Store<'_>,
+    configuration: &Configuration,
+    are_stopped: bool,
+) -> Result<(), ChildError> {
+    for set in LiveSet::all(store).iter().filter(|set| are_stopped || set.is_spent(cluster)) {
         store.delete(ChildKind::StatefulSet, &set.name)?;
     }
     let live = LiveSet::all(store);
@@ -119,7 +181,7 @@ fn make_members(cluster: &Cluster, store: &mut Store<'_>, configuration: &Config
         .into_iter()
         .chain(members::rights(cluster, &pods))
         .chain(members::services(cluster))
-        .chain(sets.filter(|set| !must_wait(&set.name)))
+        .chain(sets.filter(|set| !are_stopped && !must_wait(&set.name)))
         .collect();
     for manifest in manifests {
         store.ensure(cluster, manifest)?;

@@ -1,6 +1,6 @@
 //! A PostgresCluster as typed values, and the names of all that belongs to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kube_core::{DynamicObject, ResourceExt};
 use serde::Deserialize;
@@ -11,12 +11,10 @@ use trueup_api::{
 };
 use trueup_reconcile::{Name, json};
 
-use crate::sql;
-
 pub const KIND: &str = "PostgresCluster";
 /// On every object of a cluster: the cluster's name.
 pub const CLUSTER_LABEL: &str = "trueup.dev/postgres-cluster";
-/// On pods, `database` or `pgbouncer`; on Patroni's lock, `lock`.
+/// On pods, `database`, `pgbouncer`, `repo` or `job`; on Patroni's lock, `lock`.
 pub const COMPONENT_LABEL: &str = "trueup.dev/component";
 pub const SET_LABEL: &str = "trueup.dev/instance-set";
 /// Patroni sets this on its own pod: `primary`, `replica`, or nothing while PostgreSQL is down.
@@ -25,6 +23,10 @@ pub const ROLE_LABEL: &str = "trueup.dev/role";
 pub const IN_STEP_LABEL: &str = "trueup.dev/in-step";
 /// On a PostgresCluster: promote a member. The value is good for one offer, so it cannot accept a later loss.
 pub const PROMOTE: &str = "trueup.dev/promote";
+/// On a PostgresCluster: write to an archive that another cluster wrote last. The value is the name of its last backup.
+pub const TAKE_OVER: &str = "trueup.dev/take-over-archive";
+/// On a PostgresCluster: each new value replaces its certificates and their authority.
+pub const RENEW: &str = "trueup.dev/renew-certificates";
 /// The component of the members.
 pub const DATABASE: &str = "database";
 /// Where pods find their part of the system Secret.
@@ -37,8 +39,8 @@ pub struct Cluster {
     pub generation: Option<i64>,
     /// The annotation that `trueup retry` sets.
     pub retry: Option<String>,
-    /// The annotation [`PROMOTE`].
-    pub promote: Option<String>,
+    pub resource_version: Option<String>,
+    pub(crate) annotations: BTreeMap<String, String>,
     pub spec: PostgresClusterSpec,
     /// As the last pass left it.
     pub status: PostgresClusterStatus,
@@ -49,29 +51,13 @@ impl Cluster {
     pub fn of(object: &DynamicObject, status: PostgresClusterStatus) -> Result<Self, String> {
         let spec = PostgresClusterSpec::deserialize(&object.data["spec"]).map_err(|error| error.to_string())?;
         let (name, uid) = (Name::of(&object.metadata), object.uid().unwrap_or_default());
-        let [retry, promote] = [RETRY, PROMOTE].map(|key| object.annotations().get(key).cloned());
-        Ok(Self { name, uid, generation: object.metadata.generation, retry, promote, spec, status })
+        let (generation, resource_version) = (object.metadata.generation, object.resource_version());
+        let (retry, annotations) = (object.annotations().get(RETRY).cloned(), object.annotations().clone());
+        Ok(Self { name, uid, generation, retry, resource_version, annotations, spec, status })
     }
 
-    /// What the CRD cannot refuse, and what would do harm if the CRD in the cluster were not ours.
-    pub fn check(&self) -> Result<(), String> {
-        let mut secrets = BTreeSet::from([self.system_secret(), self.authority_secret()]);
-        for user in self.users() {
-            sql::check(&user)?;
-            let secret = self.user_secret(&user);
-            if !secrets.insert(secret.clone()) {
-                return Err(format!(
-                    "Secret {secret} is in use already, so give user {} another secretName",
-                    user.name
-                ));
-            }
-        }
-        let mut settings = self.spec.pooler().into_iter().flat_map(|pooler| &pooler.config.global);
-        let is_word = |key: &str| key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        match settings.find(|(key, value)| !is_word(key) || value.contains(char::is_control)) {
-            Some((key, _)) => Err(format!("PgBouncer's setting {key:?} is not one name with one line of text")),
-            None => Ok(()),
-        }
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
     }
 
     pub fn child(&self, suffix: &str) -> String {
@@ -95,6 +81,24 @@ impl Cluster {
     /// What clients verify the cluster with.
     pub fn authority_secret(&self) -> String {
         self.child("cluster-cert")
+    }
+
+    /// The key of pgBackRest's servers and clients.
+    pub fn repo_secret(&self) -> String {
+        self.child("pgbackrest-tls")
+    }
+
+    /// The user's Secrets with options for the repositories.
+    pub fn repo_secrets(&self) -> impl Iterator<Item = &str> {
+        let sources = self.spec.pgbackrest().into_iter().flat_map(|spec| &spec.options.configuration);
+        sources.filter_map(|source| Some(source.secret.as_ref()?.name.as_str()))
+    }
+
+    /// Every Secret whose edit calls for work before the cluster is ready again.
+    pub fn secrets(&self) -> BTreeSet<String> {
+        let custom = self.spec.secrets.custom_tls_secret.iter().map(|secret| secret.name.as_str());
+        let theirs = self.repo_secrets().chain(custom).map(String::from);
+        self.users().iter().map(|user| self.user_secret(user)).chain([self.system_secret()]).chain(theirs).collect()
     }
 
     pub fn users(&self) -> Vec<User> {
@@ -125,7 +129,11 @@ impl Cluster {
 
     /// The members' selector, as a list request and kubectl take it.
     pub fn member_labels(&self) -> String {
-        format!("{CLUSTER_LABEL}={},{COMPONENT_LABEL}={DATABASE}", self.name.name)
+        self.labels_of(DATABASE)
+    }
+
+    pub fn labels_of(&self, component: &str) -> String {
+        format!("{CLUSTER_LABEL}={},{COMPONENT_LABEL}={component}", self.name.name)
     }
 
     pub fn owner_reference(&self) -> Value {
@@ -167,19 +175,6 @@ mod tests {
         for name in odd {
             let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9'));
             assert!(name.split('-').all(is_word) && name != secret("app-1"), "{name}");
-        }
-    }
-
-    #[test]
-    fn a_spec_that_would_overwrite_a_secret_or_break_out_of_a_setting_is_refused() {
-        assert_eq!(Cluster::example(json!({"proxy": {"pgBouncer": {}}})).check(), Ok(()));
-        for spec in [
-            json!({"users": [{"name": "a", "secretName": "shop-system"}]}),
-            json!({"users": [{"name": "a"}, {"name": "b", "secretName": "shop-pguser-a"}]}),
-            json!({"proxy": {"pgBouncer": {"config": {"global": {"verbose": "1\nauth_type = trust"}}}}}),
-            json!({"proxy": {"pgBouncer": {"config": {"global": {"%include /etc/x ;": "1"}}}}}),
-        ] {
-            assert!(Cluster::example(spec.clone()).check().is_err(), "{spec}");
         }
     }
 }

@@ -57,7 +57,44 @@ pub fn system(cluster: &Cluster, now: Timestamp) -> Result<BTreeMap<String, Stri
     Ok(keys)
 }
 
+/// The key of a cluster's pgBackRest servers and clients. No user's client sees it, so it has no reason to expire.
+pub fn for_pgbackrest(cluster: &Cluster, now: Timestamp) -> Result<BTreeMap<String, String>, String> {
+    let hosts = vec![format!("*.{}", cluster.child("pods")), cluster.child("repo")];
+    let leaf = ("tls", "pgbackrest", hosts, &[ServerAuth, ClientAuth][..]);
+    issue("trueup pgBackRest authority", vec![leaf], now, 100).map_err(|error| error.to_string())
+}
+
+/// A file's name, a common name, the hosts and the uses.
+type Leaf<'a> = (&'a str, &'a str, Vec<String>, &'a [ExtendedKeyUsagePurpose]);
+
 fn certificates(cluster: &Cluster, now: Timestamp) -> Result<BTreeMap<String, String>, rcgen::Error> {
+    let hosts = |service: &str| {
+        let (short, full) = (cluster.child(service), cluster.host(service));
+        [format!("{short}.{}", cluster.name.namespace), format!("{full}.cluster.local"), short, full]
+    };
+    let members =
+        ["primary", "ha", "replicas"].into_iter().flat_map(hosts).chain([format!("*.{}", cluster.host("pods"))]);
+    let leaves: Vec<Leaf<'_>> = vec![
+        ("server", "trueup PostgresCluster member", members.collect(), &[ServerAuth]),
+        ("replicator", REPLICATOR, Vec::new(), &[ClientAuth]),
+        ("pooler", POOLER, hosts("pgbouncer").into(), &[ServerAuth, ClientAuth]),
+        // Under the name that drivers look for.
+        ("tls", OPERATOR, Vec::new(), &[ClientAuth]),
+    ];
+    // OpenSSL takes two authorities of one name for the same, and there are two during a renewal.
+    let name = format!("trueup PostgresCluster authority {now:.3}");
+    let mut files = issue(&name, leaves, now, LIFETIME_IN_YEARS)?;
+    let authority = files["ca.crt"].clone();
+    files.entry("replicator.crt".into()).or_default().push_str(&authority);
+    Ok(files)
+}
+
+fn issue(
+    authority: &str,
+    leaves: Vec<Leaf<'_>>,
+    now: Timestamp,
+    years: i32,
+) -> Result<BTreeMap<String, String>, rcgen::Error> {
     let today = now.to_zoned(TimeZone::UTC).date();
     let (year, month) = (i32::from(today.year()), today.month().unsigned_abs());
     let params = |name: &str, hosts: Vec<String>| {
@@ -65,27 +102,14 @@ fn certificates(cluster: &Cluster, now: Timestamp) -> Result<BTreeMap<String, St
         params.distinguished_name.push(DnType::CommonName, name);
         // Generous, as clocks differ.
         params.not_before = date_time_ymd(year - 1, month, 1);
-        params.not_after = date_time_ymd(year + LIFETIME_IN_YEARS, month, 28);
+        params.not_after = date_time_ymd(year + years, month, 28);
         Ok::<_, rcgen::Error>(params)
     };
-    let mut authority = params("trueup PostgresCluster authority", Vec::new())?;
+    let mut authority = params(authority, Vec::new())?;
     authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
 
-    let hosts = |service: &str| {
-        let (short, full) = (cluster.child(service), cluster.host(service));
-        [format!("{short}.{}", cluster.name.namespace), format!("{full}.cluster.local"), short, full]
-    };
-    let members =
-        ["primary", "ha", "replicas"].into_iter().flat_map(hosts).chain([format!("*.{}", cluster.host("pods"))]);
-    let leaves: [(&str, &str, Vec<String>, &[ExtendedKeyUsagePurpose]); 4] = [
-        ("server", "trueup PostgresCluster member", members.collect(), &[ServerAuth]),
-        ("replicator", REPLICATOR, Vec::new(), &[ClientAuth]),
-        ("pooler", POOLER, hosts("pgbouncer").into(), &[ServerAuth, ClientAuth]),
-        // Under the name that drivers look for.
-        ("tls", OPERATOR, Vec::new(), &[ClientAuth]),
-    ];
     let mut files = BTreeMap::from([("ca.crt".into(), authority.pem())]);
     for (file, name, hosts, purposes) in leaves {
         let (mut leaf, key) = (params(name, hosts)?, KeyPair::generate()?);

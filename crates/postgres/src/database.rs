@@ -13,6 +13,7 @@ use crate::{
     accounts::Account,
     cluster::Cluster,
     credentials::verifier,
+    extensions,
     flow::{Call, Flow},
     manifests::patroni::{self, MARKER},
     members::Member,
@@ -95,21 +96,39 @@ impl Database<'_> {
         ledger: &mut Ledger,
     ) -> Flow<Result<Vec<UserStatus>, Blocker>> {
         let (Self { cluster, members }, all) = (self, self.cluster.users());
-        let Some(Member { pod: primary, .. }) = Member::primary(members) else {
+        let Some(leader @ Member { pod: primary, .. }) = Member::primary(members) else {
             return Ok(Err(Blocker::wait("NoPrimary", "no member serves as the primary; see Patroni's log".into())));
         };
+        // A standby cluster has its source's users, and cannot be given others.
+        match (cluster.spec.followed_repo(), leader.follows_a_repository()) {
+            (Some(_), true) => return Ok(Ok(Vec::new())),
+            (Some(_), false) => {
+                return Ok(Err(Blocker::wait("NotFollowing", format!("pod {} takes writes", primary.name))));
+            }
+            (None, true) => {
+                return Ok(Err(Blocker::wait("Promoting", format!("pod {} is being promoted", primary.name))));
+            }
+            (None, false) => {}
+        }
         let secrets: Vec<_> = accounts.iter().map(|a| (&a.user.name, &a.secret_uid, &a.secret_version)).collect();
-        let digest = Some(json::digest(&json!([
-            all,
-            secrets,
-            cluster.spec.auto_create_user_schema,
-            primary.uid,
-            cluster.retry
-        ])));
+        let mut applied = json!([all, secrets, cluster.spec.auto_create_user_schema, primary.uid, cluster.retry]);
+        let extensions = extensions::wanted(cluster);
+        if !extensions.is_empty() {
+            applied = json!([applied, extensions]);
+        }
+        let digest = Some(json::digest(&applied));
         if ledger.users != digest {
             if let Err(why) = attempt(self.provision(io, primary, accounts))? {
                 let message = format!("could not apply the users on pod {}: {why}", primary.name);
                 return Ok(Err(Blocker::wait("UsersNotApplied", message)));
+            }
+            let databases: BTreeSet<&String> = accounts.iter().flat_map(|account| &account.user.databases).collect();
+            for (database, name) in databases.into_iter().flat_map(|it| extensions.iter().map(move |name| (it, name))) {
+                if let Err(why) = attempt(execute(io, primary, database, || vec![extensions::statement(name)]))? {
+                    let message = format!("could not create extension {name:?} in database {database:?}: {why}");
+                    let is_stalled = why.contains("is not available") || why.contains("control file");
+                    return Ok(Err(Blocker { is_stalled, ..Blocker::wait("ExtensionNotCreated", message) }));
+                }
             }
             ledger.users = digest;
         }

@@ -6,8 +6,9 @@ use trueup_api::{Journal, postgres::PostgresCluster};
 use trueup_reconcile::{Io, Name, Read, Write};
 
 use crate::{
+    cluster::COMPONENT_LABEL,
     flow::Flow,
-    manifests::ChildKind,
+    manifests::{ChildKind, repo_host},
     store::{Store, labelled},
 };
 
@@ -26,7 +27,9 @@ pub fn delete_data(io: Io<'_>, resource: &DynamicObject) -> Flow<()> {
     let mut store = Store::read(io, &name, &uid, &[ChildKind::StatefulSet, ChildKind::ConfigMap, ChildKind::Secret])?;
     // The sets go first, or they would claim new volumes. The keys go last, as pods cannot start without them.
     delete_all(&mut store, ChildKind::StatefulSet)?;
-    let claims = Read::all::<PersistentVolumeClaim>(&name.namespace).labels(labelled(&name));
+    // Not even this deletes a backup.
+    let selector = format!("{},{COMPONENT_LABEL}!={}", labelled(&name), repo_host::COMPONENT);
+    let claims = Read::all::<PersistentVolumeClaim>(&name.namespace).labels(selector);
     for claim in store.io.list(claims.clone())? {
         store.io.write(Write::delete(&claims.resource, &Name::of(&claim.metadata), claim.metadata.uid.as_deref()))?;
     }

@@ -11,6 +11,8 @@ pub enum Call {
     Execute { pod: PodRef, database: String, statements: Vec<String> },
     /// Has Patroni read its configuration again.
     Reload(PodRef),
+    /// Has every pooler read its files again. It fails unless each has a user of this name, which comes with those.
+    ReloadPoolers { marker: String },
     /// Has Patroni erase a replica, and clone it anew.
     Reinitialize(PodRef),
     /// Has Patroni switch over from `primary` to this replica.
@@ -19,6 +21,8 @@ pub enum Call {
     NewPassword,
     /// Answered with the [content of a system Secret](crate::credentials::system).
     NewKeys,
+    /// Answered with the [key by which pgBackRest's servers and clients know each other](crate::credentials::for_pgbackrest).
+    NewRepoKeys,
 }
 
 pub type Flow<T> = trueup_reconcile::Flow<T, Call>;

@@ -93,22 +93,32 @@ pub fn complete(cluster: &Cluster, Manifest { kind, name, mut body }: Manifest, 
     body
 }
 
-/// Whether `live` says all that `wanted` does. The server spells quantities its own way, so an edit of those is left to
-/// [`INTENT`] and [`STORED`].
+/// Whether `live` says all that `wanted` does. The server spells quantities its own way, and leaves out some fields that
+/// are false or zero, so an edit of those is left to [`INTENT`] and [`STORED`].
 pub fn is_current(wanted: &Value, live: &Value) -> bool {
-    fn remove_quantities(value: &mut Value) {
-        match value {
-            Value::Object(fields) => {
-                fields.retain(|key, _| key != "requests" && key != "limits");
-                fields.values_mut().for_each(remove_quantities);
-            }
-            Value::Array(items) => items.iter_mut().for_each(remove_quantities),
-            _ => {}
+    is_subset(
+        &without(wanted, |key, value| is_quantity(key) || *value == false || (*value == 0 && key != "replicas")),
+        live,
+    )
+}
+
+pub fn without_quantities(value: &Value) -> Value {
+    without(value, |key, _| is_quantity(key))
+}
+
+fn is_quantity(key: &str) -> bool {
+    ["requests", "limits", "sizeLimit", "divisor"].contains(&key)
+}
+
+fn without(value: &Value, is_left_out: fn(&str, &Value) -> bool) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(key, field)| !is_left_out(key, field));
+            kept.map(|(key, field)| (key.clone(), without(field, is_left_out))).collect()
         }
+        Value::Array(items) => items.iter().map(|item| without(item, is_left_out)).collect(),
+        _ => value.clone(),
     }
-    let mut wanted = wanted.clone();
-    remove_quantities(&mut wanted);
-    is_subset(&wanted, live)
 }
 
 #[cfg(test)]
@@ -120,7 +130,11 @@ mod tests {
 
     fn set(resources: &Value, replicas: u32, live: Option<&DynamicObject>) -> Value {
         let cluster = Cluster::example(json!({"instances": [{"dataVolumeClaimSpec": {}, "resources": resources}]}));
-        complete(&cluster, members::stateful_set(&cluster, &cluster.spec.instances[0], replicas, Edition::Latest), live)
+        complete(
+            &cluster,
+            members::stateful_set(&cluster, &cluster.spec.instances[0], replicas, Edition::Latest, None),
+            live,
+        )
     }
 
     #[test]

@@ -6,7 +6,8 @@
 //!
 //! [`plan`] makes all that the members need. The engine then rolls and scales the StatefulSets, as the [`rollout`] that
 //! the cluster amounts to. [`Upkeep`] looks after the pooler and what is inside the database. Which pod goes, and when,
-//! is all the engine's business; election and failover are Patroni's.
+//! is all the engine's business; election and failover are Patroni's. Backups, and the operations that replace the data,
+//! are a part of the upkeep. They run as pods, whose programs are in the folder `programs`.
 //!
 //! Each plan asks for its reads, writes and [`Call`]s through an [`Io`](trueup_reconcile::Io), and is safe to stop after
 //! any of them.
@@ -14,21 +15,30 @@
 //! This crate is internal to trueup, and has no stable API. It may not depend on a client, a runtime or a clock.
 
 mod accounts;
+mod additions;
+mod backups;
+mod certificates;
 mod children;
 mod cluster;
 mod configuration;
 mod counts;
 pub mod credentials;
+mod cron;
 mod database;
 mod deletion;
 mod election;
+mod extensions;
 mod flow;
 mod intent;
+mod jobs;
+mod lineage;
 mod manifests;
 mod members;
+mod operations;
 mod pooler;
 mod replication;
 mod report;
+pub mod requests;
 mod rollout;
 mod settings;
 mod sql;
@@ -36,7 +46,10 @@ mod store;
 mod templates;
 mod unreachable;
 mod upkeep;
+mod validation;
+mod volumes;
 mod warnings;
+mod work;
 
 pub use children::{Children, plan, survey};
 pub use cluster::{CLUSTER_LABEL, COMPONENT_LABEL, Cluster, KIND, PORT};

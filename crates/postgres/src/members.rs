@@ -4,11 +4,20 @@ use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
 use k8s_openapi::api::core::v1::Pod;
-use kube_core::ResourceExt;
+use kube_core::{ApiResource, ResourceExt};
+use serde_json::json;
 use trueup_api::postgres::Published;
 use trueup_plan::{PodRef, Set};
 
-use crate::cluster::{IN_STEP_LABEL, ROLE_LABEL};
+use trueup_reconcile::{Io, Write};
+
+use crate::{
+    cluster::{Cluster, DATABASE, IN_STEP_LABEL, ROLE_LABEL},
+    flow::Flow,
+};
+
+/// On a pod: the last versions of its files that it was waited on for.
+pub const NUDGE: &str = "trueup.dev/files";
 
 /// How long a replica may be without its stream and still serve reads. Each loses it for a moment in a switchover.
 pub const GRACE: SignedDuration = SignedDuration::from_secs(15);
@@ -26,6 +35,23 @@ pub struct Member {
     /// Whether its label lets it serve reads.
     pub is_labelled_in_step: bool,
     pub says: Published,
+    pub image: String,
+    /// Its annotation [`NUDGE`].
+    pub nudged: Option<String>,
+}
+
+/// A kubelet brings a pod's Secrets and ConfigMaps up to date about once a minute, and whenever the pod changes.
+pub fn nudge(io: &mut Io<'_>, cluster: &Cluster, pod: &PodRef, last: Option<&String>, version: &str) -> Flow<()> {
+    // Two changes may be under way at once.
+    let mut versions: Vec<&str> = last.into_iter().flat_map(|last| last.split(',')).collect();
+    if !versions.contains(&version) {
+        versions.truncate(1);
+        versions.insert(0, version);
+        let patch = json!({"metadata": {"uid": pod.uid, "annotations": {NUDGE: versions.join(",")}}});
+        let _only_saves_time =
+            io.try_write(Write::patch(&ApiResource::erase::<Pod>(&()), &cluster.name.sibling(&pod.name), patch))?;
+    }
+    Ok(())
 }
 
 impl Member {
@@ -39,6 +65,14 @@ impl Member {
                 is_labelled_primary: live.labels().get(ROLE_LABEL).is_some_and(|role| role == "primary"),
                 is_labelled_in_step: live.labels().contains_key(IN_STEP_LABEL),
                 says: Published::of(live.annotations()),
+                image: live
+                    .spec
+                    .iter()
+                    .flat_map(|spec| &spec.containers)
+                    .filter(|it| it.name == DATABASE)
+                    .find_map(|it| it.image.clone())
+                    .unwrap_or_default(),
+                nudged: live.annotations().get(NUDGE).cloned(),
             })
         };
         sets.iter().flat_map(Set::present).filter_map(member).collect()
@@ -50,10 +84,15 @@ impl Member {
         leading.next().filter(|_| leading.next().is_none())
     }
 
-    /// Patroni 3 says master.
+    /// Patroni 3 says master. The leader of a standby cluster counts too.
     pub fn leads(&self) -> bool {
-        let is_primary = self.says.state == "running" && matches!(self.says.role.as_str(), "primary" | "master");
+        let is_primary = self.says.state == "running"
+            && (self.follows_a_repository() || matches!(self.says.role.as_str(), "primary" | "master"));
         self.is_ready && self.is_labelled_primary && is_primary
+    }
+
+    pub fn follows_a_repository(&self) -> bool {
+        self.says.role == "standby_leader"
     }
 
     /// From Patroni 4.1, one that doesn't stream is unready, so readiness doesn't tell.
@@ -86,6 +125,8 @@ impl Member {
             is_labelled_primary: says.role == "primary",
             is_labelled_in_step: false,
             says,
+            image: String::new(),
+            nudged: None,
         }
     }
 }

@@ -9,10 +9,10 @@ use trueup_plan::Outcome;
 use trueup_reconcile::{Blocker, Read, State};
 
 use crate::{
-    cluster::{COMPONENT_LABEL, Cluster},
+    cluster::Cluster,
     flow::{ChildError, Flow},
     manifests::{ChildKind, pooler},
-    store::{Store, labelled},
+    store::Store,
     templates,
 };
 
@@ -52,7 +52,7 @@ pub fn judge(cluster: &Cluster, store: &mut Store<'_>, judge: &Judge, explain: b
     let mut judgement = judge.judge(&deployment, &Evidence::new(), now);
     let is_done = judgement.verdict == Verdict::Ready;
     if explain && !is_done && !deployment.is_null() {
-        let selector = format!("{},{COMPONENT_LABEL}={}", labelled(&cluster.name), pooler::COMPONENT);
+        let selector = cluster.labels_of(pooler::COMPONENT);
         // A ReplicaSet's changes show in the status of its Deployment, which is watched.
         let reads = [Read::all::<Pod>, Read::all::<ReplicaSet>]
             .map(|all| all(&cluster.name.namespace).labels(&selector).watched());

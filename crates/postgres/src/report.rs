@@ -11,8 +11,10 @@ use trueup_plan::{Outcome, Progress, Set, Snapshot};
 use trueup_reconcile::{ApiError, Blocker, Event, Report, State, status::was_ready};
 
 use crate::{
+    backups::Protection,
+    certificates::Certificates,
     cluster::Cluster,
-    counts,
+    counts, operations,
     pooler::Pooler,
     replication::{LagSample, Replication},
     warnings,
@@ -34,6 +36,12 @@ pub struct Findings {
     /// What else is wrong inside the database. It is looked at in full only once the pods are in order.
     pub(crate) database: Option<Blocker>,
     pub(crate) pooler: Pooler,
+    /// Why no member runs, if the data is being replaced.
+    pub(crate) operation: Option<Blocker>,
+    pub(crate) protection: Protection,
+    pub(crate) certificates: Certificates,
+    /// Why some claim is smaller than the spec says.
+    pub(crate) volumes: Option<Blocker>,
     pub(crate) primary: Option<String>,
     pub(crate) replication: Replication,
     pub(crate) synchronous_standbys: Vec<String>,
@@ -75,7 +83,9 @@ impl Findings {
             }
             _ => None,
         });
-        let rest = [&self.settings, &self.database, &self.pooler.blocker].into_iter().find_map(Clone::clone);
+        let Self { settings, database, certificates, volumes, pooler, protection, .. } = self;
+        let rest = [settings, database, &certificates.blocker, volumes, &pooler.blocker, &protection.blocker];
+        let rest = rest.into_iter().find_map(stalled).or_else(|| rest.into_iter().find_map(Clone::clone));
         (self.obstacle.clone())
             .or_else(|| stalled(&self.member))
             .or_else(|| stalled(&self.settings).filter(|_| !is_stalled))
@@ -87,7 +97,8 @@ impl Findings {
 pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: Findings) -> Report {
     let (earlier, progress) = (&cluster.status, Progress::of(snapshot));
     let mut report = progress.report(snapshot, outcome, json!({}));
-    let own = found.blocker(outcome, &report.explanation);
+    let operation = found.operation.clone().filter(|_| found.obstacle.is_none());
+    let own = found.blocker(outcome, &report.explanation).filter(|_| operation.is_none());
     let mut status = PostgresClusterStatus {
         postgres: PostgresStatus {
             synchronous_standbys: found.synchronous_standbys,
@@ -96,6 +107,7 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
             ..count(cluster, &snapshot.sets)
         },
         pgbouncer: found.pooler.status,
+        backups: found.protection.status,
         users: found.users,
         secrets: found.secrets,
         stateful_sets: progress.sets.clone(),
@@ -112,11 +124,21 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
     let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
     let templates = warnings::templates(cluster, &found.earlier_templates);
-    report.warnings.extend([one_disk, no_failover.clone(), templates].into_iter().flatten());
+    report
+        .warnings
+        .extend([one_disk, no_failover.clone(), templates, found.certificates.warning].into_iter().flatten());
+    report.own_conditions.extend(found.protection.conditions);
     report.events.extend(found.events);
 
     report.wake_by(found.replication.wake_at);
     report.wake_by(found.wake_at);
+    report.wake_by(found.protection.wake_at);
+    report.wake_by(status.ledger.operation.as_ref().map(|_| snapshot.now + POLL));
+    // A job may rightly take hours, so no deadline applies.
+    if let Some(blocker) = operation.clone() {
+        report.degraded = false;
+        report.block(blocker);
+    }
     if let Some(blocker) = own {
         let is_same_goal = earlier.conditions.observed_generation == snapshot.policy.generation
             && earlier.journal.retry == snapshot.policy.retry;
@@ -144,12 +166,13 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
             ClusterState::Ready
         }
         _ if cluster.spec.pause => ClusterState::Stopping,
-        State::Progressing if status.host.is_none() => {
+        State::Progressing if status.host.is_none() && operation.is_none() => {
             (report.explanation.reason, report.degraded) = ("FirstStart".into(), false);
             ClusterState::Initializing
         }
         _ => ClusterState::Initializing,
     });
+    operations::conclude(&mut status.ledger, &report, snapshot.now);
     Report { fields: json!(status), ..report }
 }
 

@@ -1,9 +1,13 @@
 //! The StatefulRollout that a cluster amounts to.
 
-use trueup_api::{DriverSpec, StatefulRolloutSpec};
-use trueup_plan::RolloutInput;
+use trueup_api::{
+    DriverSpec, StatefulRolloutSpec,
+    names::REPLACE,
+    postgres::{Operation, OperationKind, OperationPhase},
+};
+use trueup_plan::{Compat, RolloutInput};
 
-use crate::{children::Children, cluster::Cluster};
+use crate::{children::Children, cluster::Cluster, operations};
 
 /// `driver` reaches the cluster's Patroni. An operator that cannot see nodes would never lift a guard, and so makes none.
 pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec, sees_nodes: bool) -> RolloutInput {
@@ -21,7 +25,8 @@ pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec, sees_
         ..naming(children.counts.iter().map(|(set, _)| set.clone()))
     };
     let replicas = children.counts.iter().filter(|_| !is_blocked).cloned().collect();
-    RolloutInput { replicas, sees_nodes, ..RolloutInput::new(Ok(spec)) }
+    let compat = Compat { replace_annotation: Some(REPLACE), ..Compat::default() };
+    RolloutInput { replicas, sees_nodes, compat, turn_of: turn_of(cluster), ..RolloutInput::new(Ok(spec)) }
 }
 
 /// For a cluster that is being deleted, or whose spec cannot be read, for this reason. Either may still owe an undo.
@@ -33,6 +38,14 @@ pub fn unattended_rollout(name: &str, unreadable: Option<String>) -> RolloutInpu
 pub fn outline(cluster: &Cluster) -> StatefulRolloutSpec {
     let sets = cluster.spec.instances.iter().map(|set| cluster.stateful_set(set));
     StatefulRolloutSpec { guard_evictions: true, ..naming(sets) }
+}
+
+/// A switchover would end a backup, and a restore's check chooses among the members as they are.
+fn turn_of(cluster: &Cluster) -> Option<String> {
+    let ledger = &cluster.status.ledger;
+    let is_checking = |it: &&Operation| it.kind == OperationKind::Restore && it.phase != OperationPhase::Starting;
+    let backup = ledger.backup.as_ref().map(|backup| format!("PostgresBackup {}", backup.name));
+    backup.or(ledger.operation.as_ref().filter(is_checking).map(operations::title))
 }
 
 /// A lone member has nobody to hand over to, and a mere cordon must not take it down.

@@ -117,6 +117,8 @@ pub fn for_server(users: &[(&User, String)], all: &[User], catalog: &Catalog) ->
         ));
         let grant = |database: &String| format!("GRANT ALL ON DATABASE {} TO {role}", identifier(database));
         statements.extend(user.databases.iter().map(grant));
+        let own = |database: &String| format!("ALTER DATABASE {} OWNER TO {role}", identifier(database));
+        statements.extend(user.databases.iter().filter(|_| user.owner).map(own));
     }
     // The members and the pooler log in to that one.
     let private = databases.into_iter().filter(|database| *database != "postgres");

@@ -13,7 +13,11 @@ use crate::{
     cluster::{CLUSTER_LABEL, COMPONENT_LABEL, Cluster, KIND},
     flow::{ChildError, Flow},
     intent::{complete, has_intent, is_current, is_edited, spec_patch, stored_label},
-    manifests::{ChildKind, Manifest, patroni::LOCK},
+    lineage::{self, Lineage},
+    manifests::{
+        ChildKind, Manifest,
+        patroni::{CONFIG, LOCK},
+    },
 };
 
 /// The objects that have the cluster's label.
@@ -56,6 +60,11 @@ impl<'a> Store<'a> {
     pub fn all(&self, kind: ChildKind) -> impl Iterator<Item = &DynamicObject> {
         let ours = self.objects.iter().filter(move |((of, _), object)| *of == kind && self.is_ours(object));
         ours.map(|(_, object)| object)
+    }
+
+    pub fn lineage(&self, cluster: &Cluster) -> Option<Lineage> {
+        let map = self.get(ChildKind::ConfigMap, &cluster.child(CONFIG))?;
+        serde_json::from_str(map.annotations().get(lineage::ANNOTATION)?).ok()
     }
 
     /// Whatever has this name, ours or not.

@@ -20,7 +20,8 @@ pub fn kept(cluster: &Cluster, store: &Store<'_>) -> Vec<String> {
 }
 
 pub fn stateful_set(cluster: &Cluster, store: &Store<'_>, set: &InstanceSet, replicas: u32) -> (Manifest, bool) {
-    choose(cluster, store, |edition| members::stateful_set(cluster, set, replicas, edition))
+    let lineage = store.lineage(cluster);
+    choose(cluster, store, |edition| members::stateful_set(cluster, set, replicas, edition, lineage.as_ref()))
 }
 
 pub fn deployment(cluster: &Cluster, store: &Store<'_>, spec: &PgBouncer, replicas: u32) -> (Manifest, bool) {

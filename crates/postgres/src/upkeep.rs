@@ -10,6 +10,8 @@ use trueup_plan::{Outcome, Set};
 use trueup_reconcile::{Blocker, Io, State};
 
 use crate::{
+    backups::Protection,
+    certificates,
     children::Children,
     cluster::Cluster,
     configuration::Configuration,
@@ -17,18 +19,22 @@ use crate::{
     database::{Database, Unloaded},
     election::{self, Record},
     flow::{ChildError, Flow},
+    jobs::Jobs,
     manifests::{
         ChildKind,
         members::{disruption_budget, replicas_service},
-        patroni,
+        patroni, programs,
     },
     members::Member,
     pooler,
     replication::{LagSample, Replication},
     report::Findings,
+    requests::Request,
     store::Store,
     templates,
     unreachable::Unreachable,
+    volumes,
+    work::Work,
 };
 
 /// All that the pass knows once the engine has had its turn.
@@ -60,6 +66,7 @@ impl Upkeep<'_> {
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
             ledger: cluster.status.ledger.clone(),
+            protection: Protection { status: cluster.status.backups.clone(), ..Protection::default() },
             ..Findings::default()
         };
         found.replication.route_reads(&mut store.io, database, now)?;
@@ -69,7 +76,10 @@ impl Upkeep<'_> {
                 let maintained = self.maintain(database, &mut store, &mut configuration, &mut found);
                 found.obstacle = ChildError::blocker(maintained)?;
             }
-            found.is_synchronous = Some(configuration.is_synchronous());
+            if found.obstacle.is_none() {
+                self.work(database.members, &mut store, &configuration, &mut found)?;
+            }
+            found.is_synchronous = cluster.spec.followed_repo().is_none().then(|| configuration.is_synchronous());
             (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
         }
         found.earlier_templates = templates::kept(cluster, &store);
@@ -87,9 +97,11 @@ impl Upkeep<'_> {
         found: &mut Findings,
     ) -> Result<(), ChildError> {
         let cluster = self.cluster;
-        if !cluster.spec.pause {
+        if !cluster.spec.pause && !self.children.stops_members(cluster) {
             self.look_inside(database, store, configuration, found)?;
+            found.certificates = certificates::maintain(database, store, configuration, &mut found.ledger, self.now)?;
         }
+        found.volumes = volumes::grow(cluster, store)?;
         // Members are labelled only while there is a primary, and a selector that asks for the label comes no sooner.
         let service = replicas_service(cluster);
         if found.primary.is_some() || store.get(ChildKind::Service, &service.name).is_none() {
@@ -103,6 +115,32 @@ impl Upkeep<'_> {
             store.ensure(cluster, budget)?;
         }
         pooler::make(cluster, store, self.outcome)
+    }
+
+    /// Backups, drills and operations.
+    fn work(
+        &self,
+        members: &[Member],
+        store: &mut Store<'_>,
+        configuration: &Configuration,
+        found: &mut Findings,
+    ) -> Flow<()> {
+        let Self { cluster, children, outcome, judge, now, .. } = *self;
+        let requests = &Request::read_all(&mut store.io, cluster)?;
+        let mut jobs = Jobs::new(cluster, judge, &configuration.settings.applied, now);
+        if store.get(ChildKind::ConfigMap, &programs::name(cluster)).is_some() {
+            jobs.read(&mut store.io)?;
+        }
+        let (ledger, events) = (&mut found.ledger, &mut found.events);
+        let archive;
+        let mut work = Work { cluster, children, members, requests, store, jobs, ledger, events, now };
+        work.records().prune(requests);
+        archive = work.read_archive()?;
+        found.operation = work.operate(archive.as_ref())?;
+        let is_outdated = |set: &Set| set.present().any(|(_, pod)| !set.is_up_to_date(pod));
+        let has_work = !outcome.journal.steps.is_empty() || self.sets.iter().any(is_outdated);
+        found.protection = work.protect(archive.as_ref(), outcome.state == State::Progressing && has_work)?;
+        work.jobs.sweep(&mut work.store.io)
     }
 
     fn leave_unreachable_primary(&self, store: &mut Store<'_>, members: &[Member], found: &mut Findings) -> Flow<()> {

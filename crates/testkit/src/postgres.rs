@@ -180,6 +180,11 @@ impl Writer {
         assert!(next, "no write succeeds: {:?}", self.writes.borrow().failures.last());
     }
 
+    /// Why each transaction has failed so far.
+    pub fn failures(&self) -> Vec<String> {
+        self.writes.borrow().failures.clone()
+    }
+
     /// Stops after one more commit, and asserts that every acknowledged one is in the database.
     pub async fn finish(mut self) -> Writes {
         self.until_next_commit().await;

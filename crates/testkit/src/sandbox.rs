@@ -238,7 +238,12 @@ impl Sandbox {
 
     fn print_post_mortem(&self) {
         let ours = OUR_KINDS.map(|[plural, group, _]| format!("{plural}.{group}")).join(",");
-        for words in ["get statefulsets,pods -o wide", "events", &format!("get {ours} -o yaml")] {
+        for words in [
+            "get statefulsets,pods -o wide",
+            "events",
+            "logs -l trueup.dev/postgres-cluster --all-containers --prefix --ignore-errors --tail 25",
+            &format!("get {ours} -o yaml"),
+        ] {
             eprintln!("--- kubectl -n {} {words}\n{}", self.namespace, self.kubectl_blocking(words));
         }
         for name in ["calls", "operator.log", "api-server.log"] {

@@ -5,7 +5,7 @@ mod adopted;
 mod rights;
 
 pub use adopted::{UNFINISHED, adopted_set_policy, chart_policies};
-pub use rights::{dataset_policy, journal_policy, postgres_policy, registry_policy, rollout_policy};
+pub use rights::{dataset_policy, journal_policy, postgres_policy, registry_policy, request_policy, rollout_policy};
 use serde_json::{Value, json};
 
 pub const GROUP: &str = "admissionregistration.k8s.io";

@@ -4,7 +4,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use serde_json::{Value, json};
 
 use super::{AdmissionPolicy, rule, validating};
-use crate::journal::RECORD_DEPTH;
+use crate::{journal::RECORD_DEPTH, postgres::RequestKind};
 
 /// An expression can afford two questions to the authorizer and a policy 28, so there is no loop over names.
 const MAX_NAMES: usize = 8;
@@ -104,8 +104,52 @@ pub fn postgres_policy(crd: &Crd) -> AdmissionPolicy {
         names: ALL.into(),
         why: "the members of a PostgresCluster may",
     };
-    let secrets = secrets(changes(&["spec"]), added, "the cluster would use it");
-    requiring(crd, &[secrets, as_members("pods"), as_members("configmaps")])
+    // Another image or endpoint would get these, so any edit needs them, and not only one that adds them.
+    let lent = format!(
+        "((object.spec.?backups.?pgbackrest.?configuration.orValue([]).map(it, it.?secret.?name.orValue('')) + \
+           object.spec.?dataSource.?pgbackrest.?configuration.orValue([]).map(it, it.?secret.?name.orValue('')) + \
+           [object.spec.?dataSource.?postgres.?secretName.orValue(''), \
+            object.spec.?secrets.?customTLSSecret.?name.orValue(''), \
+            dyn(object.spec.?dataSource.?postgresCluster.?clusterName.optMap(it, it + '-system').orValue(''))]\
+          ).filter(name, name != '') + {added})"
+    );
+    let additions = ["sidecars", "sidecarVolumes", "volumeMounts", "env", "envFrom"].map(|it| format!("has(set.{it})"));
+    let sets = Need {
+        verb: "create",
+        group: "apps",
+        resource: "statefulsets",
+        when: format!("object.spec.instances.exists(set, {}) && ({})", additions.join(" || "), changes(&["spec"])),
+        names: ALL.into(),
+        why: "sidecars, volumes and environment can use any Secret or volume",
+    };
+    let secrets = secrets(changes(&["spec"]), lent, "the cluster would use it");
+    requiring(crd, &[secrets, sets, as_members("pods"), as_members("configmaps")])
+}
+
+/// A backup only adds to what its cluster's spec asks for, and has no policy.
+pub fn request_policy(kind: RequestKind) -> Option<AdmissionPolicy> {
+    let cluster = format!("object.spec.{}", kind.cluster_field());
+    let edit = Need {
+        verb: "patch",
+        group: "trueup.dev",
+        resource: "postgresclusters",
+        when: changes(&["spec"]),
+        names: format!("[{cluster}]"),
+        why: "this replaces its data",
+    };
+    let image = Need {
+        verb: "create",
+        group: "apps",
+        resource: "statefulsets",
+        when: changes(&["spec"]),
+        names: ALL.into(),
+        why: "the new image gets all that the members have",
+    };
+    match kind {
+        RequestKind::Backup => None,
+        RequestKind::Restore => Some(requiring(&kind.crd(), &[edit])),
+        RequestKind::Upgrade => Some(requiring(&kind.crd(), &[edit, image])),
+    }
 }
 
 pub fn dataset_policy(crd: &Crd) -> AdmissionPolicy {

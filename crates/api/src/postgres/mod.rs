@@ -2,31 +2,44 @@
 
 #![allow(clippy::duplicated_attributes, reason = "printer columns share their types")]
 
+mod backups;
+mod ledger;
 mod pods;
 mod published;
+mod requests;
 mod status;
 mod users;
+mod volumes;
 
+use std::collections::BTreeMap;
+
+pub use backups::{Backups, DataSource, Drill, PgBackRest, PgBackRestOptions, Repo, Standby};
 use k8s_openapi::{
     api::core::v1::LocalObjectReference,
     apiextensions_apiserver::pkg::apis::apiextensions::v1::{CustomResourceDefinition, ValidationRule},
 };
 use kube_core::CustomResourceExt;
 use kube_derive::CustomResource;
-pub use pods::{Expose, InstanceSet, PgBouncer, Placement, ServiceType};
+pub use ledger::{Ledger, Operation, OperationKind, OperationPhase, RequestRecord, RunningBackup};
+pub use pods::{Additions, Expose, InstanceSet, PgBouncer, Placement, ServiceType};
 use pods::{Proxy, PullPolicy};
 pub use published::{PATRONI_PORT, Published};
+pub use requests::{
+    PostgresBackupSpec, PostgresRestoreSpec, PostgresUpgradeSpec, RequestKind, RequestProgress, RequestState,
+    RequestStatus,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 pub use status::{
-    ClusterState, Counts, InstanceStatus, Ledger, MemberState, MemberStatus, PgBouncerStatus, PostgresClusterStatus,
-    PostgresStatus, UserStatus,
+    BackupsStatus, ClusterState, Counts, DrillStatus, InstanceStatus, MemberState, MemberStatus, PgBouncerStatus,
+    PostgresClusterStatus, PostgresStatus, RepoStatus, UserStatus,
 };
 pub use users::User;
 
 use crate::{
     Bytes, Duration, StatefulRolloutSpec,
+    patterns::DNS_NAME,
     schema::{any_object, field_of, is_default, undescribed, unobserved_by_default},
 };
 
@@ -42,7 +55,7 @@ pub const DEFAULT_MAX_LAG: Bytes = Bytes(16 << 20);
     shortname = "pg",
     namespaced,
     status = "PostgresClusterStatus",
-    doc = "PostgreSQL under Patroni, changed with one switchover and no commit lost. It has no backups.",
+    doc = "PostgreSQL under Patroni, changed with one switchover and no commit lost. Its backups are tried by restoring them.",
     crates(kube_core = "::kube_core"),
     printcolumn(name = "State", type_ = "string", json_path = ".status.state"),
     printcolumn(name = "Reason", type_ = "string", json_path = r#".status.conditions[?(@.type=="Ready")].reason"#),
@@ -75,11 +88,8 @@ pub struct PostgresClusterSpec {
     #[schemars(schema_with = "undescribed::<Vec<LocalObjectReference>>")]
     pub image_pull_secrets: Vec<LocalObjectReference>,
 
-    /// The major version. It cannot be changed, and an image of another is not started.
-    #[schemars(range(min = 14, max = 99), extend("x-kubernetes-validations" = [{
-        "rule": "self == oldSelf",
-        "message": "major upgrades are not supported; make a new cluster and move the data with pg_dump or logical replication",
-    }]))]
+    /// The major version. Only a PostgresUpgrade changes it, and an image of another is not started.
+    #[schemars(range(min = 14, max = 99))]
     pub postgres_version: u32,
 
     /// Groups of like members. Any member can become the primary. A set that is removed is scaled down, and its volumes
@@ -123,20 +133,31 @@ pub struct PostgresClusterSpec {
     #[serde(default, skip_serializing_if = "is_default")]
     pub rollout: Pace,
 
-    /// Not supported. Only `enabled: false` is accepted.
+    /// Continuous archiving, backups and drills, with pgBackRest.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(schema_with = "backups_schema", default)]
-    pub backups: Option<Value>,
+    pub backups: Option<Backups>,
 
-    /// Not supported.
+    /// Where a new cluster gets its data. It has no effect on one that has some.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(schema_with = "restore_schema", default)]
-    pub data_source: Option<Value>,
+    pub data_source: Option<DataSource>,
 
-    /// Not supported.
+    /// Start from a repository, and follow it read-only until promoted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(schema_with = "restore_schema", default)]
-    pub standby: Option<Value>,
+    pub standby: Option<Standby>,
+
+    /// Extensions of the image, by name, to create in each user's databases and to keep at the image's version. Those
+    /// known to need it are added to shared_preload_libraries. None is ever dropped.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 64))]
+    pub extensions: BTreeMap<String, Switch>,
+
+    /// Have each member serve PostgreSQL's metrics on port 9187. A change replaces the members.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub metrics: Switch,
+
+    /// Secrets of your own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub secrets: Secrets,
 
     /// Not supported.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -149,6 +170,61 @@ impl PostgresClusterSpec {
     pub fn pooler(&self) -> Option<&PgBouncer> {
         self.proxy.pg_bouncer.as_ref().filter(|pooler| pooler.replicas > 0)
     }
+
+    /// The repositories, unless backups are off.
+    pub fn pgbackrest(&self) -> Option<&PgBackRest> {
+        self.backups.as_ref().filter(|backups| backups.enabled != Some(false))?.pgbackrest.as_ref()
+    }
+
+    pub fn repos(&self) -> &[Repo] {
+        self.pgbackrest().map_or(&[], |pgbackrest| &pgbackrest.repos)
+    }
+
+    /// The repositories that get this cluster's WAL and backups.
+    pub fn own_repos(&self) -> impl Iterator<Item = &Repo> {
+        self.repos().iter().filter(|repo| self.standby.as_ref().is_none_or(|standby| standby.repo_name != repo.name))
+    }
+
+    pub fn drill(&self) -> Option<&Drill> {
+        self.pgbackrest().and(self.backups.as_ref())?.drill.as_ref()
+    }
+
+    /// The repository that the drill restores from.
+    pub fn drill_repo(&self) -> Option<&Repo> {
+        let named = &self.drill()?.repo_name;
+        self.own_repos().find(|repo| named.as_ref().is_none_or(|name| *name == repo.name))
+    }
+
+    /// Whether a new cluster gets its data from elsewhere.
+    pub fn has_source(&self) -> bool {
+        self.data_source.is_some() || self.followed_repo().is_some()
+    }
+
+    /// The repository that it follows, while it is a standby cluster.
+    pub fn followed_repo(&self) -> Option<&str> {
+        self.standby.as_ref().filter(|standby| standby.enabled).map(|standby| standby.repo_name.as_str())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Switch {
+    /// Whether it is wanted.
+    pub enabled: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Secrets {
+    /// The certificate that clients see, with tls.crt, tls.key and ca.crt. It must name NAME-primary, and
+    /// NAME-pgbouncer if there is a pooler. Members take a new one by reload.
+    #[serde(rename = "customTLSSecret", skip_serializing_if = "Option::is_none")]
+    pub custom_tls_secret: Option<SecretName>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SecretName {
+    /// The Secret's name.
+    #[schemars(length(max = 253), regex(pattern = DNS_NAME))]
+    pub name: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -215,6 +291,16 @@ pub fn postgres_crd() -> CustomResourceDefinition {
             "self.spec.instances.all(set, size(self.metadata.name) + size(set.name) <= 51)",
             "the names of the cluster and of an instance set may have 51 characters together",
         ),
+        // A manifest from before an upgrade is refused whole, and so cannot bring its image back either.
+        (
+            "self.spec.postgresVersion == oldSelf.spec.postgresVersion || oldSelf.?status.?ledger.?operation\
+               .optMap(it, it.phase == 'Switching' && it.?version.orValue(0) == self.spec.postgresVersion).orValue(false)",
+            "only a PostgresUpgrade changes postgresVersion; after one, put the new version and image in your manifest",
+        ),
+        (
+            "!self.spec.?standby.?enabled.orValue(false) || oldSelf.spec.?standby.?enabled.orValue(false)",
+            "a cluster that has taken writes cannot become a standby; create a new one",
+        ),
     ];
     let rule = |(rule, message): (&str, &str)| ValidationRule {
         rule: rule.into(),
@@ -231,33 +317,13 @@ fn yes() -> bool {
 }
 
 /// The API server drops a field that it doesn't know, and the user would believe that it had an effect.
-fn refused(unless: &str, message: &str) -> Schema {
+fn upgrade_schema(_: &mut SchemaGenerator) -> Schema {
+    let message = "for a major upgrade, create a PostgresUpgrade; for a minor one, change the image";
     json_schema!({
         "type": "object",
         "x-kubernetes-preserve-unknown-fields": true,
-        "x-kubernetes-validations": [{"rule": unless, "message": message}],
+        "x-kubernetes-validations": [{"rule": "false", "message": message}],
     })
-}
-
-fn backups_schema(generator: &mut SchemaGenerator) -> Schema {
-    let mut schema = refused(
-        "has(self.enabled) && !self.enabled && !has(self.pgbackrest)",
-        "backups and restores are not supported; remove this field, and back the cluster up by other means",
-    );
-    let properties = serde_json::json!({"enabled": {"type": "boolean"}, "pgbackrest": any_object(generator)});
-    schema.insert("properties".into(), properties);
-    schema
-}
-
-fn restore_schema(_: &mut SchemaGenerator) -> Schema {
-    refused(
-        "false",
-        "starting from a backup or another cluster is not supported; remove this field, and use pg_restore",
-    )
-}
-
-fn upgrade_schema(_: &mut SchemaGenerator) -> Schema {
-    refused("false", "major upgrades are not supported; for a minor one, change the image")
 }
 
 #[cfg(test)]

@@ -7,15 +7,24 @@ use k8s_openapi::api::core::v1::{
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use super::volumes::{TablespaceVolume, claim_schema};
 use crate::{
     dataset::TemplateMetadata,
     patterns::SERVICE_NAME,
-    schema::{is_default, undescribed},
+    schema::{any_object, is_default, undescribed},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.walVolumeClaimSpec) == has(oldSelf.walVolumeClaimSpec) \
+             && has(self.tablespaceVolumes) == has(oldSelf.tablespaceVolumes) \
+             && (!has(self.tablespaceVolumes) || size(self.tablespaceVolumes) == size(oldSelf.tablespaceVolumes) \
+                 && self.tablespaceVolumes.all(new, oldSelf.tablespaceVolumes.exists(old, old.name == new.name)))",
+    "message": "a set cannot gain or lose a volume; replace it with one of another name, whose members clone first",
+}]))]
 pub struct InstanceSet {
     /// The set's StatefulSet is CLUSTER-NAME.
     #[serde(default = "first_index")]
@@ -27,16 +36,56 @@ pub struct InstanceSet {
     #[schemars(range(min = 1, max = 100))]
     pub replicas: u32,
 
-    /// Each member's volume. It cannot be changed. See `kubectl explain pvc.spec`.
-    #[schemars(schema_with = "undescribed::<PersistentVolumeClaimSpec>")]
-    #[schemars(extend("x-kubernetes-validations" = [{
-        "rule": "self == oldSelf",
-        "message": "a set's volumes cannot be changed here; edit the claims, or replace the set with one of another name",
-    }]))]
+    /// Each member's volume. Only its size can change, and a claim never shrinks. See `kubectl explain pvc.spec`.
+    #[schemars(schema_with = "claim_schema")]
     pub data_volume_claim_spec: PersistentVolumeClaimSpec,
+
+    /// A volume of its own for each member's WAL, on the same terms.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "claim_schema")]
+    pub wal_volume_claim_spec: Option<PersistentVolumeClaimSpec>,
+
+    /// Volumes for tablespaces. Every set must have the same names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 8))]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub tablespace_volumes: Vec<TablespaceVolume>,
 
     #[serde(flatten)]
     pub placement: Placement,
+
+    #[serde(flatten)]
+    pub additions: Additions,
+}
+
+/// Parts of a member's pod that are the user's own. To set any takes the right to create StatefulSets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Additions {
+    /// More containers. A member serves only while they are ready. PostgreSQL's socket is in the volume `tmp`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "any_objects")]
+    pub sidecars: Vec<Value>,
+
+    /// More volumes, for them or for the database. See `kubectl explain pod.spec.volumes`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "any_objects")]
+    pub sidecar_volumes: Vec<Value>,
+
+    /// For the database's container. See `kubectl explain pod.spec.containers.volumeMounts`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "any_objects")]
+    pub volume_mounts: Vec<Value>,
+
+    /// For the database's container. See `kubectl explain pod.spec.containers.env`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "any_objects")]
+    pub env: Vec<Value>,
+
+    /// For the database's container. See `kubectl explain pod.spec.containers.envFrom`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(schema_with = "any_objects")]
+    pub env_from: Vec<Value>,
 }
 
 /// What pods are given, and where they run.
@@ -176,6 +225,11 @@ fn one() -> u32 {
 
 fn five_minutes() -> u32 {
     300
+}
+
+/// The API server checks these as it takes the StatefulSet. Their schemas would not fit in the CRD.
+fn any_objects(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "array", "maxItems": 64, "items": any_object(generator)})
 }
 
 fn settings_schema(_: &mut SchemaGenerator) -> Schema {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Ledger;
 use crate::{Conditions, Journal, SecretStatus, SetStatus, schema::is_default};
 
 /// What the operator last observed.
@@ -28,6 +29,10 @@ pub struct PostgresClusterStatus {
     /// The poolers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pgbouncer: Option<PgBouncerStatus>,
+
+    /// The repositories and the drills.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub backups: BackupsStatus,
 
     /// The users of the spec that have been created.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -158,20 +163,63 @@ pub struct UserStatus {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Ledger {
-    /// A digest of the dynamic configuration that every member has been seen to run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub configuration: Option<String>,
+pub struct BackupsStatus {
+    /// What each repository held when the primary last looked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repos: Vec<RepoStatus>,
 
-    /// A digest of the users that were last applied, and of the primary that took them. No password goes into it.
+    /// The last drill that ended.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub users: Option<String>,
+    pub last_drill: Option<DrillStatus>,
 
-    /// The StatefulSet whose first pod was the last to stop for a pause, and so is the first to start.
+    /// The last one that worked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_standing: Option<String>,
+    pub last_successful_drill: Option<DrillStatus>,
+}
 
-    /// Since when the pods have been in order and the cluster has not.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RepoStatus {
+    /// The repository's name.
+    pub name: String,
+
+    /// How many backups lead up to the present data.
+    pub backups: u32,
+
+    /// pgBackRest's name for the newest.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub waiting_since: Option<Timestamp>,
+    pub latest_backup: Option<String>,
+
+    /// When that ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest_backup_time: Option<Timestamp>,
+
+    /// Any time from this one to the latest can be restored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earliest_restorable_time: Option<Timestamp>,
+
+    /// Every commit before this time is in the archive. It stands still while nothing is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest_restorable_time: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DrillStatus {
+    /// When it ended.
+    pub completed: Timestamp,
+
+    /// How long it took, from asking for its pod to the end of the checks.
+    pub seconds: u64,
+
+    /// The backup that it restored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup: Option<String>,
+
+    /// What was wrong, if anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+
+    /// A digest of the drill's spec and of the last `trueup retry`. Another drill runs when that changes.
+    pub attempt: String,
 }

@@ -25,6 +25,10 @@ pub struct User {
     #[schemars(schema_with = "databases_schema")]
     pub databases: Vec<String>,
 
+    /// Make the user the owner of their databases, which otherwise belong to postgres. Taking this out changes nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: bool,
+
     /// Role attributes, such as `CREATEDB CONNECTION LIMIT 10`. One that is left out is taken away.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     #[schemars(length(max = 200), extend("x-kubernetes-validations" = [{

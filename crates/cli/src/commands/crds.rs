@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use trueup_api::{
     admission::{self, AdmissionPolicy},
     dataset_crd, metric_set_crd,
-    postgres::postgres_crd,
+    postgres::{RequestKind, postgres_crd},
     registry_crd, rollout_crd,
 };
 
@@ -26,7 +26,11 @@ pub fn run(controllers: &Controllers) -> anyhow::Result<()> {
         add(crd, admission::rollout_policy, &others);
     }
     if controllers.include(ControllerName::Postgres) {
-        add(postgres_crd(), admission::postgres_policy, &[]);
+        let request = |kind: RequestKind| {
+            [json!(kind.crd())].into_iter().chain(admission::request_policy(kind).into_iter().flatten())
+        };
+        let requests: Vec<Value> = RequestKind::ALL.into_iter().flat_map(request).collect();
+        add(postgres_crd(), admission::postgres_policy, &requests);
     }
     if controllers.include(ControllerName::Elasticsearch) {
         add(dataset_crd(), admission::dataset_policy, &[json!(metric_set_crd())]);

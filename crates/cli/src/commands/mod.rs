@@ -8,6 +8,7 @@ mod operator;
 mod pause_resume;
 mod plan;
 mod policies;
+mod postgres;
 mod pre_delete;
 mod release;
 mod retry;
@@ -50,6 +51,22 @@ pub enum Command {
     Retry(TargetArgs),
     /// Undo `adopt`: delete the StatefulRollout and restore the update strategy
     Release(release::ReleaseArgs),
+    /// Show a PostgresCluster's members, lag, archive and last drill
+    Show(postgres::ClusterArgs),
+    /// Back a PostgresCluster up, and wait until the backup can be restored
+    #[command(after_help = EXIT_STATUS)]
+    Backup(postgres::BackupArgs),
+    /// Take a PostgresCluster back to a point in its archive, after saying what is lost
+    #[command(after_help = EXIT_STATUS)]
+    Restore(postgres::RestoreArgs),
+    /// Have a replica take over from a PostgresCluster's primary, which restarts as a replica
+    #[command(after_help = EXIT_STATUS)]
+    Switchover(postgres::SwitchoverArgs),
+    /// Replace a PostgresCluster's pods one at a time, the primary last
+    #[command(after_help = EXIT_STATUS)]
+    Restart(postgres::RestartArgs),
+    /// Run psql as the superuser in a PostgresCluster's primary, through kubectl
+    Psql(postgres::PsqlArgs),
     /// Print the CustomResourceDefinitions and their admission policies
     Crds(Controllers),
     /// Print the admission policies by which an adopted set's chart needs no edit, as far as the server can take them
@@ -77,6 +94,12 @@ impl Command {
             Self::Resume(target) => pause_resume::resume(target).await,
             Self::Retry(target) => retry::run(target).await,
             Self::Release(args) => Box::pin(args.run()).await.map(done),
+            Self::Show(args) => Box::pin(postgres::show(args)).await.map(done),
+            Self::Backup(args) => Box::pin(args.run()).await,
+            Self::Restore(args) => Box::pin(args.run()).await,
+            Self::Switchover(args) => Box::pin(args.run()).await,
+            Self::Restart(args) => Box::pin(args.run()).await,
+            Self::Psql(args) => Box::pin(args.run()).await,
             Self::Crds(controllers) => crds::run(&controllers).map(done),
             Self::Policies(args) => args.run().await.map(done),
             Self::PreDelete(args) => pre_delete::run(args).await.map(done),

@@ -93,7 +93,7 @@ async fn values_reach_their_objects_and_mistakes_are_refused() {
     let (digest, wanted) = (format!("sha256:{}", "0".repeat(64)), json!({"enabled": true, "labels": {"team": "db"}}));
     let values = json!({
         "image": {"digest": digest}, "nodeSelector": {"pool": "system"}, "extraArgs": ["--grace-restarts=5"],
-        "metrics": {"serviceMonitor": wanted, "prometheusRule": wanted},
+        "metrics": {"serviceMonitor": wanted, "podMonitor": wanted, "prometheusRule": wanted},
     });
     let objects = render(&sandbox, values).await;
     let pod = &of_kind(&objects, "Deployment")["spec"]["template"]["spec"];
@@ -104,6 +104,7 @@ async fn values_reach_their_objects_and_mistakes_are_refused() {
     assert_eq!(monitor["spec"]["selector"]["matchLabels"], service["spec"]["selector"]);
     assert_eq!(monitor["spec"]["endpoints"][0]["port"], service["spec"]["ports"][0]["name"]);
     assert_eq!([monitor, rule].map(|object| &object["metadata"]["labels"]["team"]), ["db", "db"]);
+    assert_eq!(of_kind(&objects, "PodMonitor")["metadata"]["labels"]["team"], "db");
     assert_eq!(rule["spec"], documents(&fs::read_to_string(source("charts/trueup/alerts.yaml")).unwrap())[0]);
 
     for (values, complaint) in [

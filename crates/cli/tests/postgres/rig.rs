@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use k8s_openapi::ByteString;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::{Value, from_value, json};
 use trueup_testkit::{History, Object, Postgres, Recorder, Sandbox, Writer};
 
@@ -24,6 +25,27 @@ pub fn sets(sets: &[(&str, u32)]) -> Value {
     sets.iter()
         .map(|(name, replicas)| json!({"name": name, "replicas": replicas, "dataVolumeClaimSpec": volume}))
         .collect()
+}
+
+/// The set `a`, with a WAL volume and one for the tablespace `cold`.
+pub fn with_more_volumes(replicas: u32) -> Value {
+    let mut sets = sets(&[("a", replicas)]);
+    let claim = sets[0]["dataVolumeClaimSpec"].clone();
+    sets[0]["tablespaceVolumes"] = json!([{"name": "cold", "dataVolumeClaimSpec": claim}]);
+    sets[0]["walVolumeClaimSpec"] = claim;
+    sets
+}
+
+/// The content of a TLS Secret, from an authority of its own.
+pub fn certificate(hosts: &[&str], common_name: &str) -> Value {
+    let mut authority = CertificateParams::default();
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.distinguished_name.push(DnType::CommonName, format!("authority {}", fastrand::u64(..)));
+    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+    let mut leaf = CertificateParams::new(hosts.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap();
+    leaf.distinguished_name.push(DnType::CommonName, common_name);
+    let key = KeyPair::generate().unwrap();
+    json!({"ca.crt": authority.pem(), "tls.crt": leaf.signed_by(&key, &authority).unwrap().pem(), "tls.key": key.serialize_pem()})
 }
 
 /// With a short loop and no soak, and otherwise what `more` says.
@@ -55,9 +77,9 @@ impl Shop<'_> {
         self.0.patch(SHOP, json!({"spec": spec})).await;
     }
 
-    /// Waits as a user would, and returns the resource.
+    /// Waits as a user would, but not for the first liveness probe, which takes a minute. Returns the resource.
     pub async fn until_ready(self) -> Value {
-        self.0.trueup("wait pg/shop --timeout 350s").await.exits(0);
+        self.0.trueup("wait pg/shop --settle 0 --timeout 350s").await.exits(0);
         self.0.get(SHOP).await
     }
 

@@ -20,7 +20,11 @@ use self::{
     takeover::take_over,
 };
 use crate::{
-    postgres::rig::{SHOP, Shop},
+    postgres::{
+        backups::rig::on_a_volume,
+        rig::{SHOP, Shop},
+        second_day::renew_certificates,
+    },
     registry::rig::REGISTRY,
 };
 
@@ -61,6 +65,26 @@ async fn a_postgres_cluster_is_taken_over_and_its_users_still_log_in() {
         if release.is("0.1.0") {
             better_defaults_arrive(shop, &primary).await;
         }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_released_postgres_cluster_renews_its_certificates_unrestarted_and_gets_backups_with_one_switchover() {
+    for release in Release::all().into_iter().filter(|_| Release::being_captured().is_none()) {
+        let sandbox = sandbox("postgres").await;
+        let shop = Shop(&sandbox);
+        Restorer::new(&sandbox).restore(&release.objects("postgres")).await;
+        let primary = shop.primary().await;
+        sandbox.kubectl(&format!("exec -i {primary} -- psql -X")).stdin(release.read("postgres.sql")).await;
+        let _operator = take_over(&sandbox, SHOP, "--controllers postgres").await;
+        renew_certificates(shop, "shop-pguser-app").await;
+
+        let watch = shop.watch(&shop.client("pgbouncer", "shop-pguser-app").await).await;
+        shop.edit(json!({"backups": on_a_volume()})).await;
+        shop.until_backed_up().await;
+        let seen = watch.finish("turning backups on").await;
+        assert_eq!((seen.leaders.len(), seen.failures), (2, vec![]));
     }
 }
 

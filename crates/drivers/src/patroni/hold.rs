@@ -77,10 +77,24 @@ pub(super) async fn release(
     namespace: &impl Namespace,
 ) -> Result<(), String> {
     let visits = visit_each(spec, never_held, timeout, namespace, async |console| console.resume().await).await?;
-    visits.into_iter().try_for_each(|visit| match visit {
-        Visit::Done(()) | Visit::Needless => Ok(()),
-        Visit::Silent(_, why) | Visit::Failed(why) => Err(why),
-    })
+    visits.into_iter().try_for_each(Visit::into_result)
+}
+
+impl PgBouncerHold {
+    /// Has every pooler read its files again. One that has no user `marker` has yet to get the files that are meant.
+    pub async fn reload(&self, marker: &str, timeout: Duration, namespace: &impl Namespace) -> Result<(), String> {
+        let visits = visit_each(self, &[], timeout, namespace, async |console| console.reload(marker).await).await?;
+        visits.into_iter().try_for_each(Visit::into_result)
+    }
+}
+
+impl Visit<()> {
+    fn into_result(self) -> Result<(), String> {
+        match self {
+            Self::Done(()) | Self::Needless => Ok(()),
+            Self::Silent(_, why) | Self::Failed(why) => Err(why),
+        }
+    }
 }
 
 /// Each pooler, but for those named, gets its whole turn, whatever becomes of the others.
@@ -142,6 +156,19 @@ impl Console {
             _ => false,
         };
         Ok(rows.map_err(|error| describe(&self.pod, &error))?.iter().any(says_paused))
+    }
+
+    /// The first reload takes in the users, and only the second is known to come after the files did.
+    async fn reload(&self, marker: &str) -> Result<(), String> {
+        let run = async |command| {
+            within(self.timeout, self.resuming.simple_query(command)).await.map_err(|error| describe(&self.pod, &error))
+        };
+        run("RELOAD").await?;
+        let is_marker = |row: &SimpleQueryMessage| matches!(row, SimpleQueryMessage::Row(row) if row.try_get(0).ok().flatten() == Some(marker));
+        if !run("SHOW USERS").await?.iter().any(is_marker) {
+            return Err(format!("pod {} has yet to get its new files from its kubelet", self.pod));
+        }
+        run("RELOAD").await.map(drop)
     }
 
     async fn pause(&self) -> Result<(), String> {

@@ -1,4 +1,4 @@
-//! The kinds whose rules are code: Kubernetes' own, and StatefulRollout.
+//! The kinds whose rules are code: Kubernetes' own, and trueup's.
 //!
 //! To add one, write a module with its `KINDS`, and list those in `ALL`.
 
@@ -12,6 +12,7 @@ mod job;
 mod network;
 mod plain;
 mod pod;
+mod postgres_request;
 mod registry;
 mod rollout_status;
 mod secrets;
@@ -42,6 +43,7 @@ const ALL: &[&[BuiltInKind]] = &[
     job::KINDS,
     network::KINDS,
     pod::KINDS,
+    postgres_request::KINDS,
     stateful_rollout::KINDS,
     stateful_set::KINDS,
     storage::KINDS,

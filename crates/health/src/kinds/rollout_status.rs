@@ -22,6 +22,11 @@ const WARNINGS: &[&str] = &[
     "TemplatesCurrent",
     "DriverReachable",
     "SetsInformed",
+    "Archiving",
+    "Following",
+    "BackedUp",
+    "Restorable",
+    "CertificatesCurrent",
 ];
 /// The reasons with which the operator leaves the sets alone, and tells nothing of their progress.
 const LEFT_ALONE: &[&str] =
@@ -115,7 +120,7 @@ fn positions(entries: &[Value], field: &str) -> HashMap<String, usize> {
 }
 
 /// The conditions, taken as they stand.
-fn reported(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Judgement {
+pub(super) fn reported(rollout: Object<'_>, ready: Condition<'_>, stalled: Condition<'_>) -> Judgement {
     if stalled.is_true() {
         Judgement::failed(stalled.reason_or("Stalled"), stalled.message_or("the rollout has stalled"))
     } else if ready.is_true() {
@@ -150,7 +155,7 @@ fn advice(resource: Object<'_>) -> String {
     )
 }
 
-fn unseen_spec(rollout: Object<'_>, conditions: [Condition<'_>; 2]) -> Option<Judgement> {
+pub(super) fn unseen_spec(rollout: Object<'_>, conditions: [Condition<'_>; 2]) -> Option<Judgement> {
     let Some(observed) = freshness::observed_generation(rollout).filter(|observed| *observed > 0) else {
         return Some(Judgement::progressing("OperatorNotSeen", "no operator has seen it yet"));
     };

@@ -54,7 +54,8 @@ pub async fn observe(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observatio
     let mut observation = Observation { snapshot, resource, input, sets, pods, guard, budgets };
     // An undo needs no more than this, so nothing else that fails can hold up a deletion.
     if !observation.snapshot.deleting && observation.snapshot.obstacle.is_none() {
-        observation.snapshot.peers = peers(pass, &spec).await?;
+        let at_work = observation.input.turn_of.clone().map(|name| Peer { name, turn: Turn::Working, stalled: false });
+        observation.snapshot.peers = peers(pass, &spec).await?.into_iter().chain(at_work).collect();
         read_sets(pass, &spec, &mut observation).await?;
         guard::observe(pass, &mut observation).await?;
     } else if observation.snapshot.has_finalizer {

@@ -1,6 +1,10 @@
 //! Runs controllers side by side, for one namespace or for all.
 
-use std::{collections::HashMap, future::ready, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    future::ready,
+    sync::Arc,
+};
 
 use futures::{
     StreamExt,
@@ -30,6 +34,7 @@ pub struct Manager {
     wakeups: Vec<Wakeups>,
     queues: HashMap<&'static str, UnboundedSender<(Name, Wakeup)>>,
     workers: Vec<BoxFuture<'static, ()>>,
+    watched_leases: HashSet<String>,
     rolls: bool,
 }
 
@@ -37,16 +42,18 @@ impl Manager {
     pub fn new(context: Context, namespace: Option<String>) -> Self {
         let context = Arc::new(context);
         let watches = Watches::new(context.clone(), namespace);
-        let (first_lists, wakeups, queues, workers) = Default::default();
-        Self { context, watches, first_lists, wakeups, queues, workers, rolls: false }
+        let (first_lists, wakeups, queues, workers, watched_leases) = Default::default();
+        Self { context, watches, first_lists, wakeups, queues, workers, watched_leases, rolls: false }
     }
 
-    /// The controller's passes run only under these Leases.
+    /// The controller's passes run only under these Leases, which several may share.
     pub fn add<C: Controller>(&mut self, controller: C, leases: Arc<Leases>) {
         let (controller, listed) = (Arc::new(controller), Arc::new(Notify::new()));
         let (queue, wakeups) = unbounded_channel();
         self.queues.insert(C::KIND, queue);
-        self.wakeups.push(self.watches.leases(leases.clone()));
+        if self.watched_leases.insert(leases.name.clone()) {
+            self.wakeups.push(self.watches.leases(leases.clone()));
+        }
         let worker = Worker::new(self.context.clone(), leases, controller.clone());
         let all_known = listed.clone().notified_owned();
         self.workers.push(Box::pin(async move {

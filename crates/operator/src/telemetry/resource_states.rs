@@ -7,8 +7,10 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
+use jiff::Timestamp;
 use kube::{api::DynamicObject, runtime::watcher::Event};
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
+use serde_json::Value;
 
 use trueup_reconcile::Name;
 
@@ -26,6 +28,49 @@ struct OfKind {
 struct ResourceState {
     state: &'static str,
     reason: Box<str>,
+    details: Vec<Detail>,
+}
+
+/// A sample of one of [`DETAILS`], with the labels that it has besides the resource's.
+#[derive(Debug)]
+struct Detail {
+    metric: &'static str,
+    labels: Vec<(&'static str, String)>,
+    value: i64,
+}
+
+const CONDITION: &str = "resource_condition";
+const LATEST_BACKUP: &str = "postgres_latest_backup_timestamp_seconds";
+const DRILL_SUCCESS: &str = "postgres_drill_success_timestamp_seconds";
+const DRILL_DURATION: &str = "postgres_drill_duration_seconds";
+
+/// The gauges that only some resources have.
+const DETAILS: [(&str, &str); 4] = [
+    (CONDITION, "1 for each condition of a resource, other than the four that all have."),
+    (LATEST_BACKUP, "When a repository's newest backup ended."),
+    (DRILL_SUCCESS, "When a drill last worked."),
+    (DRILL_DURATION, "How long that drill took."),
+];
+
+fn details(status: &Value) -> Vec<Detail> {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let time = |value: &Value| text(value).parse().ok().map(Timestamp::as_second);
+    let mut details = Vec::new();
+    let mut add =
+        |metric, labels, value: Option<i64>| details.extend(value.map(|value| Detail { metric, labels, value }));
+    for condition in status["conditions"].as_array().into_iter().flatten() {
+        let [kind, holds, reason] = ["type", "status", "reason"].map(|field| text(&condition[field]));
+        if !["Ready", "Available", "Reconciling", "Stalled"].contains(&kind.as_str()) {
+            add(CONDITION, vec![("condition", kind), ("status", holds), ("reason", reason)], Some(1));
+        }
+    }
+    for repo in status["backups"]["repos"].as_array().into_iter().flatten() {
+        add(LATEST_BACKUP, vec![("repo", text(&repo["name"]))], time(&repo["latestBackupTime"]));
+    }
+    let drill = &status["backups"]["lastSuccessfulDrill"];
+    add(DRILL_SUCCESS, Vec::new(), time(&drill["completed"]));
+    add(DRILL_DURATION, Vec::new(), drill["seconds"].as_i64());
+    details
 }
 
 impl Resources {
@@ -65,7 +110,7 @@ impl ResourceState {
         let is_current = status["observedGeneration"].as_i64() == object.metadata.generation;
         let reading = readings.into_iter().find_map(|(state, reason)| Some((state, reason?))).filter(|_| is_current);
         let (state, reason) = reading.unwrap_or(("Progressing", "Unobserved"));
-        Self { state, reason: reason.into() }
+        Self { state, reason: reason.into(), details: details(status) }
     }
 }
 
@@ -74,10 +119,25 @@ impl Collector for Resources {
         let help = "1 for each resource, with the state and the reason that its status gives.";
         let mut family = encoder.encode_descriptor("resource_state", help, None, MetricType::Gauge)?;
         for (kind, OfKind { shown, .. }) in self.kinds().iter() {
-            for (Name { namespace, name }, ResourceState { state, reason }) in shown {
+            for (Name { namespace, name }, ResourceState { state, reason, .. }) in shown {
                 let labels: [(&str, &str); 5] =
                     [("kind", kind), ("namespace", namespace), ("name", name), ("state", state), ("reason", reason)];
                 family.encode_family(&labels)?.encode_gauge(&1_i64)?;
+            }
+        }
+        for (metric, help) in DETAILS {
+            let mut family = encoder.encode_descriptor(metric, help, None, MetricType::Gauge)?;
+            for (kind, OfKind { shown, .. }) in self.kinds().iter() {
+                for (Name { namespace, name }, state) in shown {
+                    for detail in state.details.iter().filter(|detail| detail.metric == metric) {
+                        let own = detail.labels.iter().map(|(label, value)| (*label, value.as_str()));
+                        let labels: Vec<_> = [("kind", *kind), ("namespace", namespace), ("name", name)]
+                            .into_iter()
+                            .chain(own)
+                            .collect();
+                        family.encode_family(&labels)?.encode_gauge(&detail.value)?;
+                    }
+                }
             }
         }
         Ok(())
@@ -86,7 +146,7 @@ impl Collector for Resources {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, from_value, json};
+    use serde_json::{from_value, json};
 
     use super::*;
 
@@ -110,6 +170,32 @@ mod tests {
             let state = ResourceState::of(&resource("web", &status));
             assert_eq!((state.state, &*state.reason), expected);
         }
+    }
+
+    #[test]
+    fn a_broken_archive_and_the_last_backup_and_drill_are_metrics() {
+        let (resources, time) = (Resources::default(), "1970-01-01T00:01:00Z");
+        let conditions = json!([{"type": "Ready"}, {"type": "Archiving", "status": "False", "reason": "ArchiveTaken"}]);
+        let repos = json!([{"name": "repo1", "latestBackupTime": time}, {"name": "repo2"}]);
+        let backups = json!({"repos": repos, "lastSuccessfulDrill": {"completed": time, "seconds": 7}});
+        resources.follow(
+            "A",
+            &Event::Apply(resource("b", &json!({"conditions": conditions, "backups": backups}))),
+            |_| true,
+        );
+        let (mut registry, mut page) = (prometheus_client::registry::Registry::default(), String::new());
+        registry.register_collector(Box::new(resources));
+        prometheus_client::encoding::text::encode(&mut page, &registry).unwrap();
+        let page = page.replace(r#"kind="A",namespace="db",name="b""#, "");
+        assert_eq!(
+            page.lines().filter(|line| !line.starts_with('#')).skip(1).collect::<Vec<_>>(),
+            [
+                r#"resource_condition{,condition="Archiving",status="False",reason="ArchiveTaken"} 1"#,
+                r#"postgres_latest_backup_timestamp_seconds{,repo="repo1"} 60"#,
+                "postgres_drill_success_timestamp_seconds{} 60",
+                "postgres_drill_duration_seconds{} 7",
+            ]
+        );
     }
 
     #[test]

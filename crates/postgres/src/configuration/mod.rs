@@ -37,6 +37,7 @@ impl Configuration {
     pub fn advance(
         cluster: &Cluster,
         store: &mut Store<'_>,
+        trusts_a_stranger: bool,
         judge: &Judge,
         now: Timestamp,
     ) -> Result<Self, ChildError> {
@@ -45,6 +46,7 @@ impl Configuration {
         let ours = annotation(SETTINGS).and_then(|text| serde_json::from_str(text).ok());
         let mut settings = ours.unwrap_or_else(|| Settings::running(stored.as_ref().map(patroni::without_ours)));
         settings.most_members = settings.most_members.max(cluster.spec.instances.iter().map(|set| set.replicas).sum());
+        settings.checks_clients_apart |= trusts_a_stranger;
 
         let (wanted, retry) = (patroni::asked_for(cluster), &cluster.retry);
         // Another image or more memory may be what the settings lacked.

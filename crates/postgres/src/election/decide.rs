@@ -25,16 +25,16 @@ type Annotations = BTreeMap<String, String>;
 #[derive(Debug)]
 pub struct Record {
     /// The database's identifier. It is empty while the first member makes the database.
-    pub(super) database: Option<String>,
+    pub database: Option<String>,
     pub(super) lock: Lock,
-    pub(super) last_primary: Option<String>,
+    pub last_primary: Option<String>,
     /// Its synchronous standbys.
     pub standbys: Vec<String>,
     is_synchronous: bool,
     /// Whether a commit waited for only some of the standbys.
     is_quorum: bool,
     /// How far its WAL went when it last renewed the lock, and when that was.
-    position: Option<u64>,
+    pub position: Option<u64>,
     renewed: Option<Timestamp>,
 }
 
@@ -136,7 +136,7 @@ impl Record {
         self.database.as_ref().is_some_and(|identifier| !identifier.is_empty())
     }
 
-    pub(super) fn tells_of_data(&self) -> bool {
+    pub fn tells_of_data(&self) -> bool {
         self.has_database() || matches!(self.lock, Lock::ForMember | Lock::ForNobody)
     }
 

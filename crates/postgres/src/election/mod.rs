@@ -9,16 +9,16 @@ mod decide;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
+use k8s_openapi::api::core::v1::Pod;
 use kube_core::{DynamicObject, ResourceExt};
-use serde_json::json;
+use serde_json::{Value, json};
 use trueup_api::postgres::Ledger;
 use trueup_reconcile::{Blocker, Event, Read, json::is_subset};
 
 pub use self::decide::Record;
 use self::decide::{LAST_PRIMARY, Lock, NOBODY, RESERVED_TTL, Volume, Way};
 use crate::{
-    cluster::{CLUSTER_LABEL, Cluster, DATABASE},
+    cluster::{CLUSTER_LABEL, Cluster, DATABASE, PROMOTE},
     counts::{self, LiveSet},
     flow::{ChildError, Flow},
     manifests::{
@@ -28,6 +28,7 @@ use crate::{
     },
     members::Member,
     store::Store,
+    volumes::claims,
 };
 
 impl Record {
@@ -113,7 +114,9 @@ pub fn without_primary(
     let way = record.way(&volumes);
     let blocker = record.explain(cluster, &way);
     match way {
-        Way::Promote { member, .. } if record.may_promote_unasked(&way) || cluster.promote == record.consent(&way) => {
+        Way::Promote { member, .. }
+            if record.may_promote_unasked(&way) || cluster.annotation(PROMOTE) == record.consent(&way).as_deref() =>
+        {
             reserve_lock(cluster, store, &record, member)?;
             let loss = record.loss(&way).map(|loss| format!(", which gives up {loss}"));
             let message = format!("Promoting member {member}{}", loss.as_deref().unwrap_or_default());
@@ -133,8 +136,12 @@ pub fn without_primary(
 /// Patroni promotes the member that the lock names, and lets no other lead until its `ttl` has passed. The holder sets
 /// that back as it renews the lock.
 fn reserve_lock(cluster: &Cluster, store: &mut Store<'_>, record: &Record, holder: &str) -> Flow<()> {
-    let annotations = json!({"leader": holder, "ttl": RESERVED_TTL, LAST_PRIMARY: record.last_primary});
-    store.annotate(ChildKind::ConfigMap, &cluster.child(LOCK), &annotations)
+    store.annotate(ChildKind::ConfigMap, &cluster.child(LOCK), &reservation(holder, record.last_primary.as_deref()))
+}
+
+/// The annotations of a lock that is reserved.
+pub fn reservation(holder: &str, last_primary: Option<&str>) -> Value {
+    json!({"leader": holder, "ttl": RESERVED_TTL, LAST_PRIMARY: last_primary})
 }
 
 /// Whether a claim has no volume and names nothing to get one from. A rescued volume that names the claim is bound
@@ -162,26 +169,22 @@ fn volumes(
         };
         Some((name, volume))
     };
-    Ok(claims(cluster, store)?.iter().filter_map(volume).collect())
+    Ok(claims(cluster, &mut store.io)?.iter().filter_map(volume).collect())
 }
 
 /// The members' pods, an earlier cluster's too. No watch follows those of a set that this cluster never had, and a list
 /// would be repeated at every poll. So they are read by name: a claim stays for as long as its pod does.
 pub fn member_pods<'a>(cluster: &Cluster, store: &mut Store<'a>) -> Flow<Vec<&'a DynamicObject>> {
-    let claimed = claims(cluster, store)?.iter().filter_map(|claim| member_of(cluster, claim));
+    let claimed = claims(cluster, &mut store.io)?.iter().filter_map(|claim| member_of(cluster, claim));
     let names: BTreeSet<String> = claimed.chain(counts::pod_names(cluster, &LiveSet::all(store))).collect();
     let reads = names.iter().map(|name| Read::all::<Pod>(&cluster.name.namespace).named(name));
     let is_member = |pod: &&DynamicObject| is_subset(&cluster.selector(DATABASE), &json!(pod.labels()));
     Ok(store.io.read_all(reads.collect())?.iter().filter(is_member).collect())
 }
 
-fn claims<'a>(cluster: &Cluster, store: &mut Store<'a>) -> Flow<&'a [DynamicObject]> {
-    store.io.list(Read::all::<PersistentVolumeClaim>(&cluster.name.namespace).watched())
-}
-
 /// The member that would mount this claim. It goes by name, since a claim that was made by hand for a rescued volume has
 /// no label.
-fn member_of(cluster: &Cluster, claim: &DynamicObject) -> Option<String> {
+pub fn member_of(cluster: &Cluster, claim: &DynamicObject) -> Option<String> {
     let name = claim.name_any().strip_prefix(VOLUME)?.strip_prefix('-')?.to_owned();
     let may_be_ours = name.starts_with(&cluster.child(""))
         && claim.labels().get(CLUSTER_LABEL).is_none_or(|name| *name == cluster.name.name);

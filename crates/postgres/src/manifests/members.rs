@@ -1,24 +1,87 @@
 //! The members: their StatefulSets, their rights and the Services in front of them.
 
+use k8s_openapi::api::core::v1::PersistentVolumeClaimSpec;
 use serde_json::{Value, json};
 use trueup_api::postgres::{Expose, InstanceSet, PATRONI_PORT};
 use trueup_reconcile::json::merge;
 
-use super::{ChildKind, Edition, Manifest, Pod, budget, patroni, service};
+use super::{ChildKind, Edition, Manifest, Pod, budget, extend, patroni, programs, service};
 use crate::{
     cluster::{Cluster, DATABASE, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
+    lineage::Lineage,
     members::GRACE,
     sql::{OPERATOR, REPLICATOR},
 };
 
 /// The claim of pod POD is VOLUME-POD.
 pub const VOLUME: &str = "pgdata";
+const METRICS_PORT: u16 = 9187;
 
-/// It has no retention policy for its claims, so neither scaling down nor deleting it deletes a volume.
-pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32, edition: Edition) -> Manifest {
+/// One of a member's claims. What PostgreSQL keeps there is in its folder `data`.
+pub struct Volume<'a> {
+    pub name: String,
+    pub path: String,
+    pub spec: &'a PersistentVolumeClaimSpec,
+}
+
+impl Volume<'_> {
+    pub fn claim_of(&self, member: &str) -> String {
+        format!("{}-{member}", self.name)
+    }
+}
+
+pub fn volumes(set: &InstanceSet) -> Vec<Volume<'_>> {
+    let own = [(VOLUME, Some(&set.data_volume_claim_spec)), ("pgwal", set.wal_volume_claim_spec.as_ref())];
+    let own = own
+        .into_iter()
+        .filter_map(|(name, spec)| Some(Volume { name: name.into(), path: format!("/{name}"), spec: spec? }));
+    let tablespaces = set.tablespace_volumes.iter().map(|it| Volume {
+        name: format!("tablespace-{}", it.name),
+        path: format!("/tablespaces/{}", it.name),
+        spec: &it.data_volume_claim_spec,
+    });
+    own.chain(tablespaces).collect()
+}
+
+pub fn selector(cluster: &Cluster, set: &InstanceSet) -> Value {
     let mut selector = cluster.selector(DATABASE);
     selector[SET_LABEL] = json!(set.name);
-    let mut template = pod(cluster, set, edition).template(cluster, edition);
+    selector
+}
+
+/// The programs that run beside Patroni. As containers, a fault of theirs would take the member out of service.
+fn companions(cluster: &Cluster) -> impl Iterator<Item = &'static str> {
+    cluster.spec.pgbackrest().map(|_| "agent").into_iter().chain(cluster.spec.metrics.enabled.then_some("metrics"))
+}
+
+fn needs_preparing(set: &InstanceSet, lineage: Option<&Lineage>) -> bool {
+    lineage.is_some() || volumes(set).len() > 1
+}
+
+pub fn runs_programs(cluster: &Cluster, set: &InstanceSet, lineage: Option<&Lineage>) -> bool {
+    companions(cluster).next().is_some() || needs_preparing(set, lineage)
+}
+
+/// It has no retention policy for its claims, so neither scaling down nor deleting it deletes a volume.
+pub fn stateful_set(
+    cluster: &Cluster,
+    set: &InstanceSet,
+    replicas: u32,
+    edition: Edition,
+    lineage: Option<&Lineage>,
+) -> Manifest {
+    let (selector, claims) = (selector(cluster, set), volumes(set));
+    let mut pod = pod(cluster, set, edition);
+    pod.volumes.splice(..0, claims.iter().map(|claim| (claim.path.as_str(), json!({"name": claim.name}))));
+    pod.volumes.extend(runs_programs(cluster, set, lineage).then(|| programs::volume(cluster)));
+    if let Some(spec) = cluster.spec.pgbackrest() {
+        pod.volumes.extend([programs::repo_keys(cluster)].into_iter().chain(programs::configuration(&spec.options)));
+    }
+    let mut template = pod.template(cluster, edition);
+    if needs_preparing(set, lineage) {
+        template["spec"]["initContainers"] = json!([preparation(cluster, &template["spec"]["containers"][0], lineage)]);
+    }
+    add_the_users_own(&mut template, set);
     let spec = json!({"serviceAccountName": cluster.child("instance"), "terminationGracePeriodSeconds": 300});
     merge(&mut template, json!({"metadata": {"labels": selector}, "spec": spec}));
     merge(&mut template["metadata"]["labels"], patroni::labels(cluster));
@@ -29,9 +92,33 @@ pub fn stateful_set(cluster: &Cluster, set: &InstanceSet, replicas: u32, edition
         "podManagementPolicy": "Parallel",
         "updateStrategy": {"type": "OnDelete"},
         "template": template,
-        "volumeClaimTemplates": [{"metadata": {"name": VOLUME}, "spec": set.data_volume_claim_spec}],
+        "volumeClaimTemplates": claims.iter().map(|it| json!({"metadata": {"name": it.name}, "spec": it.spec})).collect::<Vec<_>>(),
     });
     Manifest { kind: ChildKind::StatefulSet, name: cluster.stateful_set(set), body: json!({"spec": spec}) }
+}
+
+/// It may wait for a primary for longer than a probe would.
+fn preparation(cluster: &Cluster, database: &Value, lineage: Option<&Lineage>) -> Value {
+    let shared =
+        ["image", "imagePullPolicy", "resources", "securityContext", "terminationMessagePolicy", "volumeMounts"];
+    let mut container: Value = shared.into_iter().map(|field| (field, database[field].clone())).collect();
+    let command = programs::command(&["prepare", &cluster.child("primary"), lineage.map_or("", |it| &it.id)]);
+    merge(&mut container, json!({"name": "prepare", "command": command}));
+    container
+}
+
+fn add_the_users_own(template: &mut Value, set: &InstanceSet) {
+    let own = &set.additions;
+    for (list, more) in [("env", &own.env), ("envFrom", &own.env_from), ("volumeMounts", &own.volume_mounts)] {
+        if !more.is_empty() {
+            extend(&mut template["spec"]["containers"][0][list], more.iter().cloned());
+        }
+    }
+    extend(&mut template["spec"]["volumes"], own.sidecar_volumes.iter().cloned());
+    extend(&mut template["spec"]["containers"], own.sidecars.iter().cloned());
+    if !own.sidecars.is_empty() || !template["spec"]["initContainers"].is_null() {
+        template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"] = DATABASE.into();
+    }
 }
 
 fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a> {
@@ -46,7 +133,7 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
             field("POD_NAME", "metadata.name"),
             field("POD_IP", "status.podIP"),
             {"name": "API_PASSWORD", "valueFrom": {"secretKeyRef": {"name": cluster.system_secret(), "key": "password"}}},
-            {"name": "PATRONI_CONFIGURATION", "value": patroni::local(cluster).to_string()},
+            {"name": "PATRONI_CONFIGURATION", "value": patroni::local(cluster, set).to_string()},
             {"name": "PGHOST", "value": "/tmp"},
         ],
         "ports": [{"name": "postgres", "containerPort": PORT}, {"name": "patroni", "containerPort": PATRONI_PORT}],
@@ -57,13 +144,15 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
     if edition != Edition::First {
         container["lifecycle"] = json!({"preStop": {"exec": {"command": ["sh", "-c", until_stoppable()]}}});
     }
+    if cluster.spec.metrics.enabled {
+        extend(&mut container["ports"], [json!({"name": "metrics", "containerPort": METRICS_PORT})]);
+    }
     Pod {
         component: DATABASE,
         placement: &set.placement,
         keys: &["ca.crt", "server.crt", "server.key", "replicator.crt", "replicator.key"],
         container,
         volumes: vec![
-            ("/pgdata", json!({"name": VOLUME})),
             ("/tmp", json!({"name": "tmp", "emptyDir": {}})),
             ("/dev/shm", json!({"name": "shm", "emptyDir": {"medium": "Memory"}})),
         ],
@@ -113,9 +202,11 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
         "data": patroni::DATA,
         "port": PATRONI_PORT,
     });
+    let companion = |name| format!("while {}; sleep 1; do :; done &\n", programs::command(&[name]).join(" "));
+    let companions: String = companions(cluster).map(companion).collect();
     let script = format!(
         "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
-         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{start}"
+         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{start}"
     );
     json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])
 }
@@ -190,7 +281,7 @@ mod tests {
 
     fn template(spec: Value) -> Value {
         let cluster = Cluster::example(spec);
-        stateful_set(&cluster, &cluster.spec.instances[0], 3, Edition::Latest).body["spec"]["template"].take()
+        stateful_set(&cluster, &cluster.spec.instances[0], 3, Edition::Latest, None).body["spec"]["template"].take()
     }
 
     #[test]

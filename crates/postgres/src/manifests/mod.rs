@@ -2,21 +2,28 @@
 //!
 //! A change to a pod template here needs a new [`Edition`], or upgrading the operator would replace every pod.
 
+pub mod job;
 pub mod members;
 pub mod patroni;
 pub mod pooler;
+pub mod programs;
+pub mod repo_host;
 pub mod secrets;
 pub mod trial;
 
 use k8s_openapi::api::{
     apps::v1::{Deployment, StatefulSet},
-    core::v1::{ConfigMap, Secret, Service, ServiceAccount},
+    core::v1::{ConfigMap, PersistentVolumeClaimSpec, Secret, Service, ServiceAccount},
     policy::v1::PodDisruptionBudget,
     rbac::v1::{Role, RoleBinding},
 };
 use kube_core::{ApiResource, DynamicObject};
 use serde_json::{Value, json};
-use trueup_api::postgres::{Expose, Placement, ServiceType};
+use trueup_api::{
+    Bytes,
+    names::REPLACE,
+    postgres::{Expose, InstanceSet, Placement, ServiceType},
+};
 use trueup_reconcile::json::merge;
 
 use crate::cluster::{Cluster, KEYS, PORT};
@@ -110,6 +117,33 @@ fn budget(name: String, selector: &Value) -> Manifest {
     Manifest { kind: ChildKind::PodDisruptionBudget, name, body: json!({"spec": spec}) }
 }
 
+/// For a pod that runs where the members do: that of the set with the least memory, less whatever would need
+/// room for one more member.
+pub fn beside_members(cluster: &Cluster) -> Placement {
+    let memory = |set: &&InstanceSet| {
+        let limit = set.placement.resources.limits.as_ref().and_then(|limits| limits.get("memory"));
+        limit.and_then(Bytes::of_quantity).map_or(u64::MAX, |bytes| bytes.0)
+    };
+    let smallest = cluster.spec.instances.iter().min_by_key(memory);
+    let mut placement = smallest.map(|set| set.placement.clone()).unwrap_or_default();
+    placement.resources.requests = serde_json::from_value(json!({"cpu": "10m", "memory": "32Mi"})).ok();
+    placement.topology_spread_constraints.clear();
+    // The members would keep away a pod that has their labels.
+    if placement.affinity.as_mut().and_then(|affinity| affinity.pod_anti_affinity.take()).is_some() {
+        placement.metadata.labels.clear();
+    }
+    placement
+}
+
+/// What a claim asks for, in bytes.
+pub fn size(spec: &PersistentVolumeClaimSpec) -> Option<u64> {
+    Some(Bytes::of_quantity(spec.resources.as_ref()?.requests.as_ref()?.get("storage")?)?.0)
+}
+
+fn extend(list: &mut Value, more: impl IntoIterator<Item = Value>) {
+    *list = list.as_array_mut().map(std::mem::take).unwrap_or_default().into_iter().chain(more).collect();
+}
+
 /// A pod of one container that meets the restricted Pod Security Standard.
 struct Pod<'a> {
     component: &'a str,
@@ -126,7 +160,8 @@ impl Pod<'_> {
         let Self { component, placement, keys, mut container, mut volumes } = self;
         let items: Vec<Value> = keys.iter().map(|key| json!({"key": key, "path": key})).collect();
         let secret = json!({"secretName": cluster.system_secret(), "items": items, "defaultMode": 0o440});
-        volumes.push((KEYS, json!({"name": "keys", "secret": secret})));
+        // With no items, it would get them all.
+        volumes.extend((!keys.is_empty()).then(|| (KEYS, json!({"name": "keys", "secret": secret}))));
         let mounts: Vec<Value> =
             volumes.iter().map(|(path, volume)| json!({"name": volume["name"], "mountPath": path})).collect();
         // One with only a name comes from the StatefulSet's claim template.
@@ -170,7 +205,7 @@ impl Pod<'_> {
         // A role in the template would send clients to the wrong member.
         let mut metadata = placement.metadata.clone();
         metadata.labels.retain(|key, _| !key.starts_with("trueup.dev/"));
-        metadata.annotations.remove("status");
+        metadata.annotations.retain(|key, _| key != "status" && key != REPLACE);
         let mut labels = json!(metadata.labels);
         merge(&mut labels, cluster.selector(component));
         json!({

@@ -4,15 +4,13 @@
 //! Endpoints can route traffic into other namespaces. They are made here so that the pods need no right to create any.
 
 use serde_json::{Value, json};
-use trueup_api::{
-    Bytes,
-    postgres::{InstanceSet, PATRONI_PORT},
-};
+use trueup_api::postgres::{InstanceSet, PATRONI_PORT};
 use trueup_reconcile::json::{self, drop_nulls, merge};
 
-use super::{ChildKind, Manifest};
+use super::{ChildKind, Manifest, programs, size};
 use crate::{
     cluster::{COMPONENT_LABEL, Cluster, KEYS, PORT, ROLE_LABEL},
+    extensions,
     settings::{Settings, fixed_parameters},
     sql::{OPERATOR, POOLER, REPLICATOR},
 };
@@ -83,7 +81,30 @@ pub fn asked_for(cluster: &Cluster) -> Value {
             config[key] = seconds.into();
         }
     }
-    normalised(config)
+    let mut config = normalised(config);
+    // Anything else is refused for its form.
+    if [&config["postgresql"], &config["postgresql"]["parameters"]].iter().all(|map| map.is_null() || map.is_object()) {
+        configure_archive(cluster, &mut config);
+        extensions::configure(cluster, &mut config);
+    }
+    config
+}
+
+/// Lays what archiving and following need over the spec's part of the dynamic configuration.
+fn configure_archive(cluster: &Cluster, config: &mut Value) {
+    let command = |arguments: &[&str]| programs::command(arguments).join(" ");
+    if cluster.spec.pgbackrest().is_some() {
+        let parameters = json!({"archive_mode": "on", "archive_command": command(&["pgbackrest-push", "\"%p\""])});
+        merge(config, json!({"postgresql": {"parameters": parameters}}));
+        // It bounds what is lost with all the volumes.
+        let timeout = &mut config["postgresql"]["parameters"]["archive_timeout"];
+        if timeout.is_null() {
+            *timeout = "60s".into();
+        }
+    }
+    if cluster.spec.followed_repo().is_some() {
+        config["standby_cluster"] = json!({"restore_command": command(&["follow", "%f", "\"%p\""])});
+    }
 }
 
 /// The spec's part of a configuration that was stored with no [`SETTINGS`] beside it.
@@ -131,17 +152,18 @@ pub fn dynamic(cluster: &Cluster, settings: &Settings) -> Value {
     let theirs = config["postgresql"]["pg_hba"].as_array().filter(|rules| !rules.is_empty()).cloned();
     let rules = [own_rules(), theirs.unwrap_or_else(|| CLIENT_RULES.map(Value::from).into())].concat();
     merge(&mut config, json!({"postgresql": {"pg_hba": rules, "parameters": fixed_parameters()}}));
+    if settings.checks_clients_apart {
+        config["postgresql"]["parameters"]["ssl_ca_file"] = format!("{KEYS}/replicator.crt").into();
+    }
     config
 }
 
 /// The defaults that depend on the size of the volumes, the number of members and what was taken back.
 fn sized_parameters(cluster: &Cluster, settings: &Settings) -> Value {
-    let size = |set: &InstanceSet| {
-        Bytes::of_quantity(set.data_volume_claim_spec.resources.as_ref()?.requests.as_ref()?.get("storage")?)
-    };
+    let size = |set: &InstanceSet| size(set.wal_volume_claim_spec.as_ref().unwrap_or(&set.data_volume_claim_spec));
     let mut parameters = settings.restated_defaults();
     // Any member can become the primary, and Patroni keeps the slots on all.
-    if let Some(smallest) = cluster.spec.instances.iter().filter_map(size).map(|bytes| bytes.0).min() {
+    if let Some(smallest) = cluster.spec.instances.iter().filter_map(size).min() {
         let quarter = ((smallest / 4) >> 20).clamp(64, i32::MAX.unsigned_abs().into());
         parameters["max_slot_wal_keep_size"] = format!("{quarter}MB").into();
         parameters["max_wal_size"] = format!("{}MB", quarter.min(1024)).into();
@@ -158,7 +180,7 @@ fn sized_parameters(cluster: &Cluster, settings: &Settings) -> Value {
 }
 
 /// What never changes in a pod's life. Kubernetes fills in each `$(NAME)` from the container's environment.
-pub fn local(cluster: &Cluster) -> Value {
+pub fn local(cluster: &Cluster, set: &InstanceSet) -> Value {
     let file = |name: &str| format!("{KEYS}/{name}");
     let replicator = json!({
         "username": REPLICATOR,
@@ -167,7 +189,7 @@ pub fn local(cluster: &Cluster) -> Value {
         "sslcert": file("replicator.crt"),
         "sslkey": file("replicator.key"),
     });
-    json!({
+    let mut local = json!({
         "name": "$(POD_NAME)",
         "scope": scope(cluster),
         "kubernetes": {
@@ -201,7 +223,12 @@ pub fn local(cluster: &Cluster) -> Value {
             "authentication": {"superuser": {"username": "postgres"}, "replication": replicator, "rewind": replicator},
         },
         "watchdog": {"mode": "off"},
-    })
+    });
+    if set.wal_volume_claim_spec.is_some() {
+        super::extend(&mut local["bootstrap"]["initdb"], [json!({"waldir": "/pgwal/data"})]);
+        super::extend(&mut local["postgresql"]["basebackup"], [json!({"waldir": "/pgwal/data"})]);
+    }
+    local
 }
 
 #[cfg(test)]

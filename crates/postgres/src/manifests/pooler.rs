@@ -15,6 +15,8 @@ use crate::{
 pub const COMPONENT: &str = "pgbouncer";
 /// The configuration is part of the template, so that a pod never restarts into another one.
 const CONFIGURATION: &str = "trueup.dev/pgbouncer-ini";
+/// The last two are what clients see, if the user has a certificate of their own.
+const KEY_FILES: [&str; 6] = ["ca.crt", "pooler.crt", "pooler.key", "users.txt", "front.crt", "front.key"];
 /// How long open transactions get once the drain is over.
 const LAST_TRANSACTIONS: u32 = 30;
 
@@ -64,7 +66,7 @@ fn pod<'a>(cluster: &Cluster, pooler: &'a PgBouncer) -> Pod<'a> {
     Pod {
         component: COMPONENT,
         placement: &pooler.placement,
-        keys: &["ca.crt", "pooler.crt", "pooler.key", "users.txt"],
+        keys: &KEY_FILES[..if cluster.spec.secrets.custom_tls_secret.is_some() { 6 } else { 4 }],
         container,
         volumes: vec![("/etc/trueup/pgbouncer", file)],
     }
@@ -114,6 +116,8 @@ fn configuration(cluster: &Cluster, pooler: &PgBouncer, edition: Edition) -> Str
     let timeouts: &[(&str, &str)] = if edition == Edition::First { &[] } else { &timeouts };
     let (port, users) = (PORT.to_string(), format!("{KEYS}/users.txt"));
     let [authority, certificate, key] = ["ca.crt", "pooler.crt", "pooler.key"].map(|file| format!("{KEYS}/{file}"));
+    let shown = if cluster.spec.secrets.custom_tls_secret.is_some() { "front" } else { "pooler" };
+    let [shown_certificate, shown_key] = ["crt", "key"].map(|part| format!("{KEYS}/{shown}.{part}"));
     let fixed = [
         ("listen_addr", "0.0.0.0"),
         ("listen_port", &port),
@@ -126,8 +130,8 @@ fn configuration(cluster: &Cluster, pooler: &PgBouncer, edition: Edition) -> Str
         ("auth_query", AUTH_QUERY),
         // It checks a certificate that is offered, as the operator's is, though it needs none.
         ("client_tls_ca_file", &authority),
-        ("client_tls_cert_file", &certificate),
-        ("client_tls_key_file", &key),
+        ("client_tls_cert_file", &shown_certificate),
+        ("client_tls_key_file", &shown_key),
         ("server_tls_ca_file", &authority),
         ("server_tls_cert_file", &certificate),
         ("server_tls_key_file", &key),

@@ -1,13 +1,9 @@
 //! The pod that starts an empty database with new settings, in the members' image and under their limits.
 
 use serde_json::{Value, json};
-use trueup_api::{
-    Bytes,
-    postgres::{InstanceSet, Placement},
-};
 use trueup_reconcile::json::{self, drop_nulls, merge};
 
-use super::{Edition, Pod, members, patroni};
+use super::{Edition, Pod, beside_members, members, patroni};
 use crate::{
     cluster::Cluster,
     settings::{self, is_in_the_file},
@@ -50,7 +46,7 @@ pub fn pod(cluster: &Cluster, config: &Value, retry: Option<&String>) -> Value {
         ("/dev/shm", json!({"name": "shm", "emptyDir": {"medium": "Memory"}})),
         (FILES, json!({"name": "settings", "downwardAPI": {"items": items}})),
     ];
-    let (placement, keys) = (&placement(cluster), &["ca.crt", "server.crt", "server.key"]);
+    let (placement, keys) = (&beside_members(cluster), &["ca.crt", "server.crt", "server.key", "replicator.crt"]);
     // The later editions only spread pods, and this one has no peer.
     let mut pod = Pod { component: COMPONENT, placement, keys, container, volumes }.template(cluster, Edition::First);
     let spec =
@@ -64,23 +60,6 @@ pub fn pod(cluster: &Cluster, config: &Value, retry: Option<&String>) -> Value {
     pod["metadata"]["annotations"][TRIED] = json::digest(&json!([pod, retry])).into();
     pod["metadata"]["namespace"] = json!(cluster.name.namespace);
     pod
-}
-
-/// That of the set with the least memory, less whatever would need room for one more member.
-fn placement(cluster: &Cluster) -> Placement {
-    let memory = |set: &&InstanceSet| {
-        let limit = set.placement.resources.limits.as_ref().and_then(|limits| limits.get("memory"));
-        limit.and_then(Bytes::of_quantity).map_or(u64::MAX, |bytes| bytes.0)
-    };
-    let smallest = cluster.spec.instances.iter().min_by_key(memory);
-    let mut placement = smallest.map(|set| set.placement.clone()).unwrap_or_default();
-    placement.resources.requests = serde_json::from_value(json!({"cpu": "10m", "memory": "32Mi"})).ok();
-    placement.topology_spread_constraints.clear();
-    // The members would keep away a pod that has their labels.
-    if placement.affinity.as_mut().and_then(|affinity| affinity.pod_anti_affinity.take()).is_some() {
-        placement.metadata.labels.clear();
-    }
-    placement
 }
 
 /// The server listens on no address and archives nothing. A parameter of a library gets only a warning.

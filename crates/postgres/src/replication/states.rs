@@ -10,7 +10,8 @@ use crate::members::{GRACE, Member};
 
 /// Only the members log in as the replicator, so no client can pass for one.
 pub const SENDERS: &str = "SELECT coalesce(json_object_agg(application_name, json_build_object(\
-    'streams', state = 'streaming', 'lag', greatest(pg_current_wal_lsn() - replay_lsn, 0))), '{}') \
+    'streams', state = 'streaming', 'lag', greatest(CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() \
+    ELSE pg_current_wal_lsn() END - replay_lsn, 0))), '{}') \
     FROM pg_stat_replication WHERE usename = '_trueup_replicator' AND state IN ('streaming', 'catchup')";
 
 /// By member.

@@ -24,6 +24,9 @@ pub struct Settings {
     pub applied: Value,
     /// The most members that the cluster has had. Their slots may still exist.
     pub most_members: u32,
+    /// Whether PostgreSQL checks clients' certificates against trueup's authorities alone, and not against `ca.crt`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checks_clients_apart: bool,
     /// Present until every member has been seen to run what is applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     fallback: Option<Fallback>,

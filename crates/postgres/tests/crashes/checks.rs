@@ -32,11 +32,13 @@ impl World {
         }
         // Patroni's record is about the volumes, and is in the way once those have gone.
         let has_volumes = self.api.all(CLAIM).iter().any(|claim| !is_terminating(claim));
+        let is_switching =
+            self.resource().is_some_and(|it| it["status"]["ledger"]["operation"]["phase"] == "Switching");
         for ((kind, name), object) in self.api.objects.iter().filter(|(_, object)| !is_terminating(object)) {
             if kind == CLAIM || kind == "Secret" || (kind == "ConfigMap" && has_volumes) {
                 precious.insert(format!("{kind} {name}"), object["metadata"]["uid"].clone());
             }
-            if name == CONFIG && has_volumes && !annotation(object, "initialize").is_empty() {
+            if name == CONFIG && has_volumes && !annotation(object, "initialize").is_empty() && !is_switching {
                 precious.insert("the database's identity".into(), annotation(object, "initialize").into());
             }
             let secrets = fields(&object["data"]).filter(|(key, _)| *key == "password" || name == "shop-system");
@@ -47,6 +49,9 @@ impl World {
 
     pub fn check_nothing_is_lost(&self, before: &BTreeMap<String, Value>) {
         let now = self.precious();
+        if !now.is_empty() {
+            self.check_the_data_is_somewhere();
+        }
         for (what, value) in before {
             assert!(now.get(what) == Some(value), "{what} was deleted or replaced");
         }
@@ -61,6 +66,17 @@ impl World {
             let (status, wanted) = (&pooler["status"], &spec["proxy"]["pgBouncer"]["replicas"]);
             let is_current = status["observedGeneration"] == pooler["metadata"]["generation"];
             assert!(is_current && status["readyReplicas"] == *wanted, "Ready before the pooler");
+        }
+    }
+
+    /// A restore or an upgrade is Ready only when the cluster is, and a backup only when the repository has it.
+    pub fn check_request_is_true(&self, request: &Value) {
+        let status = &request["status"];
+        if status["state"] == "Succeeded" && request["kind"] == "PostgresBackup" {
+            assert!(self.backups.iter().any(|backup| status["backupName"] == backup.label), "Ready with no backup");
+        } else if status["state"] == "Succeeded" {
+            assert_eq!(self.verdict().0, "Ready", "{} is Ready before its cluster", name(request));
+            assert!(self.note("ConfigMap", CONFIG, "trueup.dev/lineage").contains(text(&request["metadata"]["uid"])));
         }
     }
 
@@ -115,7 +131,8 @@ fn verifier_in(secret: &Value) -> String {
 pub fn check_is_watched(read: &Read) {
     let selects = |component: &str| read.labels == Some(format!("{CLUSTER_LABEL}={NAME},{COMPONENT_LABEL}{component}"));
     let is_watched = match read.resource.kind.as_str() {
-        CLAIM => true,
+        CLAIM | "PostgresBackup" | "PostgresRestore" | "PostgresUpgrade" => true,
+        "Pod" if selects("=job") => true,
         // A ReplicaSet's changes show in the status of its Deployment.
         "Pod" | "ReplicaSet" => selects("=pgbouncer"),
         kind => ChildKind::ALL.iter().any(|child| child.resource().kind == kind) && selects("!=lock"),

@@ -32,7 +32,13 @@ impl World {
         let roles_that = |holds: fn(&Role) -> bool| -> Vec<&String> {
             roles.iter().filter(|(_, role)| holds(role)).map(|(name, _)| name).collect()
         };
-        Ok(if sql.contains("pg_stat_replication") {
+        Ok(if sql.contains("report.json") {
+            self.report_of(&server)
+        } else if sql.contains("pg_switch_wal") {
+            json!("a segment")
+        } else if sql.contains("archive_status") {
+            json!(true)
+        } else if sql.contains("pg_stat_replication") {
             let replicas = self.members().into_iter().filter(|pod| streams(pod));
             replicas.map(|pod| (name(&pod).to_owned(), json!({"streams": true, "lag": 0}))).collect()
         } else if sql.contains("pg_auth_members") {

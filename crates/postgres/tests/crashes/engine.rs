@@ -8,7 +8,8 @@ use serde_json::{Value, from_value, json};
 use trueup_api::names::{RETRY, TRIAL, UNDO_FINALIZER};
 use trueup_health::{Grace, PodHealth};
 use trueup_plan::{
-    Action, Answer, Budget, Call, Drains, Mark, Outcome, Plan, Pod, Policy, Reason, RolloutInput, Set, Snapshot, plan,
+    Action, Answer, Budget, Call, Drains, Mark, Outcome, Peer, Plan, Pod, Policy, Reason, RolloutInput, Set, Snapshot,
+    Turn, plan,
 };
 use trueup_postgres::KIND;
 use trueup_reconcile::{Name, Write, api_resource};
@@ -116,7 +117,11 @@ impl World {
             policy,
             sets: sets.map(|set| self.set_facts(&self.api.get("StatefulSet", set).unwrap())).collect(),
             obstacle: input.spec.clone().err().map(|why| Reason::InvalidSpec { why }),
-            peers: Vec::new(),
+            peers: input
+                .turn_of
+                .iter()
+                .map(|name| Peer { name: name.clone(), turn: Turn::Working, stalled: false })
+                .collect(),
             journal: from_value::<Option<_>>(resource.data["status"]["journal"].clone()).unwrap().unwrap_or_default(),
             deleting,
             has_finalizer: resource.finalizers().iter().any(|finalizer| finalizer == UNDO_FINALIZER),

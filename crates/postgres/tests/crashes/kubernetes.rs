@@ -35,6 +35,9 @@ impl World {
     pub fn run_kubernetes(&mut self) {
         self.run_kubelets();
         self.collect_garbage();
+        for claim in self.api.all(CLAIM).iter().filter(|claim| claim["spec"] == json!({})) {
+            self.api.patch(CLAIM, name(claim), &json!({"spec": {"volumeName": name(claim)}}));
+        }
         self.api.all("StatefulSet").iter().for_each(|set| self.run_stateful_set(set));
         self.api.all("Deployment").iter().for_each(|deployment| self.run_deployment(deployment));
     }
@@ -57,11 +60,20 @@ impl World {
     /// One pod starts at a time, the last first: that one is the likeliest to lack commits.
     fn run_kubelets(&mut self) {
         let mut may_start = self.api.get("Secret", "shop-system").is_some();
-        for pod in self.api.all("Pod").iter().rev().filter(|pod| !self.stuck.contains(name(pod))) {
+        let stuck = self.stuck.clone();
+        for pod in self.api.all("Pod").iter().rev().filter(|pod| !stuck.contains(name(pod))) {
+            let is_job = pod["metadata"]["labels"][COMPONENT_LABEL] == "job";
             if is_terminating(pod) {
                 self.api.remove("Pod", name(pod));
-            } else if pod["status"].is_null() && std::mem::take(&mut may_start) {
-                let is_trial = pod["spec"]["restartPolicy"] == "Never";
+            } else if is_job && is_running(pod) {
+                let status = self.end_job(pod);
+                self.api.patch("Pod", name(pod), &json!({"status": status}));
+            } else if pod["status"].is_null() && may_start && self.prepare(pod) {
+                may_start = false;
+                if is_job {
+                    self.start_job(pod);
+                }
+                let is_trial = pod["spec"]["restartPolicy"] == "Never" && !is_job;
                 let status = if is_trial { end_of_trial(pod) } else { json!({"phase": "Running"}) };
                 self.api.patch("Pod", name(pod), &json!({"status": status}));
             }
@@ -98,7 +110,8 @@ impl World {
                 let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name(set), "uid": uid});
                 let metadata = json!({"name": pod, "labels": labels, "ownerReferences": [owner]});
                 let image = &spec["template"]["spec"]["containers"][0]["image"];
-                let spec = json!({"containers": [{"name": "database", "image": image}]});
+                let prepare = &spec["template"]["spec"]["initContainers"];
+                let spec = json!({"containers": [{"name": "database", "image": image}], "initContainers": prepare});
                 self.api.create(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}));
             }
         }

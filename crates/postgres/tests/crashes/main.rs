@@ -4,6 +4,7 @@
 // The world.
 mod api;
 mod database;
+mod jobs;
 mod kubernetes;
 mod patroni;
 mod world;
@@ -14,6 +15,7 @@ mod pass;
 
 // The tests.
 mod checks;
+mod operations;
 mod search;
 mod stories;
 mod waiting;

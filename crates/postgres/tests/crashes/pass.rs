@@ -5,9 +5,9 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1::Pod;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use trueup_api::DriverSpec;
+use trueup_api::{DriverSpec, postgres::RequestKind};
 use trueup_health::Judge;
-use trueup_postgres::{self as postgres, Call, Cluster, Upkeep};
+use trueup_postgres::{self as postgres, Call, Cluster, KIND, Upkeep};
 use trueup_reconcile::{ApiError, Flow, Io, Read, Report, Request, Response, Stop, Write, status};
 
 use crate::{
@@ -43,10 +43,14 @@ impl World {
     pub fn pass(&mut self, lost_reply: Option<usize>) -> Log {
         let mut pass = Pass { world: self, lost_reply, log: Log::default() };
         match pass.reconcile() {
-            Ok(Some(report)) => pass.store(report),
+            Ok(Some(report)) => {
+                pass.store(KIND, NAME, report);
+                pass.world.check_ready_is_true();
+            }
             Ok(None) => {}
             Err(error) => assert!(lost_reply.is_some(), "a pass failed with nobody in its way: {error}"),
         }
+        RequestKind::ALL.into_iter().for_each(|kind| pass.reconcile_requests(kind));
         pass.log
     }
 }
@@ -82,18 +86,32 @@ impl Pass<'_> {
         Ok(Some(postgres::unattended(status::stored(resource)?, &snapshot, &outcome)))
     }
 
-    fn store(&mut self, report: Report) {
-        let mut resource = Arc::unwrap_or_clone(self.world.resource().unwrap());
-        if let Some(update) = status::update(&untyped(&resource), report, self.world.api.now) {
-            let mut note = |what: &str, world: &World| {
-                self.log.changes.push(Change { what: what.into(), after: world.clone(), may_fail: false });
-            };
-            note("all but the status", self.world);
-            resource["status"] = update.status;
-            self.world.api.replace(resource);
-            note("the status", self.world);
+    fn reconcile_requests(&mut self, kind: RequestKind) {
+        for request in self.world.api.all(kind.name()) {
+            let (resource, now) = (untyped(&request), self.world.api.now);
+            let report = self.run(|io| postgres::requests::report(io, kind, &resource, now)).unwrap();
+            if self.store(kind.name(), name(&request), report) {
+                self.world.check_request_is_true(&self.world.api.get(kind.name(), name(&request)).unwrap());
+            }
         }
-        self.world.check_ready_is_true();
+    }
+
+    /// Returns whether that changed the status.
+    fn store(&mut self, kind: &str, name: &str, report: Report) -> bool {
+        let mut resource = Arc::unwrap_or_clone(self.world.api.get(kind, name).unwrap());
+        let Some(update) = status::update(&untyped(&resource), report, self.world.api.now) else { return false };
+        let mut note = |what: &str, world: &World| {
+            self.log.changes.push(Change {
+                what: format!("{what} of {kind} {name}"),
+                after: world.clone(),
+                may_fail: false,
+            });
+        };
+        note("all but the status", self.world);
+        resource["status"] = update.status;
+        self.world.api.replace(resource);
+        note("the status", self.world);
+        true
     }
 
     fn run<T>(&mut self, plan: impl Fn(Io<'_>) -> Flow<T, Call>) -> Result<T, ApiError> {
@@ -141,6 +159,8 @@ impl Pass<'_> {
         match call {
             Call::NewPassword => Ok(secret().into()),
             Call::NewKeys => Ok(json!({"ca.crt": secret(), "server.key": secret(), "password": secret()})),
+            Call::NewRepoKeys => Ok(json!({"tls.key": secret()})),
+            Call::ReloadPoolers { .. } => panic!("no certificate has changed"),
             Call::Query { pod, sql } => self.world.query(&pod, &sql),
             Call::Execute { pod, database, statements } => {
                 for statement in statements {

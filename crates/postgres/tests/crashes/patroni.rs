@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{annotation, is_terminating, name},
+    api::{annotation, is_terminating, name, text},
     database::Database,
+    jobs::LINEAGE,
     kubernetes::{CLAIM, claim_of, is_ready, is_running},
     world::World,
 };
@@ -18,9 +19,9 @@ const SYNC: &str = "shop-ha-sync";
 const TTL: &str = "30";
 
 /// On a claim: which database it holds.
-const DATA: &str = "simulated/data";
+pub const DATA: &str = "simulated/data";
 /// On a claim: it lacks commits.
-const BEHIND: &str = "simulated/behind";
+pub const BEHIND: &str = "simulated/behind";
 /// On a pod: the parameters in its file.
 const LOADED: &str = "simulated/loaded";
 /// On a pod: the values that it started with, of the parameters that need a restart.
@@ -96,7 +97,10 @@ impl World {
             return None;
         };
         assert_eq!(self.on_volume(primary, BEHIND), "", "{primary} was elected, though it lacks commits");
+        let lineage: Value = self.note("ConfigMap", CONFIG, "trueup.dev/lineage").parse().unwrap_or_default();
+        assert_eq!(self.on_volume(primary, LINEAGE), text(&lineage["id"]), "{primary} was elected with abandoned data");
         if self.on_volume(primary, DATA).is_empty() {
+            assert!(is_first, "{primary} was elected with no data");
             let claim = self.api.get(CLAIM, &claim_of(primary)).unwrap();
             self.api.annotate(CLAIM, name(&claim), &json!({DATA: claim["metadata"]["uid"]}));
             self.database = Database::default();
@@ -109,7 +113,7 @@ impl World {
     /// Clients write all the time, so every volume that has no running member falls behind.
     fn replicate(&mut self, primary: &str, running: &[&str], is_synchronous: bool) {
         let data = self.on_volume(primary, DATA);
-        for claim in self.api.all(CLAIM) {
+        for claim in self.api.all(CLAIM).into_iter().filter(|claim| name(claim).starts_with("pgdata-")) {
             let is_attached = running.iter().any(|member| claim_of(member) == name(&claim));
             let annotations = if is_attached { json!({DATA: data, BEHIND: null}) } else { json!({BEHIND: "true"}) };
             self.api.annotate(CLAIM, name(&claim), &annotations);

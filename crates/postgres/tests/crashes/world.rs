@@ -14,6 +14,7 @@ use trueup_reconcile::json::merge;
 use crate::{
     api::{Api, text},
     database::Database,
+    jobs::Backup,
 };
 
 pub const NAME: &str = "shop";
@@ -26,6 +27,10 @@ pub struct World {
     pub database: Database,
     /// The pods that neither start nor finish stopping, and the Deployments that get no ready pod.
     pub stuck: BTreeSet<&'static str>,
+    /// The repository's, oldest first.
+    pub backups: Vec<Backup>,
+    /// The tasks whose jobs fail.
+    pub failing: BTreeSet<&'static str>,
     /// How many passwords and keys have been made, so that no two are alike.
     pub secrets_made: u32,
     /// All that the operator remembers between passes.
@@ -114,7 +119,7 @@ impl World {
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.api.objects.values().for_each(|object| hash(object, &mut hasher));
-        self.database.hash(&mut hasher);
+        (&self.database, &self.backups).hash(&mut hasher);
         hasher.finish()
     }
 
@@ -126,6 +131,7 @@ impl World {
             compare(&format!("{} {}", key.0, key.1), &one, &another, &mut found);
         }
         found.extend((self.database != other.database).then(|| format!("{:?} / {:?}", self.database, other.database)));
+        found.extend((self.backups != other.backups).then(|| format!("{:?} / {:?}", self.backups, other.backups)));
         found
     }
 }
@@ -137,7 +143,9 @@ fn is_time(value: &Value) -> bool {
 fn hash(value: &Value, hasher: &mut DefaultHasher) {
     match value {
         Value::Object(fields) => {
-            for (key, field) in fields.iter().filter(|(key, _)| *key != "resourceVersion") {
+            for (key, field) in
+                fields.iter().filter(|(key, _)| *key != "resourceVersion" && key.rsplit('.').next() != Some("py"))
+            {
                 key.hash(hasher);
                 hash(field, hasher);
             }

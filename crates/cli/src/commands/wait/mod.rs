@@ -13,12 +13,14 @@ mod revisions;
 mod settling;
 mod watched;
 
+use std::ffi::OsString;
 use std::future::pending;
 use std::io::{IsTerminal, stdout};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::ensure;
+use clap::{Args, FromArgMatches};
 use futures::FutureExt;
 use futures::future::{join_all, select_all};
 use jiff::{SignedDuration, Timestamp};
@@ -30,6 +32,7 @@ use self::progress::ProgressDisplay;
 use self::settling::{Decision, Settling};
 use self::watched::Watched;
 use super::status;
+use crate::connection::Connection;
 use crate::goal::Goal;
 use crate::output::Format;
 use crate::query::Query;
@@ -62,6 +65,16 @@ pub struct WaitArgs {
 
     #[command(flatten)]
     query: Query,
+}
+
+impl WaitArgs {
+    /// For a command that ends by waiting for one resource, whose pods have met their probes before.
+    pub fn on(resource: &str, connection: &Connection, timeout: Duration) -> Result<Self, clap::Error> {
+        let namespace = connection.namespace.iter().map(|name| format!("--namespace={name}").into());
+        let words = ["wait".into(), resource.into()].into_iter().chain(connection.flags()).chain(namespace);
+        let matches = Self::augment_args(clap::Command::new("wait")).try_get_matches_from::<_, OsString>(words)?;
+        Ok(Self { timeout, settle: Some(Duration::ZERO), ..Self::from_arg_matches(&matches)? })
+    }
 }
 
 #[derive(Clone, Debug)]

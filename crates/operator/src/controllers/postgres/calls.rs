@@ -24,22 +24,28 @@ const STATEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Reaches the cluster's Patroni, with the keys of its system Secret.
 pub fn driver(cluster: &Cluster) -> PatroniDriver {
     let (credentials, tls) = access(cluster);
-    let hold = PgBouncerHold {
-        tls: Some(tls.clone()),
-        checkpoint: Some(Checkpoint { port: PORT, credentials: credentials.clone(), tls: Some(tls.clone()) }),
-        ..PgBouncerHold::new(cluster.child("pgbouncer"), credentials.clone())
-    };
     PatroniDriver {
         max_lag: cluster.spec.rollout.max_lag,
         tls: Some(tls),
         credentials: Some(credentials),
-        pg_bouncer: cluster.can_hold_clients().then_some(hold),
+        pg_bouncer: cluster.can_hold_clients().then(|| poolers(cluster)),
         ..PatroniDriver::default()
     }
 }
 
+fn poolers(cluster: &Cluster) -> PgBouncerHold {
+    let (credentials, tls) = access(cluster);
+    PgBouncerHold {
+        tls: Some(Tls { server_name: Some(cluster.child("pgbouncer")), ..tls.clone() }),
+        checkpoint: Some(Checkpoint { port: PORT, credentials: credentials.clone(), tls: Some(tls) }),
+        ..PgBouncerHold::new(cluster.child("pgbouncer"), credentials)
+    }
+}
+
+/// It asks for a name that a user's own certificate has too.
 fn access(cluster: &Cluster) -> (Credentials, Tls) {
-    (Credentials::in_secret(cluster.system_secret()), Tls { secret_name: cluster.system_secret(), server_name: None })
+    let tls = Tls { secret_name: cluster.system_secret(), server_name: Some(cluster.child("primary")) };
+    (Credentials::in_secret(cluster.system_secret()), tls)
 }
 
 /// There are `members` to call once the engine has read them.
@@ -47,6 +53,7 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
     match (call, members) {
         (Call::NewPassword, _) => credentials::password().map(Value::from),
         (Call::NewKeys, _) => credentials::system(cluster, Timestamp::now()).map(|keys| json!(keys)),
+        (Call::NewRepoKeys, _) => credentials::for_pgbackrest(cluster, Timestamp::now()).map(|keys| json!(keys)),
         (_, None) => Err("the members have not been read yet".into()),
         (Call::Query { pod, sql }, Some(namespace)) => {
             Box::pin(query(cluster, namespace, &pod, &sql)).await.map_err(|error| error.to_string())
@@ -60,10 +67,13 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
         (Call::TakeOver { pod, primary }, Some(namespace)) => {
             changing(Box::pin(driver(cluster).take_over(&pod, &primary, namespace))).await
         }
+        (Call::ReloadPoolers { marker }, Some(namespace)) => {
+            changing(Box::pin(poolers(cluster).reload(&marker, CONNECT_TIMEOUT, namespace))).await
+        }
         (Call::Reload(pod), Some(namespace)) => {
             let reloaded = Box::pin(driver(cluster).reload(&pod, namespace)).await;
             let error = reloaded.as_ref().err();
-            tracing::info!(pod = pod.name, error, "asked Patroni to reload a configuration that it missed");
+            tracing::info!(pod = pod.name, error, "asked Patroni to reload");
             reloaded.map(|()| Value::Null)
         }
     }

@@ -2,12 +2,14 @@
 
 mod calls;
 mod dry_run;
+mod requests;
 
 pub use dry_run::dry_run;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::api::{ApiResource, DynamicObject};
-use trueup_api::postgres::{PostgresCluster, PostgresClusterStatus};
+pub use requests::Requests;
+use trueup_api::postgres::{PostgresCluster, PostgresClusterStatus, RequestKind};
 use trueup_health::Judge;
 use trueup_postgres::{self as postgres, CLUSTER_LABEL, COMPONENT_LABEL, ChildKind, Cluster, LagSample, Upkeep};
 use trueup_reconcile::{ApiError, Report, status};
@@ -31,8 +33,8 @@ impl Controller for PostgresClusters {
 
     fn claim(&self, resource: &DynamicObject) -> Claim {
         let Ok(cluster) = Cluster::of(resource, PostgresClusterStatus::default()) else { return Claim::default() };
-        let mut children: Vec<String> = cluster.users().iter().map(|user| cluster.user_secret(user)).collect();
-        children.extend([cluster.system_secret(), cluster.authority_secret()]);
+        let children =
+            cluster.secrets().into_iter().chain([cluster.authority_secret(), cluster.repo_secret()]).collect();
         Claim { spec: postgres::outline(&cluster), children }
     }
 
@@ -51,11 +53,23 @@ impl Controller for PostgresClusters {
             _ => labelled("!=lock", Watch::untyped(kind.resource())),
         };
         let others = [
-            labelled("=pgbouncer", Watch::of::<Pod>()),
+            labelled(" in (pgbouncer,job)", Watch::of::<Pod>()),
             // A volume that an earlier cluster has left may have no label.
             Watch { audience: Audience::Namespace, ..Watch::of::<PersistentVolumeClaim>() },
         ];
-        ChildKind::ALL.into_iter().filter(is_left).map(child).chain(others).collect()
+        // Their own controllers warn of a CRD that is missing.
+        let request = |kind: RequestKind| Watch {
+            audience: Audience::Namespace,
+            is_optional: true,
+            ..Watch::untyped(kind.resource())
+        };
+        ChildKind::ALL
+            .into_iter()
+            .filter(is_left)
+            .map(child)
+            .chain(others)
+            .chain(RequestKind::ALL.map(request))
+            .collect()
     }
 
     async fn reconcile(&self, pass: &Pass<'_>, last_sample: &mut Self::Memory) -> Result<Option<Report>, Abort> {
