@@ -54,15 +54,19 @@ async fn the_alerts_name_only_what_is_exported_and_the_manual_names_it_all() {
     let page = endpoints.until(is_whole).await;
     assert_eq!(families(&fs::read_to_string(source("docs/operating.md")).unwrap()), families(&page));
 
-    let alerts = &documents(&fs::read_to_string(source("charts/trueup/alerts.yaml")).unwrap())[0]["groups"][0]["rules"];
-    for expression in alerts.as_array().unwrap().iter().map(|alert| alert["expr"].as_str().unwrap()) {
-        let names = expression.split(['(', ')', '{', '[']).filter(|word| word.starts_with("trueup_"));
+    let of_members = fs::read_to_string(source("crates/postgres/programs/metrics.py")).unwrap();
+    let groups = &documents(&fs::read_to_string(source("charts/trueup/alerts.yaml")).unwrap())[0]["groups"];
+    let alerts = groups.as_array().unwrap().iter().flat_map(|group| group["rules"].as_array().unwrap());
+    for expression in alerts.map(|alert| alert["expr"].as_str().unwrap()) {
+        let names = expression.split(['(', ')', '{', '[', ' ']).filter(|word| word.starts_with("trueup_"));
         assert_ne!(names.clone().count(), 0, "{expression}");
         for name in names {
             // With no resource, its state has no sample.
             let is_exported =
                 |line: &str| line.split([' ', '{']).next() == Some(name) || line == format!("# TYPE {name} gauge");
-            assert!(page.lines().any(is_exported), "{name} is not in:\n{page}");
+            let is_a_members =
+                name.strip_prefix("trueup_postgres_").is_some_and(|it| of_members.contains(&format!("\"{it}\",")));
+            assert!(is_a_members || page.lines().any(is_exported), "{name} is not in:\n{page}");
         }
     }
 }

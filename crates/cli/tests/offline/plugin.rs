@@ -43,7 +43,7 @@ async fn a_hint_from_the_operator_is_respelt_for_people_and_not_for_programs() {
 #[tokio::test]
 async fn kubectl_is_told_what_could_come_next() {
     for (line, expected) in [
-        ("re", "resume retry release :4"),
+        ("re", "resume retry release restore restart :4"),
         ("-n db wa", "wait :4"),
         ("wait --allow", "--allow-held :4"),
         ("wait --fo", "--for --follow :4"),

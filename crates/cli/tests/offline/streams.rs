@@ -11,7 +11,7 @@ use crate::scripted::{Reply, Request, Server};
 use crate::{TRUEUP, repository, set, subcommands};
 
 /// Command lines that print something, with their exit status. `operator` never ends, and has tests of its own.
-const RUNS: [(&str, i32); 24] = [
+const RUNS: [(&str, i32); 30] = [
     ("--help", 0),
     ("--version", 0),
     ("status --no-such-flag", 2),
@@ -32,6 +32,12 @@ const RUNS: [(&str, i32); 24] = [
     ("resume sro/web", 3),
     ("retry sro/web", 0),
     ("release sro/web --dry-run --force", 0),
+    ("show pg/web", 0),
+    ("backup pg/web", 2),
+    ("restore pg/web --to-latest --yes", 2),
+    ("switchover pg/web", 2),
+    ("restart pg/web --member none", 2),
+    ("psql pg/web", 2),
     ("crds", 0),
     ("policies --mutating-api v1", 0),
     ("pre-delete -n db", 2),
@@ -54,6 +60,11 @@ pub fn namespace(request: &Request) -> Reply {
         (_, "statefulsets") => list(&[web]),
         (_, "statefulrollouts") => list(&[rollout]),
         (kind, "web") if kind.ends_with("statefulsets") => web,
+        (kind, "web") if kind.ends_with("postgresclusters") => json!({
+            "apiVersion": "trueup.dev/v1alpha1", "kind": "PostgresCluster",
+            "metadata": {"name": "web", "namespace": "db", "uid": "uid-cluster", "generation": 1},
+            "spec": {"image": "postgres", "postgresVersion": 17, "instances": [{"dataVolumeClaimSpec": {}}]},
+        }),
         (_, "web") => rollout,
         _ => list(&[]),
     };

@@ -167,14 +167,15 @@ impl<'a> Work<'a, '_> {
             Err(ChildError::Blocked(blocker)) => Step::Wait(blocker, None),
             Err(ChildError::Stopped(stop)) => return Err(stop),
         };
-        let (has_record, backup) = (self.request(&uid).is_some(), operation.backup.clone());
+        let has_record = self.request(&uid).is_some();
+        if let Some(record) = self.ledger.requests.iter_mut().find(|record| record.uid == uid) {
+            record.progress.backup_name.clone_from(&operation.backup);
+        }
         self.ledger.operation = None;
         let blocker = match step {
             Step::Wait(blocker, pod) => {
                 if has_record && operation.phase != Phase::Starting {
-                    let mut records = self.records();
-                    let progress = &mut records.set(&uid, RequestState::Running, blocker.clone()).progress;
-                    (progress.pod, progress.backup_name) = (pod, backup);
+                    self.records().set(&uid, RequestState::Running, blocker.clone()).progress.pod = pod;
                 }
                 self.ledger.operation = Some(operation);
                 Some(blocker)

@@ -158,7 +158,15 @@ impl Pass<'_> {
         };
         match call {
             Call::NewPassword => Ok(secret().into()),
-            Call::NewKeys => Ok(json!({"ca.crt": secret(), "server.key": secret(), "password": secret()})),
+            Call::NewKeys => {
+                let pem = |text| format!("-----BEGIN CERTIFICATE-----\n{text}\n-----END CERTIFICATE-----\n");
+                let mut keys = json!({"ca.crt": pem(secret()), "password": secret()});
+                for name in ["server", "replicator", "pooler", "tls"] {
+                    (keys[format!("{name}.crt")], keys[format!("{name}.key")]) =
+                        (pem(secret()).into(), secret().into());
+                }
+                Ok(keys)
+            }
             Call::NewRepoKeys => Ok(json!({"tls.key": secret()})),
             Call::ReloadPoolers { .. } => panic!("no certificate has changed"),
             Call::Query { pod, sql } => self.world.query(&pod, &sql),

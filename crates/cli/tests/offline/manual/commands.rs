@@ -84,7 +84,9 @@ async fn every_flag_that_the_manual_gives_a_command_exists() {
         let help = trueup(&name).arg("-h").env("NO_COLOR", "1").await.exits(0).stdout;
         for rest in manual.split(&format!("trueup {name} ")).skip(1) {
             let line = rest.split(['\n', '`', '|', '&', '#']).next().unwrap();
-            for flag in line.split([' ', '=', '[', ']']).filter(|word| word.starts_with('-') && *word != "-") {
+            for flag in
+                line.split([' ', '=', '[', ']']).filter(|word| word.starts_with('-') && !["-", "--"].contains(word))
+            {
                 assert!(help.split([' ', ',', '\n']).any(|known| known == flag), "no {flag} in `trueup {name} {line}`");
                 checked += 1;
             }
