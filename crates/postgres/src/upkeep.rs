@@ -132,10 +132,9 @@ impl Upkeep<'_> {
             jobs.read(&mut store.io)?;
         }
         let (ledger, events) = (&mut found.ledger, &mut found.events);
-        let archive;
         let mut work = Work { cluster, children, members, requests, store, jobs, ledger, events, now };
         work.records().prune(requests);
-        archive = work.read_archive()?;
+        let archive = work.read_archive()?;
         found.operation = work.operate(archive.as_ref())?;
         let is_outdated = |set: &Set| set.present().any(|(_, pod)| !set.is_up_to_date(pod));
         let has_work = !outcome.journal.steps.is_empty() || self.sets.iter().any(is_outdated);

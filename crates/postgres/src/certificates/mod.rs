@@ -73,7 +73,7 @@ pub fn maintain(
     }
     let custom = match custom(cluster, store, now)? {
         Ok(custom) => custom,
-        Err(blocker) => return blocked(blocker),
+        Err(why) => return blocked(why),
     };
 
     let request = cluster.annotation(RENEW);

@@ -36,7 +36,7 @@ const END: &str = "-----END CERTIFICATE-----";
 fn blocks(pem: &str) -> Vec<String> {
     let block = |text: &str| {
         let lines = text[text.find("-----BEGIN CERTIFICATE-----")?..].lines().map(str::trim);
-        Some(lines.map(|line| format!("{line}\n")).collect())
+        Some(lines.flat_map(|line| [line, "\n"]).collect())
     };
     pem.split_inclusive(END).filter(|text| text.ends_with(END)).filter_map(block).collect()
 }

@@ -50,7 +50,9 @@ impl World {
             Ok(None) => {}
             Err(error) => assert!(lost_reply.is_some(), "a pass failed with nobody in its way: {error}"),
         }
-        RequestKind::ALL.into_iter().for_each(|kind| pass.reconcile_requests(kind));
+        for kind in RequestKind::ALL {
+            pass.reconcile_requests(kind);
+        }
         pass.log
     }
 }

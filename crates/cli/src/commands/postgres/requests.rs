@@ -130,7 +130,7 @@ impl RestoreArgs {
             _ if is_archiving => {
                 "The archive keeps those commits until its backups expire, so another restore can reach them.".into()
             }
-            Some(last) => format!("It is not archiving, so the commits after {last} may be lost for good."),
+            Some(end) => format!("It is not archiving, so the commits after {end} may be lost for good."),
             None => "It is not known to have archived anything, so those commits may be lost for good.".into(),
         };
         vec![format!("This stops {name}, and takes from it {lost}, in all its databases."), afterwards]
@@ -145,7 +145,7 @@ impl Common {
             (Some(name), _) if !names.contains(&name) => {
                 bail!("pg/{} has no repository {name}, but {}", cluster.name, names.join(", "))
             }
-            (named, Some(first)) => Ok(named.unwrap_or(first).into()),
+            (chosen, Some(first)) => Ok(chosen.unwrap_or(first).into()),
         }
     }
 

@@ -65,8 +65,8 @@ async fn an_upgrade_from_postgres17_to_postgres18_is_checked_first_and_a_failed_
     assert_eq!(upgraded["status"]["backups"]["repos"][0]["backups"], 1);
     assert_eq!(state().await, ["18:1001"]);
     assert_eq!(shop.client("replicas", "shop-pguser-shop").await.query("SELECT count(*) FROM t").await, ["1001"]);
-    let stale = sandbox.kubectl("apply -f -").stdin(manifest(&[], &spec).to_string()).may_fail().await;
-    stale.exits(1).says("put the new version and image in your manifest");
+    let outdated = sandbox.kubectl("apply -f -").stdin(manifest(&[], &spec).to_string()).may_fail().await;
+    outdated.exits(1).says("put the new version and image in your manifest");
 
     let before = shop.now().await;
     shop.sql("DELETE FROM t").await;
