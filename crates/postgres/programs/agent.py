@@ -22,6 +22,8 @@ REPORT = STATE / "report.json"
 WAL = DATA / "pg_wal"
 # An unreachable repository must show within a minute, with archive.PATIENCE and the operator's own period.
 PERIOD = 20
+# Past this, a file that waits to be archived is taken to be held up by one of the repositories.
+HELD_UP = 10
 SERVER = """SELECT json_build_object('timeline', CASE WHEN NOT pg_is_in_recovery()
     THEN pg_walfile_name(pg_current_wal_lsn()) END, 'segmentSize', bytes_per_wal_segment,
     'archives', current_setting('archive_mode') <> 'off', 'follows', current_setting('restore_command') <> '')
@@ -60,6 +62,8 @@ class Reporter:
         self.cluster = cluster
         # By repository: the timeline and backup that its archive was checked from, and how far it is whole.
         self.checked: dict[str, tuple[tuple[int, str], int]] = {}
+        # By repository: the files that it has and PostgreSQL still keeps for another.
+        self.ahead: dict[str, set[str]] = {}
         self.has_switched = False
         self.caught_up_at = time.time()
         self.last_complaint = ""
@@ -116,6 +120,7 @@ class Reporter:
 
     def look(self, repository: Repository, timeline: Timeline) -> dict:
         catalog = archive.claim(repository, self.cluster)
+        self.push_ahead(repository)
         pushed = read_json(repository.state / "pushed.json")
         if "segment" not in pushed and not self.has_switched:
             # Only a segment proves that archiving works, and an idle database would never fill one.
@@ -135,6 +140,17 @@ class Reporter:
         if usable and "segment" in pushed:
             found["gap"] = self.close_gaps(repository, catalog, timeline, usable[-1], pushed["segment"])
         return found
+
+    def push_ahead(self, repository: Repository) -> None:
+        """PostgreSQL offers no later file while any repository lacks one, so the sound ones get theirs from here."""
+        waiting = {status.stem: status.stat().st_mtime for status in (WAL / "archive_status").glob("*.ready")}
+        done = self.ahead[repository.name] = self.ahead.get(repository.name, set()) & waiting.keys()
+        if len(self.cluster["repos"]) > 1 and min(waiting.values(), default=time.time()) + HELD_UP < time.time():
+            deadline = time.monotonic() + archive.PATIENCE
+            for name in sorted(waiting.keys() - done):
+                if time.monotonic() > deadline or archive.push_to(repository, str(WAL / name), self.cluster):
+                    return
+                done.add(name)
 
     def close_gaps(
         self, repository: Repository, catalog: Catalog, timeline: Timeline, newest: Backup, last_pushed: str
@@ -173,3 +189,6 @@ def guarded(look: Callable[[], dict]) -> dict:
         reason = "RepositoryUnreachable" if failure.is_transient else "RepositoryUnusable"
         reason = "ArchiveTaken" if isinstance(failure, archive.Taken) else reason
         return {"problem": {"reason": reason, "message": str(failure)}}
+    except (ValueError, LookupError) as error:
+        message = f"pgBackRest's answer could not be read ({type(error).__name__})"
+        return {"problem": {"reason": "RepositoryUnusable", "message": message}}

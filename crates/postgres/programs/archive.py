@@ -30,6 +30,8 @@ def claim(repository: Repository, cluster: dict) -> Catalog:
     repository.state.mkdir(parents=True, exist_ok=True)
     with open(repository.state / "claiming", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        repository.check_sources()
+        repository.check_options()
         database, catalog = identifier(), repository.catalog(PATIENCE)
         if catalog is None or catalog.database == cluster.get("upgradedFrom") != database:
             repository.run("stanza-upgrade" if catalog else "stanza-create", timeout=4 * PATIENCE)
@@ -60,25 +62,30 @@ def foreign(repository: Repository, catalog: Catalog, database: str, cluster: di
 
 def push(path: str) -> None:
     """PostgreSQL keeps the file until every repository has it. One that fails doesn't keep it from the others."""
-    cluster, failures = settings(), []
-    name, written = os.path.basename(path), os.stat(path).st_mtime
-    for repository in (Repository(spec) for spec in cluster["repos"] if spec["isOwn"]):
-        record = read_json(repository.state / "pushed.json")
-        try:
-            if not (repository.state / "claimed").exists():
-                claim(repository, cluster)
-            output = repository.run("archive-push", os.path.abspath(path))
-            is_segment = len(name) == 24
-            record.update(failure=None, **({"segment": name} if is_segment else {}))
+    cluster = settings()
+    failures = [push_to(Repository(spec), path, cluster) for spec in cluster["repos"] if spec["isOwn"]]
+    if any(failures):
+        raise Failure("; ".join(filter(None, failures)))
+
+
+def push_to(repository: Repository, path: str, cluster: dict) -> str | None:
+    """Returns why it failed."""
+    name, written, news = os.path.basename(path), os.stat(path).st_mtime, {}
+    try:
+        if not (repository.state / "claimed").exists():
+            claim(repository, cluster)
+        output = repository.run("archive-push", os.path.abspath(path))
+        if len(name) == 24:
             # Past archive-push-queue-max, pgBackRest reports as archived what it has dropped.
-            if is_segment and "dropped WAL" not in output:
-                record["until"] = int(written)
-        except Failure as failure:
-            record.update(failure=str(failure), at=time.time())
-            failures.append(str(failure))
-        write_json(repository.state / "pushed.json", record)
-    if failures:
-        raise Failure("; ".join(failures))
+            news = {"segment": name, **({} if "dropped WAL" in output else {"until": int(written)})}
+        failure = None
+    except Failure as error:
+        failure = str(error)
+    record = read_json(repository.state / "pushed.json")
+    # The agent may be ahead of PostgreSQL.
+    record.update({key: max(value, record.get(key, value)) for key, value in news.items()}, failure=failure)
+    write_json(repository.state / "pushed.json", {**record, "at": time.time()})
+    return failure
 
 
 def follow(name: str, path: str) -> int:

@@ -62,7 +62,7 @@ def check_query(query: str, database: str) -> None:
     try:
         answer = sql(query, {"PGDATABASE": database})
     except Failure as failure:
-        raise Failure(f"the drill's query failed: {failure}") from None
+        raise Failure(f"the drill's query failed: {failure} (in database {database})") from None
     if set(answer.splitlines()) != {"t"}:
         # The answer itself may be anybody's data.
         raise Failure(f"the drill's query gave {'false' if answer == 'f' else 'something else than true'}")

@@ -18,6 +18,9 @@ import wal
 from shell import DATA, STATE, Failure, settings
 
 CONFIGURATION = Path("/etc/pgbackrest/conf.d")
+# Each source of those files once more, by itself, under its position in the spec.
+SOURCES = Path("/etc/trueup/sources")
+WARNING = re.compile(r"^P\d+ +WARN: .*", re.MULTILINE)
 SECRET = re.compile(r"-(pass|key|secret|token)$")
 # Exit codes of options that are missing or invalid, and of a wrong passphrase.
 MISTAKES = {31, 32, 33, 37, 95}
@@ -101,14 +104,19 @@ class Repository:
         return text
 
     def attempt(
-        self, command: str, *arguments: str, timeout: float | None = None, watch: Callable[[str], None] | None = None
+        self,
+        command: str,
+        *arguments: str,
+        of: str | None = None,
+        timeout: float | None = None,
+        watch: Callable[[str], None] | None = None,
     ) -> tuple[int, str]:
-        """Returns the exit code and the output, which `watch` gets too as it comes."""
+        """Returns the exit code and the output, which `watch` gets as it comes. `of` is whose options it has."""
         # Not a pipe, which the process that archives in the background would keep open.
         with tempfile.NamedTemporaryFile() as log, open(log.name, errors="replace") as reader:
             words = ["pgbackrest", command, *arguments]
             try:
-                process = subprocess.Popen(words, env=self.environment(command), stdout=log, stderr=log)
+                process = subprocess.Popen(words, env=self.environment(of or command), stdout=log, stderr=log)
             except FileNotFoundError:
                 raise Failure("the image has no pgbackrest") from None
             began, output = time.monotonic(), ""
@@ -140,7 +148,22 @@ class Repository:
         return Failure(f"{self.name}: {summary}" + (f": {reason[1]}" if reason else ""), is_transient=not is_mistake)
 
     def read(self, command: str, *arguments: str, timeout: float | None = None) -> dict:
-        return json.loads(self.run(command, "--output=json", "--log-level-console=error", *arguments, timeout=timeout))
+        output = self.run(command, "--output=json", "--log-level-console=error", *arguments, timeout=timeout)
+        return json.loads(WARNING.sub("", output))
+
+    def check_sources(self) -> None:
+        """Going on without one could leave out the encryption, or the path."""
+        for position, source in enumerate(self.spec["sources"]):
+            files = [path.name for path in SOURCES.glob(f"{position}/[!.]*")]
+            if not files or not all((CONFIGURATION / name).exists() for name in files):
+                raise Failure(f"{source} is missing or empty, or has yet to reach this pod", is_transient=True)
+
+    def check_options(self) -> None:
+        """pgBackRest only warns of an option that it doesn't know, and reads a backup's only when it takes one."""
+        for command in "archive-push", "backup":
+            _, output = self.attempt("help", command, of=command)
+            if complaint := re.search(r"ERROR: (.*)|contains (invalid option .*)", output):
+                raise Failure(str(self.failure(complaint[1] or complaint[2])))
 
     def catalog(self, timeout: float | None = None) -> Catalog | None:
         """None only if the repository has answered that it has no such stanza."""

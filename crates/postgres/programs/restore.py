@@ -21,6 +21,7 @@ REACH_WITHIN = 45
 
 def plan(job: dict) -> tuple[Repository, Route]:
     repository, deadline = Repository(job["repo"]), time.monotonic() + REACH_WITHIN
+    repository.check_sources()
     print(f"looking for a way to the target in {repository.name}")
     while True:
         try:
@@ -103,6 +104,12 @@ def blame(repository: Repository, label: str, failure: Failure) -> str:
     return next((line for line in lines if "pg_data/" in line or "pg_tblspc/" in line), str(failure))
 
 
+def end_of(job: dict, route: Route) -> str:
+    """PostgreSQL fails at a time that no commit follows."""
+    target = job["target"]
+    return "default" if target["type"] == "time" and not route.has_commit_after(target["seconds"]) else target["type"]
+
+
 def recover(job: dict, route: Route, more: dict[str, str] | None = None) -> Server:
     target = job["target"]
     ends = {
@@ -113,7 +120,7 @@ def recover(job: dict, route: Route, more: dict[str, str] | None = None) -> Serv
     }
     inclusive = "off" if target.get("isExclusive") else "on"
     action = {"recovery_target_action": "promote", "recovery_target_inclusive": inclusive}
-    return start(job, route, {**ends[target["type"]], **action, **(more or {})})
+    return start(job, route, {**ends[end_of(job, route)], **action, **(more or {})})
 
 
 def start(job: dict, route: Route, more: dict[str, str]) -> Server:
@@ -130,7 +137,7 @@ def start(job: dict, route: Route, more: dict[str, str]) -> Server:
 
 def check_end(job: dict, route: Route) -> None:
     """With no target, PostgreSQL takes the first record that it cannot read for the end."""
-    if job["target"]["type"] == "default" and route.last_commit:
+    if end_of(job, route) == "default" and route.last_commit:
         end = sql("SELECT pg_catalog.pg_last_wal_replay_lsn()")
         if position(end) <= route.last_commit.lsn:
             segment = route.timeline.segment(position(end) // route.timeline.segment_size)

@@ -41,13 +41,19 @@ class Route:
     gap: str | None
     last_commit: Commit | None
 
+    def has_commit_after(self, time: float) -> bool:
+        return self.last_commit is not None and self.last_commit.time > time
+
 
 def text(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, timezone.utc).isoformat().replace("+00:00", "Z")
 
 
 def choose(repository: Repository, target: dict, version: int) -> Route:
-    """`target` has a `type`, and may have `seconds`, `lsn`, `set`, `timeline`, `likelyTimeline` and `through`."""
+    """`target` has a `type`, and may have `seconds`, `lsn`, `set`, `timeline`, `likelyTimeline` and `through`.
+
+    With `isChecked`, an earlier call has chosen the timeline among all.
+    """
     catalog = repository.catalog()
     if catalog is None or not catalog.all_backups:
         raise NoBackup(f"{repository.name} has no backup")
@@ -55,11 +61,14 @@ def choose(repository: Repository, target: dict, version: int) -> Route:
         raise Failure(f"{repository.name} holds PostgreSQL {catalog.version}, and postgresVersion is {version}")
     backups = [backup for backup in catalog.backups if target.get("set", backup.label) == backup.label]
     if not backups:
-        raise Failure(f"{repository.name} has no backup {target.get('set', 'yet')} of PostgreSQL {version}")
+        others = "".join(f"; it has {it.label}" for it in catalog.backups[-1:])
+        raise Failure(f"{repository.name} has no backup {target.get('set', 'yet')} of PostgreSQL {version}{others}")
     lsn = position(target["lsn"]) if "lsn" in target else None
     early = [it for it in backups if it.ended <= target.get("seconds", it.ended) and it.stop <= (lsn or it.stop)]
     if not early:
-        raise Failure(f"the target is before the end of backup {backups[0].label}, at {text(backups[0].ended)}")
+        first, is_upgraded = backups[0], catalog.all_backups != catalog.backups
+        hint = "; what came before a major upgrade cannot be restored with this version" if is_upgraded else ""
+        raise Failure(f"the target is before the end of backup {first.label}, at {text(first.ended)}{hint}")
     with tempfile.TemporaryDirectory() as scratch:
         archive = Archive(repository, catalog, early, Path(scratch))
         if target["type"] == "immediate":
@@ -122,16 +131,15 @@ class Archive:
         first, last = timeline.index(backups[-1].first_segment), timeline.index(last_segment)
         gap = next(iter(timeline.missing(first, last, self.segments)), None)
         last = last if gap is None else gap - 1
-        commits = (self.last_commit(timeline.segment(index)) for index in range(last, first - 1, -1))
-        commit = next(filter(None, commits), None)
+        commits = (self.commits(timeline.segment(index)) for index in range(last, first - 1, -1))
+        commit = max(next(filter(None, commits), []), default=None)
         return Route(backups[-1], timeline, last, None if gap is None else timeline.segment(gap), commit)
 
-    def last_commit(self, segment: str) -> Commit | None:
+    def commits(self, segment: str) -> list[Commit]:
         # It ends with an error at a record that goes on in the next segment.
         command = ["env", "TZ=UTC", "pg_waldump", "--rmgr=Transaction", self.fetch(segment)]
         records = COMMIT.findall(subprocess.run(command, capture_output=True, text=True, errors="replace").stdout)
-        commits = (Commit(datetime.fromisoformat(at + "+00:00").timestamp(), position(lsn)) for lsn, at in records)
-        return max(commits, default=None)
+        return [Commit(datetime.fromisoformat(at + "+00:00").timestamp(), position(lsn)) for lsn, at in records]
 
     def to_end_of(self, backup: Backup) -> Route:
         timeline = self.timeline(backup.timeline)
@@ -141,13 +149,36 @@ class Archive:
         return Route(backup, timeline, last, None, None)
 
     def to_time(self, target: dict) -> Route:
-        """One timeline lives at a time, so the first with a later commit lived then, even if a restore has left it."""
-        for number, (segment, archived) in sorted(self.ends(target).items()):
-            route = self.route(number, segment) if archived + SKEW >= target["seconds"] else None
-            if route and route.last_commit and route.last_commit.time > target["seconds"]:
+        """One timeline lives at a time, so the first with a later commit lived then, or was begun afterwards.
+
+        A restore may have begun it from older data, and then the target is the end of the timeline that was left.
+        """
+        time, ends = target["seconds"], sorted(self.ends(target).items())
+        for place, (number, (segment, archived)) in enumerate(ends):
+            route = self.route(number, segment) if archived + SKEW >= time else None
+            if route and route.has_commit_after(time):
+                left = filter(None, (self.route(it, last) for it, (last, _) in ends[:place][-LATEST_TIMELINES:]))
+                rivals = [it for it in left if not it.has_commit_after(time) and not is_ancestor(it, route)]
+                route = max([route, *rivals], key=lambda it: self.last_seen(it, time)) if rivals else route
+                if route.has_commit_after(time) or not route.gap:
+                    return route
+                break
+        else:
+            route = self.latest(target)
+            if target.get("isChecked") and not route.gap:
                 return route
-        route = self.latest(target)
         raise Failure(f"{self.repository.name} has no commit after the target: it {lack(route)}")
+
+    def last_seen(self, route: Route, time: float) -> float:
+        """The latest moment, up to this time, at which the route's data is known to have been the cluster's."""
+        seen, low, high = route.backup.ended, route.timeline.index(route.backup.first_segment), route.last
+        while low <= high:
+            middle = (low + high) // 2
+            segments = ((index, self.commits(route.timeline.segment(index))) for index in range(middle, low - 1, -1))
+            index, commits = next((it for it in segments if it[1]), (low, []))
+            seen = max([seen, *(it.time for it in commits if it.time <= time)])
+            low, high = (low, index - 1) if commits and max(commits).time > time else (middle + 1, high)
+        return seen
 
     def latest(self, target: dict) -> Route:
         ends = self.ends(target)

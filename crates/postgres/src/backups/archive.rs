@@ -108,6 +108,10 @@ impl Archive {
     pub fn doubt(&self, cluster: &Cluster) -> Option<Blocker> {
         let own = cluster.spec.own_repos().map(|repo| repo.name.as_str());
         let in_use: Vec<&str> = cluster.spec.followed_repo().map_or_else(|| own.collect(), |name| vec![name]);
+        self.doubt_about(cluster, &in_use)
+    }
+
+    pub fn doubt_about(&self, cluster: &Cluster, in_use: &[&str]) -> Option<Blocker> {
         let problem = in_use.iter().find_map(|name| self.repos.get(*name)?.problem.as_ref());
         problem.map(Problem::blocker).or_else(|| {
             let name = in_use.iter().find(|name| !self.repos.get(**name).is_some_and(|repo| repo.works))?;

@@ -62,8 +62,7 @@ impl<'a> Work<'a, '_> {
         if let Some(obstacle) = obstacle {
             return wait(obstacle);
         }
-        // A backup is whole only once its WAL is archived, which any repository can hold up.
-        match archive.map(|archive| archive.doubt(self.cluster)) {
+        match archive.map(|archive| archive.doubt_about(self.cluster, &[request.repo_name()])) {
             None => wait("a primary that archives"),
             Some(doubt) => doubt,
         }

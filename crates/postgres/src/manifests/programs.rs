@@ -19,6 +19,8 @@ const FOLDER: &str = "/etc/trueup/programs";
 const REPO_KEYS: &str = "/etc/trueup/pgbackrest";
 /// Percona's operator has it there, so options that name its files stay right.
 const CONFIGURATION: &str = "/etc/pgbackrest/conf.d";
+const SOURCES: [&str; 4] =
+    ["/etc/trueup/sources/0", "/etc/trueup/sources/1", "/etc/trueup/sources/2", "/etc/trueup/sources/3"];
 pub const STANZA: &str = "db";
 
 macro_rules! programs {
@@ -56,13 +58,16 @@ pub fn repo_keys(cluster: &Cluster) -> (&'static str, Value) {
     (REPO_KEYS, json!({"name": "pgbackrest-keys", "secret": secret}))
 }
 
-pub fn configuration(options: &PgBackRestOptions) -> Option<(&'static str, Value)> {
-    let mut sources = json!(options.configuration);
-    for source in sources.as_array_mut()?.iter_mut().filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
+/// The files together, and each source by itself, so that the programs can tell when one is missing.
+pub fn configuration(options: &PgBackRestOptions) -> Vec<(&'static str, Value)> {
+    let mut sources: Vec<Value> = options.configuration.iter().map(|source| json!(source)).collect();
+    for source in sources.iter_mut().filter_map(Value::as_object_mut).flat_map(Map::values_mut) {
         source["optional"] = true.into();
     }
-    let volume = json!({"name": "pgbackrest", "projected": {"sources": sources, "defaultMode": 0o440}});
-    (!options.configuration.is_empty()).then_some((CONFIGURATION, volume))
+    let volume = |name: &str, sources| json!({"name": name, "projected": {"sources": sources, "defaultMode": 0o440}});
+    let together = (!sources.is_empty()).then(|| (CONFIGURATION, volume("pgbackrest", json!(sources))));
+    let apart = sources.iter().enumerate().map(|(at, source)| volume(&format!("pgbackrest-{at}"), json!([source])));
+    together.into_iter().chain(SOURCES.into_iter().zip(apart)).collect()
 }
 
 /// What the programs read. Its `digest` covers the Secrets too, so a new key has to be proved like a new bucket.
@@ -118,7 +123,18 @@ pub fn repository(owner: &Cluster, repo: &Repo, access: &PgBackRestOptions) -> V
     let mut defaults =
         own(json!({"path": format!("/pgbackrest/{}/{}/{}", owner.name.namespace, owner.name.name, repo.name)}));
     merge(&mut defaults, json!({"archive-async": "y", "start-fast": "y"}));
-    json!({"name": repo.name, "stanza": STANZA, "isShared": repo.volume.is_none(), "defaults": defaults, "options": options})
+    let sources = access.configuration.iter().flat_map(|source| {
+        let secret = source.secret.iter().map(|it| format!("Secret {}", it.name));
+        secret.chain(source.config_map.iter().map(|it| format!("ConfigMap {}", it.name)))
+    });
+    json!({
+        "name": repo.name,
+        "stanza": STANZA,
+        "isShared": repo.volume.is_none(),
+        "sources": sources.collect::<Vec<_>>(),
+        "defaults": defaults,
+        "options": options,
+    })
 }
 
 /// Where a repository's volume is mounted.

@@ -119,7 +119,7 @@ impl<'a> Work<'a, '_> {
             Kind::Upgrade => "Upgrading",
         };
         let Blocker { explanation, is_stalled } =
-            blocker.unwrap_or_else(|| Blocker::wait("", "it is under way".into()));
+            blocker.unwrap_or_else(|| Blocker::wait("", "it goes on to its next phase".into()));
         let reason = if is_stalled { &explanation.reason } else { reason };
         let message = format!("{}: {}", title(operation), explanation.message);
         Ok(is_stopped.then(|| Blocker { is_stalled, ..Blocker::wait(reason, message) }))

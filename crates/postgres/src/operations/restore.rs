@@ -111,6 +111,7 @@ impl<'a> Work<'a, '_> {
         let mut job = self.restore_job("restore", operation, repo, &target);
         (job.placement, job.data) = (set.placement.clone(), Data::Next(set, member));
         job.arguments["lineage"] = json!(operation.uid);
+        job.arguments["target"]["isChecked"] = true.into();
         job.arguments["reusesData"] = operation.primary.as_ref().is_some_and(|primary| primary != member).into();
         if target.end == End::OfArchive && operation.primary.is_some() {
             let last = Record::read(self.cluster, self.store).position;

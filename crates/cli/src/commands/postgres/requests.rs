@@ -19,6 +19,7 @@ use super::{Cluster, ClusterArgs};
 use crate::{
     output::{remark, say},
     report::Exit,
+    target::NamespaceClient,
     text,
 };
 
@@ -71,7 +72,7 @@ pub struct RestoreArgs {
     #[arg(long, value_name = "LSN", group = "target")]
     to_lsn: Option<String>,
 
-    /// Go back to the end of this backup, by pgBackRest's name for it
+    /// Go back to the end of this backup: a PostgresBackup, or pgBackRest's name for one
     #[arg(long, value_name = "NAME", group = "target")]
     to_backup: Option<String>,
 
@@ -97,8 +98,9 @@ impl BackupArgs {
 }
 
 impl RestoreArgs {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(mut self) -> anyhow::Result<ExitCode> {
         let cluster = self.common.cluster.read().await?;
+        self.name_backup_as_pgbackrest_does(&cluster).await?;
         let repo = self.common.repo(&cluster)?;
         let window = cluster.status.backups.repos.iter().find(|status| status.name == repo);
         for line in self.consequences(&cluster, window) {
@@ -117,6 +119,22 @@ impl RestoreArgs {
         self.common.ask(&cluster, RequestKind::Restore, options.unwrap_or_default()).await
     }
 
+    /// pgBackRest's names have a capital letter, which no resource's can.
+    async fn name_backup_as_pgbackrest_does(&mut self, cluster: &Cluster) -> anyhow::Result<()> {
+        let Some(name) = self.to_backup.as_ref().filter(|name| !name.contains(char::is_uppercase)) else {
+            return Ok(());
+        };
+        let NamespaceClient { kube, name: namespace, .. } = &cluster.namespace;
+        let api = kube.untyped(namespace, &RequestKind::Backup.resource());
+        let backup = kube.send(format!("read PostgresBackup {name}"), api.get(name)).await?.data;
+        ensure!(backup["spec"]["pgCluster"] == cluster.name, "PostgresBackup {name} is of another cluster");
+        let label =
+            backup["status"]["backupName"].as_str().with_context(|| format!("PostgresBackup {name} has no data"))?;
+        self.to_backup = Some(label.into());
+        self.common.repo = self.common.repo.take().or(backup["spec"]["repoName"].as_str().map(String::from));
+        Ok(())
+    }
+
     fn consequences(&self, cluster: &Cluster, window: Option<&RepoStatus>) -> Vec<String> {
         let (name, now) = (format!("pg/{} in namespace {}", cluster.name, cluster.namespace.name), Timestamp::now());
         let ago = |time| format!("every commit after {time}, which is {} ago", text::span(now.duration_since(time)));
@@ -133,7 +151,12 @@ impl RestoreArgs {
             Some(end) => format!("It is not archiving, so the commits after {end} may be lost for good."),
             None => "It is not known to have archived anything, so those commits may be lost for good.".into(),
         };
-        vec![format!("This stops {name}, and takes from it {lost}, in all its databases."), afterwards]
+        let running =
+            cluster.status.ledger.operation.iter().map(|it| {
+                format!("{:?} {} is under way. This comes after it, and replaces its result.", it.kind, it.name)
+            });
+        let stops = format!("This stops {name}, and takes from it {lost}, in all its databases.");
+        running.chain([stops, afterwards]).collect()
     }
 }
 
@@ -143,7 +166,7 @@ impl Common {
         match (self.repo.as_deref(), names.first()) {
             (_, None) => bail!("pg/{} has no repository of its own; set backups.pgbackrest.repos", cluster.name),
             (Some(name), _) if !names.contains(&name) => {
-                bail!("pg/{} has no repository {name}, but {}", cluster.name, names.join(", "))
+                bail!("pg/{} has no repository {name}; it has {}", cluster.name, names.join(", "))
             }
             (chosen, Some(first)) => Ok(chosen.unwrap_or(first).into()),
         }
@@ -163,6 +186,8 @@ impl Common {
         let (name, began) = (request.name_any(), Instant::now());
         let title = format!("{}/{name}", kind.name().to_lowercase());
         say(&format!("{title} created"));
+        let call_off = format!("kubectl delete {title} -n {}", namespace.name);
+        remark(&format!("it goes on if this command is stopped; to call it off, run `{call_off}`"));
 
         let mut shown = [String::new(), String::new()];
         while self.timeout.is_none_or(|timeout| began.elapsed() < timeout) {

@@ -121,3 +121,37 @@ async fn wal_that_a_lost_postgres_primary_never_archived_comes_from_its_heir_and
     let history = status.history().await;
     assert!(history.states("shop").any(|shop| shop.condition("BackedUp")["message"].to_string().contains(&unarchived)));
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_mistake_in_a_postgres_repository_is_named_and_harms_no_other() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    let mut backups = on_a_volume();
+    backups["pgbackrest"]["configuration"] = json!([{"secret": {"name": "late"}}]);
+    let told = async |words: &str| {
+        let is_told =
+            |shop: &Value| shop.condition("Archiving")["message"].as_str().is_some_and(|it| it.contains(words));
+        assert!(!sandbox.until(SHOP, is_told).await.is_ready());
+    };
+    sandbox.apply(manifest(&[("a", 1)], &json!({"backups": backups}))).await;
+    told("Secret late is missing").await;
+    sandbox.kubectl("create secret generic late --from-literal a.conf=[global]").await;
+    shop.until_backed_up().await;
+
+    let set = async |global: Value| shop.edit(json!({"backups": {"pgbackrest": {"global": global}}})).await;
+    set(json!({"repo1-cipher-typ": "aes-256-cbc"})).await;
+    told("invalid option 'repo1-cipher-typ'").await;
+    set(json!({"repo1-cipher-typ": null, "repo1-retention-full": "lots"})).await;
+    told("'lots' is not valid").await;
+
+    let nowhere = json!({"name": "repo2", "s3": {"bucket": "b", "endpoint": "127.0.0.1:9", "region": "r"}});
+    let repos = json!([nowhere, backups["pgbackrest"]["repos"][0]]);
+    let global = json!({"repo1-retention-full": "2", "repo2-s3-uri-style": "path"});
+    shop.edit(json!({"backups": {"pgbackrest": {"repos": repos, "global": global}}})).await;
+    told("repo2").await;
+    shop.sql("CREATE TABLE t AS SELECT 1 AS n").await;
+    shop.switch_wal().await;
+    sandbox.trueup("backup pg/shop --repo repo1").await.exits(0);
+}

@@ -122,6 +122,31 @@ async fn a_postgres_restore_that_fails_leaves_the_data_and_one_that_worked_can_b
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_postgres_restore_to_a_time_after_a_timelines_last_commit_has_all_of_that_timeline() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    shop.start_with_backups(&[("a", 1)], &json!({"backups": on_a_volume()})).await;
+    let rows = async || shop.sql("SELECT string_agg(n::text, '' ORDER BY n) FROM t").await;
+    shop.sql("CREATE TABLE t AS SELECT 1 AS n").await;
+    sandbox.apply(request("PostgresBackup", "mine", &[])).await;
+    sandbox.trueup("wait pg-backup/mine").await.exits(0);
+    shop.sql("INSERT INTO t VALUES (2)").await;
+    let before_the_first = shop.now().await;
+
+    sandbox.trueup("restore pg/shop --yes --to-backup mine").await.exits(0).says("to call it off");
+    shop.sql("INSERT INTO t VALUES (3)").await;
+    let between = shop.now().await;
+    shop.sql("INSERT INTO t VALUES (4)").await;
+    assert_eq!(rows().await, "134");
+    for (time, expected) in [(before_the_first, "12"), (between, "13")] {
+        sandbox.trueup("restore pg/shop --yes --to-time").arg(time).await.exits(0);
+        assert_eq!(rows().await, expected);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_postgres_cluster_that_has_lost_every_volume_is_restored_in_place() {
     let sandbox = sandbox().await;
     let shop = Shop(&sandbox);
