@@ -12,10 +12,12 @@ use super::{
 #[ignore = "needs the test cluster"]
 async fn what_a_postgres_cluster_cannot_do_is_refused_with_a_reason() {
     let sandbox = sandbox().await;
-    sandbox
-        .kubectl("apply --dry-run=server -f -")
-        .stdin(include_str!("../../../../examples/postgres-cluster.yaml"))
-        .await;
+    for example in [
+        include_str!("../../../../examples/postgres-cluster.yaml"),
+        include_str!("../../../../examples/postgres-backups.yaml"),
+    ] {
+        sandbox.kubectl("apply --dry-run=server -f -").stdin(example).await;
+    }
     sandbox.apply(manifest(&[("a", 1)], &json!({"backups": {"enabled": false}}))).await;
 
     let user = |user: Value| json!({"users": [user]});
