@@ -64,7 +64,7 @@ impl<'a> Work<'a, '_> {
         let (cluster, set) = (self.cluster, &self.cluster.spec.instances[0]);
         let access = cluster.spec.pgbackrest().map(|spec| spec.options.clone()).unwrap_or_default();
         let mut job = Job::new(cluster, "drill", key, self.image());
-        job.volumes.extend([programs::repo_keys(cluster)].into_iter().chain(programs::configuration(&access)));
+        job.volumes.extend(programs::repo_volumes(cluster, &access));
         let claim = drill.volume_claim_spec.clone().unwrap_or_else(|| scratch_claim(set));
         job.data = Data::Scratch(json!({"ephemeral": {"volumeClaimTemplate": {"spec": claim}}}));
         let mut target = Target::default().arguments();

@@ -139,7 +139,7 @@ impl<'a> Work<'a, '_> {
         let cluster = self.cluster;
         let access = cluster.spec.pgbackrest().map(|spec| spec.options.clone()).unwrap_or_default();
         let mut job = Job::new(cluster, "backup", json!([request.uid, failures]), self.image());
-        job.volumes.extend([programs::repo_keys(cluster)].into_iter().chain(programs::configuration(&access)));
+        job.volumes.extend(programs::repo_volumes(cluster, &access));
         let mut described = programs::repository(cluster, repo, &access);
         if repo.volume.is_some() {
             beside_the_volume(&mut job, &mut described, self, repo);

@@ -75,7 +75,7 @@ pub fn stateful_set(
     pod.volumes.splice(..0, claims.iter().map(|claim| (claim.path.as_str(), json!({"name": claim.name}))));
     pod.volumes.extend(runs_programs(cluster, set, lineage).then(|| programs::volume(cluster)));
     if let Some(spec) = cluster.spec.pgbackrest() {
-        pod.volumes.extend([programs::repo_keys(cluster)].into_iter().chain(programs::configuration(&spec.options)));
+        pod.volumes.extend(programs::repo_volumes(cluster, &spec.options));
     }
     let mut template = pod.template(cluster, edition);
     if needs_preparing(set, lineage) {

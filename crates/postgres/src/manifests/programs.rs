@@ -58,6 +58,11 @@ pub fn repo_keys(cluster: &Cluster) -> (&'static str, Value) {
     (REPO_KEYS, json!({"name": "pgbackrest-keys", "secret": secret}))
 }
 
+/// All that a pod needs to reach the cluster's own repositories.
+pub fn repo_volumes(cluster: &Cluster, options: &PgBackRestOptions) -> Vec<(&'static str, Value)> {
+    [repo_keys(cluster)].into_iter().chain(configuration(options)).collect()
+}
+
 /// The files together, and each source by itself, so that the programs can tell when one is missing.
 pub fn configuration(options: &PgBackRestOptions) -> Vec<(&'static str, Value)> {
     let mut sources: Vec<Value> = options.configuration.iter().map(|source| json!(source)).collect();

@@ -125,7 +125,7 @@ impl<'a> Work<'a, '_> {
         let cluster = self.cluster;
         let access = cluster.spec.pgbackrest().map(|spec| spec.options.clone()).unwrap_or_default();
         let mut job = Job::new(cluster, task, json!(operation.uid), self.image());
-        job.volumes.extend([programs::repo_keys(cluster)].into_iter().chain(programs::configuration(&access)));
+        job.volumes.extend(programs::repo_volumes(cluster, &access));
         job.arguments = json!({"repo": programs::repository(cluster, repo, &access), "target": target.arguments()});
         job
     }
