@@ -5,8 +5,10 @@ import os
 import ssl
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPSConnection
+from select import select
 from typing import Any, Callable
 
 RELEASE: dict[str, Any] = json.loads(os.environ["STORE"])
@@ -89,9 +91,17 @@ class HttpStore(Store):
             # Helm's certificates name no authority key.
             self.context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self.favourite = self.pods[0]
+        # By host. On a busy machine, a handshake for each request would take more CPU than the store does.
+        self.idle: dict[str, list[HTTPConnection]] = defaultdict(list)
 
     def connect(self, pod: str) -> HTTPConnection:
         address = (self.host(pod), self.port)
+        with suppress(IndexError):
+            while connection := self.idle[address[0]].pop():
+                has_closed, _, _ = select([connection.sock], [], [], 0)
+                if not has_closed:
+                    return connection
+                connection.close()
         connection = HTTPSConnection(*address, context=self.context) if self.context else HTTPConnection(*address)
         connection.timeout = TIMEOUT if RELEASE["busy"] else CONNECT_TIMEOUT
         connection.connect()
@@ -119,15 +129,21 @@ class HttpStore(Store):
             return status, reply
         raise ConnectionError("no pod takes a connection")
 
-    @staticmethod
-    def exchange(connection: HTTPConnection, method: str, path: str, body: Any, headers: dict[str, str]) -> tuple[int, Any]:
+    def exchange(
+        self, connection: HTTPConnection, method: str, path: str, body: Any, headers: dict[str, str]
+    ) -> tuple[int, Any]:
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             text = response.read()
-            return response.status, json.loads(text) if text.startswith(b"{") else response.getheader("Location")
-        finally:
+        except Exception:
             connection.close()
+            raise
+        if RELEASE["busy"] and connection.sock:
+            self.idle[connection.host].append(connection)
+        else:
+            connection.close()
+        return response.status, json.loads(text) if text.startswith(b"{") else response.getheader("Location")
 
     def leaders(self) -> list[str]:
         leaders = []
