@@ -108,6 +108,11 @@ pub(crate) trait Driver: Serialize + DeserializeOwned + JsonSchema + Send + Sync
         async { Ok(Answer::Yes) }
     }
 
+    /// Has another pod take over, if this one leads from a lost node. It is called only under [`Traits::relieves`].
+    fn relieve(&self, _pod: &PodRef, _namespace: &impl Namespace) -> impl Future<Output = DriverReply> + Send {
+        async { Ok(Answer::Yes) }
+    }
+
     fn owe(undo: Undo, record: &Self::Record) -> Answer {
         Answer::Owe(Self::debt(undo, record))
     }
@@ -123,6 +128,8 @@ pub struct Traits {
     pub drains: Drains,
     /// Whether it can tell if a pod is in service.
     pub verifies: bool,
+    /// Whether it can take the lead from a pod that no Service reaches.
+    pub relieves: bool,
     pub membership: Membership,
     /// What it counts a drain's progress in, if it knows.
     pub unit: Option<&'static str>,
@@ -140,6 +147,14 @@ impl Traits {
 
     const fn store(membership: Membership) -> Self {
         let drains = Drains::Members;
-        Self { drains, verifies: true, membership, unit: None, may_overlap: false, services: Vec::new() }
+        Self {
+            drains,
+            verifies: true,
+            relieves: false,
+            membership,
+            unit: None,
+            may_overlap: false,
+            services: Vec::new(),
+        }
     }
 }

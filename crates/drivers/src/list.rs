@@ -252,6 +252,7 @@ pub(crate) async fn ask<D: Driver>(settings: Option<&Value>, call: &Call, namesp
         Call::Verify { pod } => driver?.verify(pod, namespace).await,
         Call::Join { pod } => driver?.join(pod, namespace).await,
         Call::Leave { pod } => driver?.leave(pod, namespace).await,
+        Call::Relieve { pod } => driver?.relieve(pod, namespace).await,
         Call::Undo { pod, debt, ending } => {
             let record = record::<D>(debt).ok_or("its record in the journal cannot be read")?;
             D::undo(driver.ok().as_ref(), record, pod, *ending, namespace).await

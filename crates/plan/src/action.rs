@@ -90,6 +90,9 @@ pub enum Call {
     Join { pod: PodRef },
     /// Take this pod out of the application's members. [`Answer::Yes`] once it is none. The pod may not exist.
     Leave { pod: PodRef },
+    /// This pod's node is lost. If it leads all the same, have another take over, and say so in [`Answer::Caution`].
+    /// [`Answer::No`] if that was refused, and [`Answer::NotYet`] while no other is fit.
+    Relieve { pod: PodRef },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Answer, Drains, NodeTrouble, Pod, Reason,
+    Answer, Call, Drains, NodeTrouble, Pod, PodRef, Reason,
     planner::{Flow, Planner, SetMember, Wait},
 };
 
@@ -19,6 +19,22 @@ pub(crate) fn why_stranded(pod: &Pod) -> Option<Reason> {
 const MAX_NODES_ASKED: usize = 16;
 
 impl<'a> Planner<'a> {
+    /// Under a dead kubelet a leader runs on, out of every Service, and its application sees no cause to fail over.
+    /// That is an outage, so a pause doesn't hold this.
+    pub fn relieve_lost_leaders(&mut self) -> Flow<()> {
+        if !self.policy.relieves || self.seen.deleting || self.seen.obstacle.is_some() {
+            return Ok(());
+        }
+        for (&ordinal, lost) in self.seen.sets.iter().flat_map(|set| &set.pods).filter(|(_, pod)| pod.is_on_lost_node())
+        {
+            let pod = PodRef { name: lost.name.clone(), ordinal, uid: lost.uid.clone() };
+            if let Answer::Caution(done) | Answer::No(done) = self.call(Call::Relieve { pod })? {
+                self.warn("PrimaryUnreachable", format!("No Service reaches the primary, {}, so {done}", lost.name));
+            }
+        }
+        Ok(())
+    }
+
     /// Kubernetes takes most of a minute to miss a node, and its pods are Ready meanwhile. So before a pod goes, one
     /// on each other node must answer, or it counts as out until it is verified again. A database's gate asks them all.
     pub fn doubt_silent_nodes(&mut self, next: SetMember<'_>) -> Flow<()> {

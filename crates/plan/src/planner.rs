@@ -119,6 +119,7 @@ impl<'a> Planner<'a> {
         for mut step in self.journal.steps.clone() {
             self.end_holds(&mut step)?;
         }
+        self.relieve_lost_leaders()?;
         self.verify_pods()?;
         self.prove_revisions()?;
         self.advance_steps()?;

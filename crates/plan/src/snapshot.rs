@@ -90,6 +90,8 @@ pub struct Policy {
     pub driven: bool,
     /// Whether the driver can tell if a pod is in service.
     pub verifies: bool,
+    /// Whether the driver can take the lead from a pod that no Service reaches.
+    pub relieves: bool,
     pub drains: Drains,
     pub membership: Membership,
     /// What the driver counts its progress in, in the singular, if that is known.

@@ -1,5 +1,5 @@
-//! A primary that keeps its lock, and that no Service reaches, as under a dead kubelet. Patroni reads no readiness, so
-//! it would never fail over.
+//! A primary that keeps its lock and stays unready, so that no Service reaches it. Patroni reads no readiness, and
+//! would never fail over. The engine sees to one whose node is lost.
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
@@ -12,7 +12,7 @@ use crate::{
     members::Member,
 };
 
-/// How long a primary whose node is well may stay unready.
+/// How long a primary may stay unready.
 const GRACE: SignedDuration = SignedDuration::from_secs(30);
 const AGAIN: SignedDuration = SignedDuration::from_secs(2);
 
@@ -31,10 +31,8 @@ impl<'a> Unreachable<'a> {
         now: Timestamp,
     ) -> Option<Self> {
         let name = record.holder(now)?;
-        let pod = sets.iter().flat_map(|set| set.pods.values()).find(|pod| pod.name == name && !pod.is_ready())?;
-        if pod.is_on_lost_node() {
-            return Some(Self { name, due: now });
-        }
+        let mut pods = sets.iter().flat_map(|set| set.pods.values());
+        pods.find(|pod| pod.name == name && !pod.is_ready() && !pod.is_on_lost_node())?;
         let mut conditions = live(name)?.status.iter().flat_map(|status| status.conditions.iter().flatten());
         let since = conditions.find(|condition| condition.type_ == "Ready")?.last_transition_time.as_ref()?.0;
         Some(Self { name, due: since + GRACE })

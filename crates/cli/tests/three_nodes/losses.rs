@@ -123,3 +123,38 @@ async fn postgres_is_whole_again_by_the_printed_way_out_of_a_node_that_never_ret
     let _drain = rig.drain(&shared).spawn();
     sandbox.until(SHOP, |shop| shop.condition("PodsPlaced")["reason"] == "TiedTogether").await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn an_adopted_postgres_set_is_switched_away_from_a_dead_kubelet() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[], json!({})).await;
+    let apart = "      serviceAccountName: pg
+      topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule,
+        labelSelector: {matchLabels: {app: pg}}}]";
+    sandbox.patroni(&[("      serviceAccountName: pg", apart)]).await;
+    let (selector, ports) = (json!({"app": "pg", "role": "primary"}), json!([{"port": 5432}]));
+    let spec = json!({"selector": selector, "ports": ports});
+    sandbox.apply(json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "primary"}, "spec": spec})).await;
+    sandbox.trueup("adopt sts/pg --driver patroni").await.exits(0);
+    sandbox.trueup("wait sts/pg").await.exits(0);
+    sandbox.trueup("pause sts/pg").await.exits(0);
+    let mut client = sandbox
+        .postgres("primary", ("postgres", "example"), "postgres")
+        .await
+        .recycling(PATIENCE)
+        .write(PATIENCE)
+        .await;
+
+    let machine = rig.machine_of("pg-0").await.unwrap();
+    assert_eq!(sandbox.get("endpoints/pg").await["metadata"]["annotations"]["leader"], "pg-0");
+    machine.lose(Loss::Freeze).await;
+    let has_moved = |lock: &Value| lock["metadata"]["annotations"]["leader"].as_str().is_some_and(|it| it != "pg-0");
+    sandbox.until("endpoints/pg", has_moved).await;
+    client.until_next_commit().await;
+
+    machine.heal().await;
+    sandbox.trueup("resume sts/pg").await.exits(0);
+    sandbox.until("statefulrollout/pg", Value::is_ready).await;
+    println!("writes returned after {:.1?}", client.finish().await.longest_gap());
+}

@@ -99,6 +99,7 @@ impl Driver for ExecDriver {
         Traits {
             drains: if self.drain.is_some() { Drains::Served } else { Drains::Nothing },
             verifies: self.verify.is_some(),
+            relieves: false,
             membership: Membership::Implicit,
             unit: None,
             may_overlap: true,

@@ -135,6 +135,7 @@ impl Driver for HttpDriver {
         Traits {
             drains: if self.drain.is_some() { Drains::Served } else { Drains::Nothing },
             verifies: self.verify.is_some(),
+            relieves: false,
             membership: Membership::Implicit,
             // A hook may count anything.
             unit: None,

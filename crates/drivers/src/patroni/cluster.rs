@@ -132,6 +132,11 @@ impl Status {
         self.replication_state.as_deref().or_else(as_sent) == Some("streaming")
     }
 
+    /// By its own word, which it doesn't give before Patroni 3.0.4.
+    pub fn may_be_streaming(&self) -> bool {
+        self.is_running() && self.replication_state.as_ref().is_none_or(|state| state == "streaming")
+    }
+
     /// Whether it has replayed what the leader wrote as it started: all that there is, or some later commit.
     pub fn has_replayed_start_of(&self, leader: &Self) -> bool {
         let time = |text: &Option<String>| text.as_deref()?.parse::<Timestamp>().ok();
@@ -184,6 +189,14 @@ pub(super) async fn read<'a, N: Namespace>(
     spec: &'a PatroniDriver,
     namespace: &'a N,
 ) -> Result<(PatroniCluster, Members<'a, N>), String> {
+    read_from(spec, namespace.members(), namespace).await
+}
+
+pub(super) async fn read_from<'a, N: Namespace>(
+    spec: &'a PatroniDriver,
+    pods: Vec<RolledPod>,
+    namespace: &'a N,
+) -> Result<(PatroniCluster, Members<'a, N>), String> {
     let ask = async |member: RolledPod| {
         let (has_claim, endpoint) = (member.has_claim(), namespace.pod(&member.reference(), spec.port).await);
         let RolledPod { name, preference, .. } = member;
@@ -194,8 +207,7 @@ pub(super) async fn read<'a, N: Namespace>(
         };
         (PatroniNode { name, preference, has_claim, status }, rest.ok())
     };
-    let (nodes, apis): (Vec<PatroniNode>, Vec<_>) =
-        join_all(namespace.members().into_iter().map(ask)).await.into_iter().unzip();
+    let (nodes, apis): (Vec<PatroniNode>, Vec<_>) = join_all(pods.into_iter().map(ask)).await.into_iter().unzip();
     let members = Members(nodes.iter().zip(apis).filter_map(|(node, api)| Some((node.name.clone(), api?))).collect());
 
     let answering = || nodes.iter().filter_map(|node| Some((&node.name, node.status.as_ref().ok()?)));

@@ -63,7 +63,7 @@ impl PatroniCluster {
         let is_stopped =
             self.status(pod).is_some_and(|status| status.state == "stopped" && status.role != "uninitialized");
         (is_stopped && !self.roster.pause && self.leader().is_ok())
-            .then_some("its PostgreSQL is stopped, and may be in pg_rewind; if its log says otherwise, delete the pod")
+            .then_some("its PostgreSQL is stopped, and may be in pg_rewind; if that lasts and its log says otherwise, delete the pod")
     }
 
     fn status(&self, pod: &str) -> Option<&Status> {
@@ -228,20 +228,31 @@ impl PatroniCluster {
 
     /// One that stays, so that a change costs one switchover. A primary that leaves for good takes whichever there is.
     fn successor(&self, replicas: Vec<(u64, &PatroniNode)>, purpose: Purpose) -> Result<String, String> {
-        let is_synchronous = self.has_setting("synchronous_mode");
         let is_fit = |node: &PatroniNode| {
             let is_due = node.preference == Some(SuccessorPreference::IsDue)
                 || self.status(&node.name).is_some_and(|s| s.pending_restart);
-            let may_lead = self.listing(&node.name).is_some_and(|listing| {
-                listing.may_lead() && !listing.has_tag("nostream") && (listing.is_synchronous() || !is_synchronous)
-            });
-            may_lead && (!is_due || purpose == Purpose::Remove)
+            self.may_take_over(&node.name) && (!is_due || purpose == Purpose::Remove)
         };
         let best =
             replicas.into_iter().filter(|(_, node)| is_fit(node)).min_by_key(|(lag, node)| (node.preference, *lag));
         best.map(|(_, node)| node.name.clone()).ok_or_else(|| {
-            let mode = if is_synchronous { ", synchronous" } else { "" };
+            let mode = if self.has_setting("synchronous_mode") { ", synchronous" } else { "" };
             format!("it is the primary, and no replica is up to date{mode} and allowed to take over")
+        })
+    }
+
+    /// The furthest replica that may take over from a primary which cannot be asked.
+    pub fn heir(&self) -> Option<&str> {
+        let answering = self.nodes.iter().filter_map(|node| Some((node.name.as_str(), node.status.as_ref().ok()?)));
+        let fit =
+            answering.filter(|(name, status)| !status.leads() && status.may_be_streaming() && self.may_take_over(name));
+        fit.max_by_key(|(_, status)| status.position()).map(|(name, _)| name)
+    }
+
+    fn may_take_over(&self, pod: &str) -> bool {
+        self.listing(pod).is_some_and(|listing| {
+            let has_every_commit = listing.is_synchronous() || !self.has_setting("synchronous_mode");
+            listing.may_lead() && !listing.has_tag("nostream") && has_every_commit
         })
     }
 }

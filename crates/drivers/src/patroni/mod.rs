@@ -66,7 +66,7 @@ impl Driver for PatroniDriver {
     type Record = PatroniRecord;
 
     fn traits(&self) -> Traits {
-        Traits::DATABASE
+        Traits { relieves: true, ..Traits::DATABASE }
     }
 
     fn contacts(&self) -> Vec<Contact> {
@@ -126,6 +126,24 @@ impl Driver for PatroniDriver {
             }
             Err(why) => Err(why),
         }
+    }
+
+    /// Only the pods that Services reach are asked, as a silent one would cost a timeout in every pass.
+    async fn relieve(&self, pod: &PodRef, namespace: &impl Namespace) -> DriverReply {
+        let ready: Vec<RolledPod> = namespace.members().into_iter().filter(|it| it.ready_for.is_some()).collect();
+        if ready.is_empty() {
+            return Ok(Answer::Yes);
+        }
+        let (cluster, members) = cluster::read_from(self, ready, namespace).await?;
+        if cluster.roster.pause || !cluster.may_be_leading(&pod.name) {
+            return Ok(Answer::Yes);
+        }
+        let Some(heir) = cluster.heir() else { return Ok(Answer::NotYet { remaining: None }) };
+        let replica = members.of(heir)?;
+        Ok(match switch_over(replica, &pod.name, heir, vec![replica], TAKE_OVER).await {
+            Ok(()) => Answer::Caution(format!("{heir} has taken over")),
+            Err(why) => Answer::No(format!("{heir} was asked to take over, which failed: {why}")),
+        })
     }
 
     async fn undo(

@@ -29,6 +29,7 @@ pub fn policy(resource: &DynamicObject, spec: &StatefulRolloutSpec, replicas: &B
         surge: spec.surge,
         driven: spec.driver.is_some(),
         verifies: driver.as_ref().is_some_and(|driver| driver.verifies),
+        relieves: driver.as_ref().is_some_and(|driver| driver.relieves),
         drains: driver.as_ref().map_or(Drains::Nothing, |driver| driver.drains),
         membership: driver.as_ref().map_or(Membership::Implicit, |driver| driver.membership),
         unit: driver.and_then(|driver| driver.unit),

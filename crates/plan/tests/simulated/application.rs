@@ -33,6 +33,7 @@ impl World {
             },
             Call::Undo { pod, debt, .. } => self.undo(pod, debt),
             Call::Join { pod } => self.change_members("join", pod),
+            Call::Relieve { pod } => self.hook("relieve", pod),
             Call::Leave { pod } => self.change_members("leave", pod),
         }
     }

@@ -202,6 +202,7 @@ impl<'a> Form<'a> {
         let Policy {
             generation, retry, max_unavailable, partition, paused, guard_evictions, replicas, surge, driven, drains,
             verifies,
+            relieves: _,
             // No disturbance edits these.
             soak: _, deadline: _, max_attempts: _, preferred_nodes: _, unit: _, membership: _,
         } = policy;
@@ -378,6 +379,7 @@ impl<'a> Form<'a> {
             Action::Call(Call::Verify { pod }) => (7, Some(pod)),
             Action::Call(Call::Join { pod }) => (20, Some(pod)),
             Action::Call(Call::Leave { pod }) => (21, Some(pod)),
+            Action::Call(Call::Relieve { pod }) => (29, Some(pod)),
             Action::Call(Call::Undo { pod, debt, ending }) => {
                 self.debt(debt);
                 (8 + *ending as u8, Some(pod))

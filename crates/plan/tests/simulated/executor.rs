@@ -364,6 +364,7 @@ fn describe(action: &Action, answer: &Answer) -> String {
         Action::Call(Call::Verify { pod }) => format!("verifies {}", pod.name),
         Action::Call(Call::Undo { pod, .. }) => format!("undoes the drain of {}", pod.name),
         Action::Call(Call::Join { pod }) => format!("admits {}", pod.name),
+        Action::Call(Call::Relieve { pod }) => format!("relieves {}", pod.name),
         Action::Call(Call::Leave { pod }) => format!("dismisses {}", pod.name),
         Action::Evict { pod, .. } => format!("evicts {}", pod.name),
         Action::Recall { pod, .. } => format!("recalls any removal of {}", pod.name),

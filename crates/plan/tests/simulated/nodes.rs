@@ -74,3 +74,19 @@ fn no_pod_goes_while_a_node_is_silent_that_kubernetes_has_yet_to_miss() {
     world.run(3 * DEADLINE);
     assert_eq!((world.state().0, world.removed.len()), (State::Ready, 3));
 }
+
+#[test]
+fn a_leader_on_a_lost_node_is_relieved_even_in_a_pause() {
+    let mut world = World::with(&[("web", 3)], false);
+    (world.policy.relieves, world.policy.paused) = (true, true);
+    let asked =
+        |world: &World| world.calls.iter().filter(|call| call.starts_with("relieve")).cloned().collect::<Vec<_>>();
+    world.sicken("web-0");
+    world.run(4);
+    assert!(asked(&world).is_empty());
+
+    lose_node(&mut world, "web-1");
+    world.run(4);
+    assert!(!asked(&world).is_empty() && asked(&world).iter().all(|call| call == "relieve web-1"));
+    assert!(world.removed.is_empty());
+}

@@ -105,6 +105,7 @@ impl World {
             surge: false,
             driven: true,
             verifies: true,
+            relieves: false,
             drains: Drains::Served,
             membership: Membership::Implicit,
             unit: None,

@@ -40,6 +40,7 @@ fn snapshot(wanted: u32, ready: u32) -> Snapshot {
         surge: false,
         driven: false,
         verifies: true,
+        relieves: true,
         drains: Drains::Nothing,
         membership: trueup_plan::Membership::Implicit,
         unit: None,

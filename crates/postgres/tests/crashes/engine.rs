@@ -106,6 +106,7 @@ impl World {
             surge: spec.surge,
             driven: spec.driver.is_some(),
             verifies: spec.driver.is_some(),
+            relieves: false,
             drains: if spec.driver.is_some() { Drains::Members } else { Drains::Nothing },
             membership: trueup_plan::Membership::Implicit,
             unit: None,

@@ -277,3 +277,18 @@ fn early_patroni_3_is_read_too() {
     assert_eq!(["pg-0", "pg-1"].map(|pod| cluster.verify(pod, MAX_LAG)), [Answer::Yes, Answer::Yes]);
     assert_eq!(cluster.verify("pg-2", MAX_LAG), Answer::No("replica pg-2 is not streaming".into()));
 }
+
+#[test]
+fn only_a_replica_that_streams_and_has_every_commit_is_heir_to_a_primary_that_cannot_be_asked() {
+    let heir = |is_synchronous: bool, state: &str| {
+        let cluster = cluster(|said| {
+            (said["pg-0"], said["config"]) = (Value::Null, json!({"synchronous_mode": is_synchronous}));
+            said["pg-1"]["replication_state"] = state.into();
+            said["pg-1"]["xlog"]["received_location"] = 8900.into();
+        });
+        cluster.heir().map(String::from)
+    };
+    assert_eq!(heir(false, "streaming").unwrap(), "pg-2");
+    assert_eq!(heir(true, "streaming").unwrap(), "pg-1");
+    assert_eq!(heir(true, "in archive recovery"), None);
+}

@@ -33,7 +33,7 @@ impl Allowance {
             Call::Drain { debts, .. } if debts.iter().any(|debt| debt.undo == Undo::AtOnce) => {
                 Self { to_finish: LONGEST_HOLD, ..changing() }
             }
-            Call::Drain { .. } | Call::Undo { .. } => changing(),
+            Call::Drain { .. } | Call::Undo { .. } | Call::Relieve { .. } => changing(),
             _ => Self::default(),
         }
     }
