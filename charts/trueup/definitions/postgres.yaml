@@ -2782,6 +2782,16 @@ spec:
                 required:
                 - enabled
                 type: object
+              onCollationChange:
+                description: |-
+                  What to do when an image has another version of a collation that indexes are sorted by. Refuse gives it to no
+                  member. Reindex rolls it out and rebuilds those indexes, and Manual leaves that to you; until it is done, they can
+                  give wrong answers, and the cluster is not ready.
+                enum:
+                - Refuse
+                - Reindex
+                - Manual
+                type: string
               patroni:
                 description: Settings of Patroni and of PostgreSQL.
                 properties:
@@ -4088,6 +4098,50 @@ spec:
                     description: A digest of the certificates that every member and pooler has loaded.
                     nullable: true
                     type: string
+                  collations:
+                    description: What is known of how the indexes and the images sort text.
+                    properties:
+                      checked:
+                        description: >-
+                          A digest of the members' images and of the primary, once those were seen to
+                          sort as the indexes do.
+                        nullable: true
+                        type: string
+                      inUse:
+                        description: Some of those that indexes were last seen to be sorted by.
+                        items:
+                          properties:
+                            locale:
+                              description: Its name there.
+                              type: string
+                            provider:
+                              description: Whose it is.
+                              enum:
+                              - libc
+                              - icu
+                              type: string
+                            version:
+                              description: The version that PostgreSQL has recorded, if the library has any.
+                              nullable: true
+                              type: string
+                          required:
+                          - locale
+                          - provider
+                          type: object
+                        type: array
+                      listedFor:
+                        description: A digest of the new image that they were last listed for.
+                        nullable: true
+                        type: string
+                      passed:
+                        description: The last new image that had their versions.
+                        nullable: true
+                        type: string
+                      reindexing:
+                        description: The same digest, while the indexes are being rebuilt.
+                        nullable: true
+                        type: string
+                    type: object
                   configuration:
                     description: A digest of the dynamic configuration that every member has been seen to run.
                     nullable: true

@@ -27,11 +27,14 @@ COMMANDS = {
 TASKS = {
     "backup": "backup.take",
     "check": "restore.check",
+    "collations": "collations.versions",
+    "reindex": "collations.reindex",
     "restore": "restore.replace",
     "drill": "drill.run",
     "import": "dump.copy",
     "rehearsal": "upgrade.rehearse",
     "upgrade": "upgrade.replace",
+    "analyze": "upgrade.analyze",
 }
 
 

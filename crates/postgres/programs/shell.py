@@ -6,14 +6,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 PROGRAMS = Path("/etc/trueup/programs")
 JOB = Path("/etc/trueup/job/job.json")
+KEYS = Path("/etc/trueup/keys")
 DATA = Path("/pgdata/data")
 # It goes with the pod.
 STATE = Path("/tmp/trueup")
+# A Service learns of a new primary a moment late.
+REACH_WITHIN = 45
 
 
 class Failure(Exception):
@@ -49,6 +53,25 @@ def sql(statements: str, env: dict[str, str] | None = None, timeout: float | Non
     """Runs as the superuser over the socket, unless `env` says otherwise."""
     env = {"PGHOST": "/tmp", "PGUSER": "postgres", "PGDATABASE": "postgres", **(env or {})}
     return run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statements, env=env, timeout=timeout).strip()
+
+
+def as_operator(host: str) -> dict[str, str]:
+    """The environment in which a job that has the operator's keys logs in, once the Service leads to a server."""
+    files = {"PGSSLROOTCERT": "ca.crt", "PGSSLCERT": "tls.crt", "PGSSLKEY": "tls.key"}
+    login = {"PGHOST": host, "PGUSER": "_trueup", "PGSSLMODE": "verify-ca", "PGCONNECT_TIMEOUT": "15"}
+    login.update({name: str(KEYS / file) for name, file in files.items()})
+    # These overrule whatever a database's owner has set for it.
+    settings = "search_path=pg_catalog,pg_temp default_transaction_read_only=off statement_timeout=0 lock_timeout=0"
+    login["PGOPTIONS"] = " ".join("-c " + setting for setting in settings.split())
+    deadline = time.monotonic() + REACH_WITHIN
+    while True:
+        try:
+            sql("", login)
+            return login
+        except Failure:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(1)
 
 
 def control(data: Path = DATA) -> dict[str, str]:

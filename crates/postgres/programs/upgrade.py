@@ -14,9 +14,8 @@ import server
 import volumes
 from dump import LOCAL, without_superuser
 from server import Server, initdb
-from shell import DATA, Failure, identifier, run, sql
+from shell import DATA, Failure, as_operator, identifier, run, sql
 
-KEYS = Path("/etc/trueup/keys")
 NEXT = volumes.ROOT / "next/data"
 LAYOUT = """SELECT json_build_object(
     'encoding', pg_encoding_to_char(encoding), 'collate', datcollate, 'ctype', datctype,
@@ -46,9 +45,7 @@ def like(layout: dict, version: int) -> list[str]:
 def rehearse(job: dict) -> dict:
     old, new = tools(job)
     run("patroni", "--version")
-    files = {"PGSSLROOTCERT": "ca.crt", "PGSSLCERT": "tls.crt", "PGSSLKEY": "tls.key"}
-    login = {"PGHOST": job["primary"], "PGUSER": "_trueup", "PGSSLMODE": "verify-ca", "PGCONNECT_TIMEOUT": "15"}
-    login.update({name: str(KEYS / file) for name, file in files.items()})
+    login = as_operator(job["primary"])
     layout = json.loads(sql(LAYOUT, login))
     if layout["prepared"]:
         raise Failure("pg_upgrade refuses prepared transactions; end those in pg_prepared_xacts")
@@ -89,6 +86,13 @@ def replace(job: dict) -> dict:
         (NEXT / "pg_wal").symlink_to(volumes.WAL / "data")
     volumes.mark(NEXT.parent / "lineage", job["lineage"])
     return {"database": database}
+
+
+def analyze(job: dict) -> dict:
+    """Rough statistics come first, as clients are back already."""
+    only = ["--missing-stats-only"] if job["version"] >= 18 else []
+    run("vacuumdb", "--all", "--analyze-in-stages", *only, env=as_operator(job["primary"]))
+    return {}
 
 
 def pg_upgrade(job: dict, old: Path, new: Path, *more: str) -> None:

@@ -12,6 +12,7 @@ use crate::{
     accounts::{self, Account},
     certificates,
     cluster::{CLUSTER_LABEL, Cluster},
+    collations::kept_image,
     configuration::Configuration,
     counts::{self, LiveSet},
     election::{self, Record},
@@ -109,7 +110,10 @@ impl Children {
 
     /// Once there, they stay, as a pod of an earlier template may mount them.
     fn make_programs(&mut self, cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
-        let has_job = self.needs_seed || cluster.status.ledger.operation.is_some();
+        let ledger = &cluster.status.ledger;
+        let tries_image = kept_image(cluster).is_some() && !ledger.collations.in_use.is_empty();
+        let has_job =
+            self.needs_seed || ledger.operation.is_some() || tries_image || ledger.collations.reindexing.is_some();
         let is_mounted =
             cluster.spec.instances.iter().any(|set| members::runs_programs(cluster, set, self.lineage.as_ref()));
         if has_job || is_mounted || store.get(ChildKind::ConfigMap, &programs::name(cluster)).is_some() {
@@ -175,8 +179,10 @@ fn make_members(
     let sets = cluster.spec.instances.iter().zip(counts::wanted(cluster, &live));
     let sets = sets.map(|(set, (_, replicas))| templates::stateful_set(cluster, store, set, replicas).0);
     // A new template may depend on the new settings, as less memory does on fewer buffers.
-    let must_wait =
-        |name: &str| configuration.is_withheld && store.get(ChildKind::StatefulSet, name).is_some_and(is_sound);
+    let must_wait = |name: &str| {
+        let live = store.get(ChildKind::StatefulSet, name);
+        live.is_some_and(|live| kept_image(cluster).is_some() || (configuration.is_withheld && is_sound(live)))
+    };
     let manifests: Vec<_> = patroni::state(cluster)
         .into_iter()
         .chain(members::rights(cluster, &pods))

@@ -5,8 +5,8 @@ use trueup_reconcile::{ApiError, Blocker, Stop};
 
 /// It may hold a verifier, and so cannot be printed.
 pub enum Call {
-    /// A query in the database `postgres` that gives one JSON value, which is the answer.
-    Query { pod: PodRef, sql: String },
+    /// A query that gives one JSON value, which is the answer.
+    Query { pod: PodRef, database: String, sql: String },
     /// Statements to run in turn, each in a transaction of its own.
     Execute { pod: PodRef, database: String, statements: Vec<String> },
     /// Has Patroni read its configuration again.

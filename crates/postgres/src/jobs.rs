@@ -29,6 +29,8 @@ pub struct Outcome {
     pub size: u64,
     pub has_bad_pages: bool,
     pub database: Option<String>,
+    /// Of the collations that it was asked about.
+    pub versions: Vec<Option<String>>,
     #[serde(skip)]
     pub ended: Option<Timestamp>,
 }

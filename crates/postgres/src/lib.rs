@@ -20,6 +20,7 @@ mod backups;
 mod certificates;
 mod children;
 mod cluster;
+mod collations;
 mod configuration;
 mod counts;
 pub mod credentials;

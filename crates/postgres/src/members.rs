@@ -36,6 +36,8 @@ pub struct Member {
     pub is_labelled_in_step: bool,
     pub says: Published,
     pub image: String,
+    /// What that name stood for on its node. Empty until it has started.
+    pub image_id: String,
     /// Its annotation [`NUDGE`].
     pub nudged: Option<String>,
 }
@@ -71,6 +73,11 @@ impl Member {
                     .flat_map(|spec| &spec.containers)
                     .filter(|it| it.name == DATABASE)
                     .find_map(|it| it.image.clone())
+                    .unwrap_or_default(),
+                image_id: (live.status.iter())
+                    .flat_map(|status| status.container_statuses.iter().flatten())
+                    .find(|it| it.name == DATABASE)
+                    .map(|it| it.image_id.clone())
                     .unwrap_or_default(),
                 nudged: live.annotations().get(NUDGE).cloned(),
             })
@@ -126,6 +133,7 @@ impl Member {
             is_labelled_in_step: false,
             says,
             image: String::new(),
+            image_id: String::new(),
             nudged: None,
         }
     }

@@ -14,6 +14,7 @@ use crate::{
     backups::Protection,
     certificates::Certificates,
     cluster::Cluster,
+    collations::Sorting,
     counts, operations,
     pooler::Pooler,
     replication::{LagSample, Replication},
@@ -35,6 +36,7 @@ pub struct Findings {
     pub(crate) settings: Option<Blocker>,
     /// What else is wrong inside the database. It is looked at in full only once the pods are in order.
     pub(crate) database: Option<Blocker>,
+    pub(crate) sorting: Sorting,
     pub(crate) pooler: Pooler,
     /// Why no member runs, if the data is being replaced.
     pub(crate) operation: Option<Blocker>,
@@ -83,12 +85,21 @@ impl Findings {
             }
             _ => None,
         });
-        let Self { settings, database, certificates, volumes, pooler, protection, .. } = self;
-        let rest = [settings, database, &certificates.blocker, volumes, &pooler.blocker, &protection.blocker];
+        let Self { settings, sorting, database, certificates, volumes, pooler, protection, .. } = self;
+        let rest = [
+            settings,
+            &sorting.blocker,
+            database,
+            &certificates.blocker,
+            volumes,
+            &pooler.blocker,
+            &protection.blocker,
+        ];
         let rest = rest.into_iter().find_map(stalled).or_else(|| rest.into_iter().find_map(Clone::clone));
         (self.obstacle.clone())
             .or_else(|| stalled(&self.member))
             .or_else(|| stalled(&self.settings).filter(|_| !is_stalled))
+            .or_else(|| stalled(&self.sorting.blocker).filter(|_| !is_stalled))
             .or(member)
             .or(rest.filter(|_| outcome.state == State::Ready))
     }
@@ -99,6 +110,8 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     let mut report = progress.report(snapshot, outcome, json!({}));
     let operation = found.operation.clone().filter(|_| found.obstacle.is_none());
     let own = found.blocker(outcome, &report.explanation).filter(|_| operation.is_none());
+    let is_reindexing = found.sorting.is_reindexing && own == found.sorting.blocker;
+    let (operation, own) = if is_reindexing { (own, None) } else { (operation, own) };
     let mut status = PostgresClusterStatus {
         postgres: PostgresStatus {
             synchronous_standbys: found.synchronous_standbys,

@@ -7,7 +7,7 @@ use trueup_api::{
 };
 use trueup_plan::{Compat, RolloutInput};
 
-use crate::{children::Children, cluster::Cluster, operations};
+use crate::{children::Children, cluster::Cluster};
 
 /// `driver` reaches the cluster's Patroni. An operator that cannot see nodes would never lift a guard, and so makes none.
 pub fn rollout(cluster: &Cluster, children: &Children, driver: DriverSpec, sees_nodes: bool) -> RolloutInput {
@@ -45,7 +45,7 @@ fn turn_of(cluster: &Cluster) -> Option<String> {
     let ledger = &cluster.status.ledger;
     let is_checking = |it: &&Operation| it.kind == OperationKind::Restore && it.phase != OperationPhase::Starting;
     let backup = ledger.backup.as_ref().map(|backup| format!("PostgresBackup {}", backup.name));
-    backup.or(ledger.operation.as_ref().filter(is_checking).map(operations::title))
+    backup.or(ledger.operation.as_ref().filter(is_checking).map(Operation::title))
 }
 
 /// A lone member has nobody to hand over to, and a mere cordon must not take it down.

@@ -66,7 +66,7 @@ impl Upkeep<'_> {
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
             ledger: cluster.status.ledger.clone(),
-            protection: Protection { status: cluster.status.backups.clone(), ..Protection::default() },
+            protection: Protection::unchecked(cluster),
             ..Findings::default()
         };
         found.replication.route_reads(&mut store.io, database, now)?;
@@ -83,7 +83,7 @@ impl Upkeep<'_> {
             (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
         }
         found.earlier_templates = templates::kept(cluster, &store);
-        let others = [&found.obstacle, &found.member, &found.settings, &found.database];
+        let others = [&found.obstacle, &found.member, &found.settings, &found.database, &found.sorting.blocker];
         let is_last_in_the_way = others.iter().all(|other| other.is_none()) && outcome.state == State::Ready;
         found.pooler = pooler::judge(cluster, &mut store, judge, is_last_in_the_way, now)?;
         Ok(found)
@@ -117,7 +117,7 @@ impl Upkeep<'_> {
         pooler::make(cluster, store, self.outcome)
     }
 
-    /// Backups, drills and operations.
+    /// All that runs as a job.
     fn work(
         &self,
         members: &[Member],
@@ -136,6 +136,7 @@ impl Upkeep<'_> {
         work.records().prune(requests);
         let archive = work.read_archive()?;
         found.operation = work.operate(archive.as_ref())?;
+        found.sorting = work.check_collations(outcome.state == State::Ready)?;
         let is_outdated = |set: &Set| set.present().any(|(_, pod)| !set.is_up_to_date(pod));
         let has_work = !outcome.journal.steps.is_empty() || self.sets.iter().any(is_outdated);
         found.protection = work.protect(archive.as_ref(), outcome.state == State::Progressing && has_work)?;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::RequestProgress;
+use super::{Collations, RequestProgress};
 use crate::{Explanation, schema::is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,10 @@ pub struct Ledger {
     /// A digest of the repositories' settings, once WAL has been archived with them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub archive: Option<String>,
+
+    /// What is known of how the indexes and the images sort text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub collations: Collations,
 
     /// The backups that were due by this time have been asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,6 +145,17 @@ pub struct Operation {
     /// Why it is Reverting.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+}
+
+impl Operation {
+    /// As the subject of a sentence.
+    pub fn title(&self) -> String {
+        match self.kind {
+            OperationKind::Seed => "dataSource".into(),
+            OperationKind::Restore => format!("PostgresRestore {}", self.name),
+            OperationKind::Upgrade => format!("PostgresUpgrade {}", self.name),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 #![allow(clippy::duplicated_attributes, reason = "printer columns share their types")]
 
 mod backups;
+mod collations;
 mod ledger;
 mod pods;
 mod published;
@@ -14,6 +15,7 @@ mod volumes;
 use std::collections::BTreeMap;
 
 pub use backups::{Backups, DataSource, Drill, PgBackRest, PgBackRestOptions, Repo, Standby};
+pub use collations::{Collation, CollationProvider, Collations, OnCollationChange};
 use k8s_openapi::{
     api::core::v1::LocalObjectReference,
     apiextensions_apiserver::pkg::apis::apiextensions::v1::{CustomResourceDefinition, ValidationRule},
@@ -78,6 +80,12 @@ pub struct PostgresClusterSpec {
     /// time, switches over, and replaces the old primary.
     #[schemars(length(min = 1, max = 512))]
     pub image: String,
+
+    /// What to do when an image has another version of a collation that indexes are sorted by. Refuse gives it to no
+    /// member. Reindex rolls it out and rebuilds those indexes, and Manual leaves that to you; until it is done, they can
+    /// give wrong answers, and the cluster is not ready.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_collation_change: OnCollationChange,
 
     /// When to pull the images.
     #[serde(skip_serializing_if = "Option::is_none")]

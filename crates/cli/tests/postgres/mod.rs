@@ -3,6 +3,7 @@
 
 pub mod backups;
 mod children;
+mod collations;
 mod driver;
 mod lifecycle;
 mod recovery;

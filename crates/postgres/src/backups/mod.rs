@@ -35,6 +35,16 @@ pub struct Protection {
     pub wake_at: Option<Timestamp>,
 }
 
+impl Protection {
+    /// For a pass that an obstacle keeps from the backups.
+    pub fn unchecked(cluster: &Cluster) -> Self {
+        let earlier = ["Archiving", "BackedUp", "Restorable"].into_iter();
+        let unknown = |kind| OwnCondition::new(kind, None, "NotChecked", "no backup is taken or checked; see Ready");
+        let conditions = earlier.filter(|kind| cluster.status.conditions.get(kind).is_some()).map(unknown).collect();
+        Self { status: cluster.status.backups.clone(), conditions, ..Self::default() }
+    }
+}
+
 impl<'a> Work<'a, '_> {
     /// The primary's report, if it was made with today's settings.
     pub fn read_archive(&mut self) -> Flow<Option<Archive>> {

@@ -48,6 +48,9 @@ pub enum Data<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// With these, it logs in as the operator does.
+    pub const OPERATOR_KEYS: &'static [&'static str] = &["ca.crt", "tls.crt", "tls.key"];
+
     pub fn new(cluster: &Cluster, task: &'static str, key: Value, image: &'a str) -> Self {
         let own = cluster.spec.pgbackrest().map(|spec| spec.jobs.clone());
         let placement = own.filter(|own| *own != Placement::default()).unwrap_or_else(|| beside_members(cluster));

@@ -29,8 +29,8 @@ macro_rules! programs {
 
 static FILES: LazyLock<(Value, String)> = LazyLock::new(|| {
     let files = programs!(
-        "agent" "archive" "backup" "drill" "dump" "main" "metrics" "repository" "restore" "route" "server" "shell" "stand_in"
-        "upgrade" "volumes" "wal"
+        "agent" "archive" "backup" "collations" "drill" "dump" "main" "metrics" "repository" "restore" "route" "server"
+        "shell" "stand_in" "upgrade" "volumes" "wal"
     );
     let files = Value::from_iter(files);
     let digest = json::digest(&files);

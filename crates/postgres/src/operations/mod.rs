@@ -75,15 +75,6 @@ fn begin(kind: Kind, name: &str, uid: &str, phase: Phase, since: jiff::Timestamp
     }
 }
 
-/// The operation as the subject of a sentence.
-pub fn title(operation: &Operation) -> String {
-    match operation.kind {
-        Kind::Seed => "dataSource".into(),
-        Kind::Restore => format!("PostgresRestore {}", operation.name),
-        Kind::Upgrade => format!("PostgresUpgrade {}", operation.name),
-    }
-}
-
 /// The set of a member that the spec asks for.
 fn set_of<'a>(cluster: &'a Cluster, member: &str) -> Option<&'a InstanceSet> {
     let (name, ordinal) = split_pod_name(member)?;
@@ -121,7 +112,7 @@ impl<'a> Work<'a, '_> {
         let Blocker { explanation, is_stalled } =
             blocker.unwrap_or_else(|| Blocker::wait("", "it goes on to its next phase".into()));
         let reason = if is_stalled { &explanation.reason } else { reason };
-        let message = format!("{}: {}", title(operation), explanation.message);
+        let message = format!("{}: {}", operation.title(), explanation.message);
         Ok(is_stopped.then(|| Blocker { is_stalled, ..Blocker::wait(reason, message) }))
     }
 
@@ -140,7 +131,7 @@ impl<'a> Work<'a, '_> {
             let (kind, phase) =
                 if is_restore { (Kind::Restore, Phase::Archiving) } else { (Kind::Upgrade, Phase::Checking) };
             let doing = match current {
-                Some(current) if !gives_way => format!("waiting for {}", title(&current)),
+                Some(current) if !gives_way => format!("waiting for {}", current.title()),
                 // Its pods have to go first.
                 None if cluster.status.ledger.operation.is_some() && !gives_way => "waiting for its turn".into(),
                 current => {
@@ -182,14 +173,14 @@ impl<'a> Work<'a, '_> {
             }
             Step::Next(phase) => {
                 if phase == Phase::Stopping {
-                    let message = format!("Stopping every member for {}", title(&operation));
+                    let message = format!("Stopping every member for {}", operation.title());
                     self.events.push(Event { reason: "Stopping", message, warning: false });
                 }
                 self.ledger.operation = Some(Operation { phase, since: now, ..operation });
                 None
             }
             Step::Failed(why) => {
-                let message = format!("{}: {}", title(&operation), why.message);
+                let message = format!("{}: {}", operation.title(), why.message);
                 self.events.push(Event { reason: "OperationFailed", message, warning: true });
                 if has_record {
                     self.records().fail(&uid, why, now);
@@ -211,7 +202,7 @@ impl<'a> Work<'a, '_> {
             Phase::Reverting => return self.go_back(operation),
             Phase::Switching => return Ok(self.switch(operation)?),
             Phase::Starting => return Ok(Step::wait("Starting", "the members are starting".into())),
-            Phase::BackingUp => return Ok(self.until_backed_up(archive)),
+            Phase::BackingUp => return Ok(self.finish_upgrade(operation, archive)?),
             Phase::Writing if operation.kind == Kind::Seed => return self.seed(operation),
             Phase::Archiving | Phase::Checking | Phase::Stopping | Phase::Writing => {}
         }

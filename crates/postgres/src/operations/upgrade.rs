@@ -8,6 +8,7 @@ use trueup_reconcile::{Blocker, Write};
 use super::{Step, written};
 use crate::{
     backups::archive::Archive,
+    collations::Trial,
     flow::{ChildError, Flow},
     jobs::{Outcome, Progress},
     lineage::Lineage,
@@ -32,11 +33,21 @@ impl Work<'_, '_> {
                 Step::wait("Waiting", format!("waiting for the cluster to be ready: {why}"))
             });
         };
+        match self.try_image(&image, &json!([operation.uid, cluster.generation]))? {
+            Trial::Passed => {}
+            Trial::Pending(doing) => return Ok(Step::wait("Checking", doing)),
+            Trial::Failed(why) => return Ok(Step::refused(&why)),
+            // pg_upgrade would forget the versions of most collations.
+            Trial::Differs(how) => {
+                let advice = "First change the cluster's image to one with that library and the present PostgreSQL";
+                return Ok(Step::refused(&format!("{how}. {advice}")));
+            }
+        }
         let applied = self.children.configuration.as_ref().map_or(&Value::Null, |it| &it.settings.applied);
         let parameters = settings::parameters(applied).filter(|(name, _)| settings::is_in_the_file(name));
         let mut job = Job::new(cluster, "rehearsal", json!([operation.uid, cluster.generation]), &image);
         (job.placement, job.data) = (beside_members(cluster), Data::Scratch(json!({"emptyDir": {}})));
-        job.keys = &["ca.crt", "tls.crt", "tls.key"];
+        job.keys = Job::OPERATOR_KEYS;
         job.arguments = json!({
             "to": version,
             "primary": cluster.host("primary"),
@@ -82,8 +93,23 @@ impl Work<'_, '_> {
         Ok(())
     }
 
+    /// pg_upgrade leaves the planner without statistics, or from 18 without some, and autovacuum waits for writes.
+    pub(super) fn finish_upgrade(&mut self, operation: &Operation, archive: Option<&Archive>) -> Flow<Step> {
+        let mut job = Job::new(self.cluster, "analyze", json!(operation.uid), self.image());
+        (job.keys, job.arguments) = (Job::OPERATOR_KEYS, json!({"primary": self.cluster.host("primary")}));
+        Ok(match (self.jobs.run(&mut self.store.io, job)?, self.until_backed_up(archive)) {
+            (Progress::Running { pod } | Progress::Interrupted { pod }, Step::Succeeded(_)) => {
+                Step::Wait(Blocker::wait("Analyzing", format!("pod {pod} is gathering statistics")), Some(pod))
+            }
+            (Progress::Ended(Outcome { failure: Some(why), .. }), Step::Succeeded(done)) => {
+                Step::Succeeded(format!("{done}. Run ANALYZE in each database, as ours failed: {why}"))
+            }
+            (_, step) => step,
+        })
+    }
+
     /// No earlier backup can be replayed across an upgrade.
-    pub(super) fn until_backed_up(&self, archive: Option<&Archive>) -> Step {
+    fn until_backed_up(&self, archive: Option<&Archive>) -> Step {
         let (spec, lineage) = (&self.cluster.spec, Lineage::name(self.children.lineage.as_ref()));
         let is_covered = |name: &String| archive.and_then(|it| it.repos.get(name)).is_some_and(|it| it.covers(lineage));
         let running = format!("the cluster is ready on PostgreSQL {}", spec.postgres_version);

@@ -7,6 +7,7 @@ use trueup_plan::PodRef;
 
 use crate::{
     api::name,
+    collations::version_in,
     kubernetes::is_ready,
     patroni::{leads, loaded, published, streams},
     world::World,
@@ -16,6 +17,8 @@ use crate::{
 pub struct Database {
     pub roles: BTreeMap<String, Role>,
     pub databases: BTreeSet<String>,
+    /// The version of the collation that its indexes were built with, if they have one.
+    pub sorted_by: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
@@ -28,7 +31,7 @@ pub struct Role {
 
 impl World {
     pub fn query(&self, pod: &PodRef, sql: &str) -> Result<Value, String> {
-        let (server, Database { roles, databases }) = (self.connect(pod)?, &self.database);
+        let (server, Database { roles, databases, sorted_by }) = (self.connect(pod)?, &self.database);
         let roles_that = |holds: fn(&Role) -> bool| -> Vec<&String> {
             roles.iter().filter(|(_, role)| holds(role)).map(|(name, _)| name).collect()
         };
@@ -54,6 +57,13 @@ impl World {
                 "is_overdue": false,
                 "names": parameters.as_object().unwrap().keys().collect::<Vec<_>>(),
             })
+        } else if sql.contains("datallowconn") {
+            json!(["postgres"])
+        } else if sql.contains("pg_collation") {
+            let actual = version_in(&server);
+            let used =
+                sorted_by.map(|it| json!({"provider": "libc", "locale": "en_US", "version": it, "actual": actual}));
+            json!({"hasChanged": sorted_by.is_some_and(|it| it != actual), "used": used.as_slice()})
         } else if sql.contains("boot_val") {
             json!({})
         } else {
@@ -64,7 +74,7 @@ impl World {
     /// Grants on databases and schemas are accepted, and not kept.
     pub fn execute(&mut self, pod: &PodRef, database: &str, statement: &str) -> Result<(), String> {
         let server = self.connect(pod)?;
-        let Database { roles, databases } = &mut self.database;
+        let Database { roles, databases, .. } = &mut self.database;
         assert!(leads(&server) || statement.starts_with("SELECT"), "a replica was sent: {statement}");
         assert!(database == "postgres" || databases.contains(database), "there is no database {database}");
         let subject = statement.split('"').nth(1).unwrap_or_default();

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{annotation, name, text},
+    collations::version_in,
     kubernetes::{CLAIM, claim_of},
     patroni::{BEHIND, CONFIG, DATA, leads, loaded},
     world::World,
@@ -47,6 +48,11 @@ impl World {
         let result = match task {
             _ if self.failing.contains(task) => json!({"failure": format!("the {task} went wrong")}),
             "backup" => self.back_up(&job["annotations"]),
+            "collations" => json!({"versions": [version_in(pod)]}),
+            "reindex" => {
+                self.database.sorted_by = self.members().iter().find(|pod| leads(pod)).map(|pod| version_in(pod));
+                json!({})
+            }
             "check" => json!({"backup": newest.unwrap().label, "timeline": 1}),
             "restore" if newest.is_none() && job["orEmpty"] == true => json!({}),
             "restore" | "upgrade" => {

@@ -3,6 +3,7 @@
 
 // The world.
 mod api;
+mod collations;
 mod database;
 mod jobs;
 mod kubernetes;

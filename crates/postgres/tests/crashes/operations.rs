@@ -71,6 +71,17 @@ fn a_backup_that_keeps_failing_is_given_up() {
 }
 
 #[test]
+fn backups_are_unknown_while_the_spec_cannot_be_applied() {
+    let mut world = backed_up();
+    world.edit(json!({"users": [{"name": "pg_reserved"}]}));
+    world.settles_at("InvalidSpec");
+    let status = &world.resource().unwrap()["status"];
+    let conditions = status["conditions"].as_array().unwrap().iter();
+    let unknown: Vec<&str> = conditions.filter(|it| it["reason"] == "NotChecked").map(|it| text(&it["type"])).collect();
+    assert_eq!(unknown, ["Archiving", "BackedUp"]);
+}
+
+#[test]
 fn a_restore() {
     let mut world = backed_up();
     ask(&mut world, "PostgresRestore");

@@ -151,10 +151,8 @@ impl RestoreArgs {
             Some(end) => format!("It is not archiving, so the commits after {end} may be lost for good."),
             None => "It is not known to have archived anything, so those commits may be lost for good.".into(),
         };
-        let running =
-            cluster.status.ledger.operation.iter().map(|it| {
-                format!("{:?} {} is under way. This comes after it, and replaces its result.", it.kind, it.name)
-            });
+        let running = (cluster.status.ledger.operation.iter())
+            .map(|it| format!("{} is under way. This comes after it, and replaces its result.", it.title()));
         let stops = format!("This stops {name}, and takes from it {lost}, in all its databases.");
         running.chain([stops, afterwards]).collect()
     }

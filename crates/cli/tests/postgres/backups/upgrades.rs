@@ -29,6 +29,7 @@ async fn an_upgrade_from_postgres17_to_postgres18_is_checked_first_and_a_failed_
     shop.start_with_backups(&[], &spec).await;
     shop.sql("CREATE TABLESPACE cold LOCATION '/tablespaces/cold/data'").await;
     shop.sql("CREATE TABLE t TABLESPACE cold AS SELECT generate_series(1, 1000) AS n; GRANT ALL ON t TO shop").await;
+    shop.sql("ALTER TABLE t SET (autovacuum_enabled = off)").await;
     let client = shop.client("pgbouncer", "shop-pguser-shop").await;
     let state =
         async || client.query("SELECT left(current_setting('server_version'), 2) || ':' || count(*) FROM t").await;
@@ -64,6 +65,7 @@ async fn an_upgrade_from_postgres17_to_postgres18_is_checked_first_and_a_failed_
     );
     assert_eq!(upgraded["status"]["backups"]["repos"][0]["backups"], 1);
     assert_eq!(state().await, ["18:1001"]);
+    assert_eq!(shop.sql("SELECT attname FROM pg_stats WHERE tablename = 't'").await, "n");
     assert_eq!(shop.client("replicas", "shop-pguser-shop").await.query("SELECT count(*) FROM t").await, ["1001"]);
     let outdated = sandbox.kubectl("apply -f -").stdin(manifest(&[], &spec).to_string()).may_fail().await;
     outdated.exits(1).says("put the new version and image in your manifest");

@@ -55,8 +55,8 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
         (Call::NewKeys, _) => credentials::system(cluster, Timestamp::now()).map(|keys| json!(keys)),
         (Call::NewRepoKeys, _) => credentials::for_pgbackrest(cluster, Timestamp::now()).map(|keys| json!(keys)),
         (_, None) => Err("the members have not been read yet".into()),
-        (Call::Query { pod, sql }, Some(namespace)) => {
-            Box::pin(query(cluster, namespace, &pod, &sql)).await.map_err(|error| error.to_string())
+        (Call::Query { pod, database, sql }, Some(namespace)) => {
+            Box::pin(query(cluster, namespace, &pod, &database, &sql)).await.map_err(|error| error.to_string())
         }
         (Call::Execute { pod, database, statements }, Some(namespace)) => {
             changing(Box::pin(execute(cluster, namespace, &pod, &database, &statements))).await
@@ -85,12 +85,18 @@ async fn changing(change: impl Future<Output = Result<(), impl ToString>>) -> Re
     changed.map(|()| Value::Null).map_err(|error| error.to_string())
 }
 
-async fn query(cluster: &Cluster, namespace: &LiveNamespace<'_>, pod: &PodRef, sql: &str) -> Result<Value, Error> {
+async fn query(
+    cluster: &Cluster,
+    namespace: &LiveNamespace<'_>,
+    pod: &PodRef,
+    database: &str,
+    sql: &str,
+) -> Result<Value, Error> {
     let value = |reply: &SimpleQueryMessage| match reply {
         SimpleQueryMessage::Row(row) => serde_json::from_str(row.try_get(0).ok()??).ok(),
         _ => None,
     };
-    let client = connect(cluster, namespace, pod, "postgres").await?;
+    let client = connect(cluster, namespace, pod, database).await?;
     let replies = within(STATEMENT_TIMEOUT, client.simple_query(sql)).await?;
     replies.iter().find_map(value).ok_or_else(|| Error::Other("PostgreSQL gave an unexpected answer".into()))
 }

@@ -1,0 +1,92 @@
+//! A change between two real builds of PostgreSQL 17, whose ICU libraries differ.
+
+use serde_json::{Value, json};
+use trueup_testkit::Object;
+
+use super::rig::{SHOP, Shop, manifest, message, sandbox};
+
+const OTHER: &str = "lab.local/postgres17:1";
+/// Each index whose name ends in `_text` is sorted by ICU, and no other is.
+const SCHEMA: &str = r#"
+    CREATE TYPE words AS RANGE (subtype = text);
+    CREATE TABLE "it's" (id int PRIMARY KEY, name text, code text COLLATE "C", doc jsonb, span words);
+    INSERT INTO "it's" SELECT n, 'name ' || n, n, to_jsonb('n' || n) FROM generate_series(1, 100) n;
+    CREATE UNIQUE INDEX "a; b_text" ON "it's" (name);
+    CREATE INDEX german_text ON "it's" (code COLLATE "de-x-icu");
+    CREATE INDEX partial_text ON "it's" (id) WHERE name > 'm';
+    CREATE INDEX json_text ON "it's" (doc);
+    ALTER TABLE "it's" ADD CONSTRAINT apart_text EXCLUDE USING gist (span WITH &&);
+    CREATE INDEX bytewise ON "it's" (code);
+    CREATE INDEX inverted ON "it's" USING gin (doc)"#;
+
+impl Shop<'_> {
+    async fn in_words(self, sql: &str) -> String {
+        let command = format!("exec {} -- psql -XAtq -d wörds -c", self.primary().await);
+        self.0.kubectl(&command).arg(sql).await.stdout.trim().into()
+    }
+
+    /// Each index's name and file.
+    async fn indexes(self) -> Vec<String> {
+        let all = r#"SELECT relname, relfilenode FROM pg_class JOIN pg_index ON indexrelid = oid
+                     WHERE indrelid = '"it''s"'::regclass ORDER BY 1"#;
+        self.in_words(all).await.lines().map(Into::into).collect()
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres17_image_that_sorts_otherwise_is_refused_until_the_indexes_may_be_rebuilt() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 2)], &json!({}))).await;
+    shop.until_ready().await;
+    let create = "CREATE DATABASE wörds TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";
+    shop.psql(&shop.primary().await, create).await;
+    shop.in_words(SCHEMA).await;
+    let fails = async || sandbox.trueup("wait pg/shop --settle 0").await.exits(1);
+
+    shop.edit(json!({"image": "lab.local/postgres:2"})).await;
+    shop.until_ready().await;
+    let (pods, before) = (sandbox.record("pods").await, shop.indexes().await);
+    shop.edit(json!({"image": OTHER})).await;
+    fails().await.says("CollationChanged").says("ICU's collation").says("No member has got it");
+    assert!(pods.history().await.removed().iter().all(|pod| !pod.starts_with("shop-a-")));
+
+    // A duplicate, such as an index that is out of order lets in.
+    let enforce =
+        |does: bool| format!("UPDATE pg_index SET indisready = {does} WHERE indexrelid = '\"a; b_text\"'::regclass");
+    for sql in [&enforce(false), r#"INSERT INTO "it's" VALUES (0, 'name 1')"#, &enforce(true)] {
+        shop.in_words(sql).await;
+    }
+    let status = sandbox.record(SHOP).await;
+    shop.edit(json!({"onCollationChange": "Reindex"})).await;
+    fails().await.says("ReindexFailed").says("a; b_text");
+    let failed = sandbox.get(SHOP).await;
+    assert!(!message(&failed).contains("name 1"), "{}", message(&failed));
+    assert_eq!(shop.indexes().await.len(), before.len());
+    assert!(!status.history().await.states("shop").any(Value::is_ready));
+
+    shop.in_words(r#"DELETE FROM "it's" WHERE id = 0"#).await;
+    shop.run(message(&failed)).await;
+    shop.until_ready().await;
+    let after = shop.indexes().await;
+    assert_eq!(after.len(), before.len());
+    for (before, after) in before.iter().zip(after) {
+        assert_eq!(*before != after, before.contains("_text|"), "{before}, {after}");
+    }
+    let stale = "SELECT count(*) FROM pg_collation WHERE collprovider = 'i' AND collversion <> pg_collation_actual_version(oid)";
+    assert_eq!([shop.in_words(stale).await, shop.psql(&shop.primary().await, stale).await], ["0"; 2]);
+
+    // The way back is a change too, and so is one that came unannounced, as with a tag that has moved.
+    shop.edit(json!({"onCollationChange": "Manual", "image": "lab.local/postgres:1"})).await;
+    fails().await.says("CollationChanged").says("REFRESH COLLATION VERSION");
+    for sql in [
+        "REINDEX DATABASE",
+        "ALTER DATABASE wörds REFRESH COLLATION VERSION",
+        r#"ALTER COLLATION "de-x-icu" REFRESH VERSION"#,
+    ] {
+        shop.in_words(sql).await;
+    }
+    sandbox.until(SHOP, Value::is_ready).await;
+}

@@ -1,0 +1,93 @@
+//! Holding a new image back until it is known to sort as the indexes do.
+
+use serde_json::{Value, json};
+use trueup_api::postgres::{OnCollationChange, OperationPhase};
+use trueup_reconcile::{Blocker, json};
+
+use super::{differs, in_use};
+use crate::{
+    cluster::Cluster,
+    database::attempt,
+    flow::Flow,
+    jobs::{Outcome, Progress},
+    manifests::job::{Data, Job},
+    work::Work,
+};
+
+pub enum Trial {
+    Passed,
+    Pending(String),
+    /// It could not be tried, or lacks a locale.
+    Failed(String),
+    Differs(String),
+}
+
+/// The image that members keep, while the spec's has yet to pass. Going back to the last one needs no check.
+pub fn kept_image(cluster: &Cluster) -> Option<&str> {
+    let (spec, status) = (&cluster.spec, &cluster.status);
+    let phase = status.ledger.operation.as_ref().map(|operation| operation.phase);
+    let has_other_data = phase.is_some_and(|phase| phase.stops_members() || phase == OperationPhase::Starting);
+    let has_passed = status.ledger.collations.passed.as_ref() == Some(&spec.image);
+    let is_checked = spec.on_collation_change == OnCollationChange::Refuse && !has_other_data && !has_passed;
+    status.postgres.image.as_deref().filter(|last| is_checked && **last != spec.image)
+}
+
+impl Work<'_, '_> {
+    /// Says why the members don't have the spec's image yet.
+    pub(super) fn admit_image(&mut self) -> Flow<Blocker> {
+        let image = &self.cluster.spec.image;
+        Ok(match self.try_image(image, &json!(self.cluster.generation))? {
+            Trial::Passed => {
+                self.ledger.collations.passed = Some(image.clone());
+                Blocker::wait("CheckingImage", format!("image {image} is about to roll out"))
+            }
+            Trial::Pending(doing) => Blocker::wait("CheckingImage", doing),
+            Trial::Failed(why) => Blocker::stall("ImageUnproven", format!("{why}. No member has got the image")),
+            Trial::Differs(how) => Blocker::stall(
+                "CollationChanged",
+                format!(
+                    "{how}. No member has got it. Use an image with the same library, or set spec.onCollationChange to \
+                     Reindex"
+                ),
+            ),
+        })
+    }
+
+    /// The primary is asked once for each `occasion` which collations are in use. With none, the last answer has to do.
+    pub fn try_image(&mut self, image: &str, occasion: &Value) -> Flow<Trial> {
+        let (cluster, known) = (self.cluster, &self.cluster.status.ledger.collations);
+        let key = json::digest(&json!([image, occasion, cluster.retry]));
+        let pending = |more: &str| Trial::Pending(format!("checking that image {image} sorts as the indexes do{more}"));
+        if known.listed_for.as_ref() != Some(&key) {
+            if let Some(primary) = self.primary() {
+                match attempt(self.survey(primary))? {
+                    Ok(databases) => self.ledger.collations.in_use = in_use(&databases),
+                    Err(why) => return Ok(pending(&format!(", but pod {} cannot be asked: {why}", primary.pod.name))),
+                }
+            }
+            self.ledger.collations.listed_for = Some(key);
+            return Ok(if self.ledger.collations.in_use.is_empty() { Trial::Passed } else { pending("") });
+        }
+        if known.in_use.is_empty() {
+            return Ok(Trial::Passed);
+        }
+        let mut job = Job::new(cluster, "collations", json!([key, known.in_use]), image);
+        (job.arguments, job.data) = (json!({"collations": known.in_use}), Data::Scratch(json!({"emptyDir": {}})));
+        let name = job.name(cluster);
+        Ok(match self.jobs.run(&mut self.store.io, job)? {
+            Progress::Running { pod } | Progress::Interrupted { pod } => pending(&format!(", in pod {pod}")),
+            Progress::Ended(Outcome { is_transient: true, .. }) => {
+                self.jobs.forget(&name);
+                pending("")
+            }
+            Progress::Ended(Outcome { failure: Some(why), .. }) => {
+                Trial::Failed(format!("the collations of image {image} could not be checked: {why}"))
+            }
+            Progress::Ended(Outcome { versions, .. }) => {
+                let mut pairs = known.in_use.iter().zip(versions);
+                let change = pairs.find_map(|(recorded, actual)| differs(recorded, actual.as_deref()));
+                change.map_or(Trial::Passed, |how| Trial::Differs(format!("image {image} {how}")))
+            }
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! An index on text is sorted by the image's C library or ICU. Under another version it can miss rows and admit
+//! duplicates, and PostgreSQL only warns. So such an image is held back, and a cluster that has one is not Ready.
+
+mod image;
+mod sql;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+use trueup_api::postgres::{Collation, CollationProvider, OnCollationChange};
+use trueup_reconcile::{Blocker, json};
+
+pub use self::image::{Trial, kept_image};
+use self::sql::{Catalog, Survey};
+use crate::{
+    database::{SqlError, attempt, execute, query, query_in},
+    flow::Flow,
+    jobs::{Outcome, Progress},
+    manifests::job::Job,
+    members::Member,
+    work::Work,
+};
+
+/// Of each library. They change together, and the status must stay small.
+const MAX_REMEMBERED: usize = 16;
+
+#[derive(Default)]
+pub struct Sorting {
+    pub blocker: Option<Blocker>,
+    /// Whether the blocker is a rebuild, which may rightly take hours.
+    pub is_reindexing: bool,
+}
+
+impl From<Blocker> for Sorting {
+    fn from(blocker: Blocker) -> Self {
+        Self { blocker: Some(blocker), is_reindexing: false }
+    }
+}
+
+type Databases = BTreeMap<String, Survey>;
+
+impl Work<'_, '_> {
+    /// The members are asked whenever their images or their primary change, and once the pods are in order or alike.
+    /// That also finds a tag that has moved, and data that has come from under another library.
+    pub fn check_collations(&mut self, are_in_order: bool) -> Flow<Sorting> {
+        let (cluster, known) = (self.cluster, &self.cluster.status.ledger.collations);
+        self.ledger.collations.reindexing = None;
+        if kept_image(cluster).is_some() {
+            return Ok(self.admit_image()?.into());
+        }
+        let Some(primary) = self.primary().filter(|_| !cluster.spec.pause) else { return Ok(Sorting::default()) };
+        let started = self.members.iter().filter(|member| !member.image_id.is_empty());
+        let by_image: BTreeMap<&String, &Member> = started.map(|member| (&member.image_id, member)).collect();
+        let key = json::digest(&json!([by_image.keys().collect::<Vec<_>>(), primary.pod.uid, cluster.retry]));
+        if known.checked.as_ref() == Some(&key) || (by_image.len() > 1 && !are_in_order) {
+            return Ok(Sorting::default());
+        }
+        if known.reindexing.as_ref() == Some(&key) && cluster.spec.on_collation_change == OnCollationChange::Reindex {
+            return self.reindex(key);
+        }
+        let others: Vec<&Member> = by_image.into_values().filter(|other| other.image_id != primary.image_id).collect();
+        Ok(match attempt(self.compare(primary, &others, key))? {
+            Ok(blocker) => Sorting { blocker, is_reindexing: false },
+            Err(why) => Blocker::wait("CheckingCollations", format!("could not check the collations: {why}")).into(),
+        })
+    }
+
+    /// `others` has a member for each image that is not the primary's.
+    fn compare(&mut self, primary: &Member, others: &[&Member], key: String) -> Result<Option<Blocker>, SqlError> {
+        let (cluster, databases) = (self.cluster, self.survey(primary)?);
+        let name = format!("-n {} pg/{}", cluster.name.namespace, cluster.name.name);
+        let stall =
+            |how: String, advice: &str| Ok(Some(Blocker::stall("CollationChanged", format!("{how}. {advice}"))));
+        self.ledger.collations.in_use = in_use(&databases);
+        for other in others {
+            let theirs = self.survey(other)?;
+            let is_alike = versions(&theirs) == versions(&databases);
+            if let Some(how) = change(other, &theirs).or_else(|| change(primary, &databases)).filter(|_| !is_alike) {
+                let advice = format!(
+                    "The members' images differ under one name: name one by its digest, or run `trueup restart {name}`"
+                );
+                return stall(how, &advice);
+            }
+        }
+        let is_standby = primary.follows_a_repository();
+        let Some(how) = change(primary, &databases) else {
+            // A template that is left with an old version fails CREATE DATABASE.
+            for (database, _) in databases.iter().filter(|(_, survey)| survey.has_changed && !is_standby) {
+                let refresh = || vec![Catalog(cluster.spec.postgres_version).refresh()];
+                execute(&mut self.store.io, &primary.pod, database, refresh)?;
+            }
+            self.ledger.collations.checked = Some(key);
+            return Ok(None);
+        };
+        match cluster.spec.on_collation_change {
+            _ if is_standby => stall(how, "A standby cluster needs an image with its source's library"),
+            OnCollationChange::Refuse => stall(how, "To have them rebuilt, set spec.onCollationChange to Reindex"),
+            OnCollationChange::Manual => stall(
+                how,
+                "Rebuild them, and run ALTER DATABASE … REFRESH COLLATION VERSION or ALTER COLLATION … REFRESH VERSION",
+            ),
+            OnCollationChange::Reindex => {
+                self.ledger.collations.reindexing = Some(key);
+                Ok(Some(Blocker::wait("Reindexing", how)))
+            }
+        }
+    }
+
+    fn survey(&mut self, member: &Member) -> Result<Databases, SqlError> {
+        let (io, question) = (&mut self.store.io, Catalog(self.cluster.spec.postgres_version).survey());
+        let names: Vec<String> = query(io, &member.pod, sql::DATABASES)?;
+        names.into_iter().map(|name| query_in(io, &member.pod, &name, &question).map(|found| (name, found))).collect()
+    }
+
+    /// Once the job has ended, the members are asked again.
+    fn reindex(&mut self, key: String) -> Flow<Sorting> {
+        let (cluster, catalog) = (self.cluster, Catalog(self.cluster.spec.postgres_version));
+        let mut job = Job::new(cluster, "reindex", json!(key), self.image());
+        job.keys = Job::OPERATOR_KEYS;
+        job.arguments = json!({
+            "primary": cluster.host("primary"),
+            "databases": sql::DATABASES,
+            "affected": catalog.affected(),
+            "mark": catalog.mark_as_mixed(),
+            "refresh": catalog.refresh(),
+        });
+        let (name, harm) = (job.name(cluster), "Until then, they can give wrong answers");
+        let blocker = match self.jobs.run(&mut self.store.io, job)? {
+            Progress::Running { pod } | Progress::Interrupted { pod } => {
+                Blocker::wait("Reindexing", format!("pod {pod} is rebuilding indexes for the new collations. {harm}"))
+            }
+            Progress::Ended(Outcome { failure: Some(why), is_transient: false, .. }) => {
+                let retry = format!("trueup retry -n {} pg/{}", cluster.name.namespace, cluster.name.name);
+                let message = format!("indexes were not rebuilt: {why}. Mend that, and run `{retry}`. {harm}");
+                Blocker::stall("ReindexFailed", message)
+            }
+            Progress::Ended(_) => {
+                self.jobs.forget(&name);
+                return Ok(Blocker::wait("Reindexing", "checking the collations again".into()).into());
+            }
+        };
+        self.ledger.collations.reindexing = Some(key);
+        Ok(Sorting { is_reindexing: !blocker.is_stalled, blocker: Some(blocker) })
+    }
+}
+
+fn in_use(databases: &Databases) -> Vec<Collation> {
+    let all: BTreeSet<&Collation> = databases.values().flat_map(|it| &it.used).map(|used| &used.recorded).collect();
+    let of = |provider| all.iter().filter(move |it| it.provider == provider).take(MAX_REMEMBERED);
+    of(CollationProvider::Libc).chain(of(CollationProvider::Icu)).map(|collation| (*collation).clone()).collect()
+}
+
+/// What a member's image has of the collations in use.
+fn versions(databases: &Databases) -> BTreeSet<(&String, &Option<String>)> {
+    databases.values().flat_map(|survey| &survey.used).map(|used| (&used.recorded.locale, &used.actual)).collect()
+}
+
+/// The first way in which a member sorts otherwise than the indexes do.
+fn change(member: &Member, databases: &Databases) -> Option<String> {
+    databases.iter().find_map(|(database, survey)| {
+        let how = survey.used.iter().find_map(|used| differs(&used.recorded, used.actual.as_deref()))?;
+        Some(format!("in database {database:?}, pod {} {how}", member.pod.name))
+    })
+}
+
+fn differs(Collation { provider, locale, version }: &Collation, actual: Option<&str>) -> Option<String> {
+    let library = if *provider == CollationProvider::Icu { "ICU" } else { "the C library" };
+    let [built, has] = [version.as_deref(), actual].map(|version| version.unwrap_or("none"));
+    (built != has).then(|| {
+        format!(
+            "has version {has} of {library}'s collation {locale:?}, so indexes that were built with {built} can give \
+             wrong answers"
+        )
+    })
+}
