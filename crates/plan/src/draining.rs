@@ -65,10 +65,14 @@ impl Planner<'_> {
         Ok(Some(step))
     }
 
-    /// Whether the gate has closed on a serving pod to which nothing has been done yet.
+    /// Whether the gate has closed on a serving pod to which nothing has been done yet, or whose turn it no longer is.
+    /// After a second change of template, a leader would otherwise wait for a successor that waits for its step.
     fn is_turned_away(&mut self, member: SetMember<'_>, step: &Step, reason: &Reason) -> Flow<bool> {
         let is_refusal = matches!(reason, Reason::GateClosed { .. } | Reason::DrainFailed { .. });
-        if !is_refusal || step.standing != Standing::Serving || !step.debts.is_empty() {
+        if !is_refusal || step.standing != Standing::Serving || !can_retreat(step) {
+            return Ok(false);
+        }
+        if !step.debts.is_empty() && !self.is_outranked(member)? {
             return Ok(false);
         }
         let gate = Call::Gate { pod: member.reference(), purpose: purpose(&step.motives) };

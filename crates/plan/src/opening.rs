@@ -66,6 +66,16 @@ impl<'a> Planner<'a> {
         queue
     }
 
+    /// Whether a pod is due that the driver would have go before this one.
+    pub fn is_outranked(&mut self, member: SetMember<'_>) -> Flow<bool> {
+        if self.serving_queue(&BTreeMap::new()).is_empty() {
+            return Ok(false);
+        }
+        let Answer::Ranks(ranks) = self.call(Call::Rank)? else { return Ok(false) };
+        let own = rank_of(&member.pod.name, ranks);
+        Ok(self.serving_queue(ranks).iter().any(|other| other.group.0 < own))
+    }
+
     fn open_for_serving_pods(&mut self) -> Flow<()> {
         let unranked = BTreeMap::new();
         let (ranks, failure) = match self.call(Call::Rank)? {

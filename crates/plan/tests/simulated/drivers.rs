@@ -134,6 +134,28 @@ fn a_step_that_has_done_nothing_gives_way_when_the_order_changes() {
 }
 
 #[test]
+fn a_leaders_drain_gives_way_to_a_second_template_that_leaves_it_no_successor() {
+    for undo in [Undo::AtOnce, Undo::Always, Undo::Needless] {
+        let mut world = World::new(2);
+        world.debts = vec![undo];
+        world.answers = [("rank", Answer::Ranks([("web-0".into(), 1)].into())), ("drain web-0", not_yet())].into();
+        world.roll("v2");
+        world.run_until(|world| world.journal().steps.iter().any(|step| step.pod == "web-0" && !step.debts.is_empty()));
+
+        world.answers.extend([("gate web-0", no()), ("drain web-0", no())]);
+        world.run(3);
+        assert_eq!(world.journal().steps[0].phase, trueup_api::Phase::Draining);
+        world.roll("v3");
+        world.run(DEADLINE / 2);
+        assert_eq!(world.removed, ["web-1"; 2]);
+
+        world.answers.retain(|call, _| *call == "rank");
+        world.finish();
+        assert_eq!(world.removed, ["web-1", "web-1", "web-0"]);
+    }
+}
+
+#[test]
 fn a_hold_ends_in_the_first_pass_after_a_crash_whatever_else_has_happened() {
     let events: [fn(&mut World); 4] = [
         |_| {},
