@@ -32,7 +32,8 @@ start_control_plane() {
     run etcd etcd --data-dir /run/etcd --unsafe-no-fsync --log-level warn --quota-backend-bytes 4000000000
     run apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$CONTROL_PLANE" \
         --tls-cert-file server.crt --tls-private-key-file server.key --token-auth-file tokens.csv \
-        --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/16 \
+        --authorization-mode RBAC --enable-priority-and-fairness=false \
+        --service-cluster-ip-range 10.96.0.0/16 \
         --service-account-issuer https://kubernetes.default.svc --service-account-key-file service-accounts.key \
         --service-account-signing-key-file service-accounts.key --kubelet-preferred-address-types InternalIP \
         --audit-policy-file /lab/audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 2000 "${features[@]}"

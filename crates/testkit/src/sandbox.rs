@@ -163,7 +163,23 @@ impl Sandbox {
 
     /// `kubectl apply` of a JSON value or of YAML text.
     pub async fn apply(&self, manifest: impl ToString) {
-        self.kubectl("apply -f -").stdin(manifest.to_string()).await;
+        let manifest = manifest.to_string();
+        if !self.apply_as_new(&manifest).await {
+            self.kubectl("apply -f -").stdin(manifest).await;
+        }
+    }
+
+    /// Sends what kubectl would for one new object in JSON, without the quarter second that it spends on the schemas.
+    async fn apply_as_new(&self, manifest: &str) -> bool {
+        let mut object: Value = manifest.parse().unwrap_or_default();
+        if !object["metadata"]["name"].is_string() {
+            return false;
+        }
+        let group = text(&object["apiVersion"]).split_once('/').map(|(group, _)| format!(".{group}"));
+        let collection = self.api.collection(&format!("{}{}", text(&object["kind"]), group.unwrap_or_default())).await;
+        object["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = manifest.into();
+        let path = format!("{collection}?fieldManager=kubectl-client-side-apply&fieldValidation=Strict");
+        self.api.send(Method::POST, &path, &object).await.is_ok()
     }
 
     /// Creates an object with one request, where kubectl would be too slow.
