@@ -4101,6 +4101,10 @@ spec:
                   collations:
                     description: What is known of how the indexes and the images sort text.
                     properties:
+                      asked:
+                        description: A digest of the last primary that was asked whether it has their versions.
+                        nullable: true
+                        type: string
                       checked:
                         description: >-
                           A digest of the members' images and of the primary, once those were seen to
@@ -4134,11 +4138,17 @@ spec:
                         nullable: true
                         type: string
                       passed:
-                        description: The last new image that had their versions.
+                        description: The new image, once members may have it.
                         nullable: true
                         type: string
                       reindexing:
                         description: The same digest, while the indexes are being rebuilt.
+                        nullable: true
+                        type: string
+                      writtenUnder:
+                        description: >-
+                          The image of a primary that had not, until the cluster is ready. The one before
+                          is then no way back.
                         nullable: true
                         type: string
                     type: object

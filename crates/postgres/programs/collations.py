@@ -41,7 +41,6 @@ def reindex(job: dict) -> dict:
 
 
 def rebuild(job: dict, login: dict[str, str]) -> None:
-    sql(job["mark"], login)
     failures = []
     for relation in drop_leftovers(job, login):
         name = relation["name"]
@@ -54,7 +53,8 @@ def rebuild(job: dict, login: dict[str, str]) -> None:
             sql(f"REINDEX INDEX {'' if relation['excludes'] else 'CONCURRENTLY'} {name}", login)
         except Failure as failure:
             if name in (it["name"] for it in drop_leftovers(job, login)):
-                failures.append(f"index {name}: {failure}")
+                why = "its table has duplicates" if "could not create unique index" in str(failure) else failure
+                failures.append(f"index {name}: {why}")
     if failures:
         raise Failure("; ".join(failures))
     sql(job["refresh"], login)

@@ -54,7 +54,10 @@ def rehearse(job: dict) -> dict:
     schema = run(old / "pg_dumpall", "--schema-only", *leave_out, env=login)
     initdb(DATA, *like(layout, job["version"]), tools=old)
     with Server(DATA, {**job["parameters"], "fsync": "off", "archive_mode": "off"}, old):
-        run(old / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", env=LOCAL, input=without_superuser(schema))
+        try:
+            run(old / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", env=LOCAL, input=without_superuser(schema))
+        except Failure as failure:
+            raise Failure(f"the new image cannot load what `pg_dumpall --schema-only` gives: {failure}") from None
     print("upgrading the copy")
     initdb(NEXT, *like(layout, job["to"]))
     pg_upgrade(job, old, new, "--no-sync")

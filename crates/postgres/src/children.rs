@@ -12,7 +12,6 @@ use crate::{
     accounts::{self, Account},
     certificates,
     cluster::{CLUSTER_LABEL, Cluster},
-    collations::kept_image,
     configuration::Configuration,
     counts::{self, LiveSet},
     election::{self, Record},
@@ -111,7 +110,7 @@ impl Children {
     /// Once there, they stay, as a pod of an earlier template may mount them.
     fn make_programs(&mut self, cluster: &Cluster, store: &mut Store<'_>) -> Result<(), ChildError> {
         let ledger = &cluster.status.ledger;
-        let tries_image = kept_image(cluster).is_some() && !ledger.collations.in_use.is_empty();
+        let tries_image = cluster.kept_image().is_some() && !ledger.collations.in_use.is_empty();
         let has_job =
             self.needs_seed || ledger.operation.is_some() || tries_image || ledger.collations.reindexing.is_some();
         let is_mounted =
@@ -181,7 +180,7 @@ fn make_members(
     // A new template may depend on the new settings, as less memory does on fewer buffers.
     let must_wait = |name: &str| {
         let live = store.get(ChildKind::StatefulSet, name);
-        live.is_some_and(|live| kept_image(cluster).is_some() || (configuration.is_withheld && is_sound(live)))
+        live.is_some_and(|live| cluster.kept_image().is_some() || (configuration.is_withheld && is_sound(live)))
     };
     let manifests: Vec<_> = patroni::state(cluster)
         .into_iter()

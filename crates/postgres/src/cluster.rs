@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use trueup_api::{
     names::RETRY,
-    postgres::{InstanceSet, PostgresClusterSpec, PostgresClusterStatus, User},
+    postgres::{InstanceSet, OnCollationChange, OperationPhase, PostgresClusterSpec, PostgresClusterStatus, User},
 };
 use trueup_reconcile::{Name, json};
 
@@ -138,6 +138,22 @@ impl Cluster {
 
     pub fn owner_reference(&self) -> Value {
         json!({"apiVersion": "trueup.dev/v1alpha1", "kind": KIND, "name": self.name.name, "uid": self.uid, "controller": true})
+    }
+
+    /// The image that members keep, while the spec's has yet to pass the check of collations. Going back to the last
+    /// one needs none.
+    pub fn kept_image(&self) -> Option<&str> {
+        let (spec, status) = (&self.spec, &self.status);
+        let phase = status.ledger.operation.as_ref().map(|operation| operation.phase);
+        let has_other_data = phase.is_some_and(|phase| phase.stops_members() || phase == OperationPhase::Starting);
+        let has_passed = status.ledger.collations.passed.as_ref() == Some(&spec.image);
+        let is_checked = spec.on_collation_change == OnCollationChange::Refuse && !has_other_data && !has_passed;
+        self.last_image().filter(|last| is_checked && **last != spec.image)
+    }
+
+    /// The last image that every member ran, unless a primary has written under other collations since.
+    pub fn last_image(&self) -> Option<&str> {
+        self.status.ledger.collations.written_under.as_deref().or(self.status.postgres.image.as_deref())
     }
 
     /// Whether a switchover can hold the clients. In session mode each keeps its server, so a pause would never take hold.

@@ -66,11 +66,10 @@ pub fn attempt<T>(result: Result<T, SqlError>) -> Flow<Result<T, String>> {
 
 /// Runs a query that gives one JSON value.
 pub fn query<T: DeserializeOwned>(io: &mut Io<'_>, pod: &PodRef, sql: &str) -> Result<T, SqlError> {
-    query_in(io, pod, "postgres", sql)
+    ask(io, Call::Query { pod: pod.clone(), sql: sql.into() })
 }
 
-pub fn query_in<T: DeserializeOwned>(io: &mut Io<'_>, pod: &PodRef, database: &str, sql: &str) -> Result<T, SqlError> {
-    let call = Call::Query { pod: pod.clone(), database: database.into(), sql: sql.into() };
+pub fn ask<T: DeserializeOwned>(io: &mut Io<'_>, call: Call) -> Result<T, SqlError> {
     let answer = io.query(call)?.map_err(SqlError::Member)?;
     T::deserialize(answer).map_err(|_| SqlError::Member("PostgreSQL gave an unexpected answer".into()))
 }

@@ -5,8 +5,10 @@ use trueup_reconcile::{ApiError, Blocker, Stop};
 
 /// It may hold a verifier, and so cannot be printed.
 pub enum Call {
-    /// A query that gives one JSON value, which is the answer.
-    Query { pod: PodRef, database: String, sql: String },
+    /// A query in the database `postgres` that gives one JSON value, which is the answer.
+    Query { pod: PodRef, sql: String },
+    /// The same in each of these databases, answered by name. One call, as a plan runs anew for each.
+    QueryEach { pod: PodRef, databases: Vec<String>, sql: String },
     /// Statements to run in turn, each in a transaction of its own.
     Execute { pod: PodRef, database: String, statements: Vec<String> },
     /// Has Patroni read its configuration again.

@@ -22,9 +22,17 @@ pub struct Collations {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed_for: Option<String>,
 
-    /// The last new image that had their versions.
+    /// The new image, once members may have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passed: Option<String>,
+
+    /// A digest of the last primary that was asked whether it has their versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked: Option<String>,
+
+    /// The image of a primary that had not, until the cluster is ready. The one before is then no way back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_under: Option<String>,
 
     /// A digest of the members' images and of the primary, once those were seen to sort as the indexes do.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -50,7 +50,7 @@ async fn a_postgres17_image_that_sorts_otherwise_is_refused_until_the_indexes_ma
     shop.until_ready().await;
     let (pods, before) = (sandbox.record("pods").await, shop.indexes().await);
     shop.edit(json!({"image": OTHER})).await;
-    fails().await.says("CollationChanged").says("ICU's collation").says("No member has got it");
+    fails().await.says("CollationChanged").says("ICU's collation").says("It is held back");
     assert!(pods.history().await.removed().iter().all(|pod| !pod.starts_with("shop-a-")));
 
     // A duplicate, such as an index that is out of order lets in.
@@ -61,7 +61,7 @@ async fn a_postgres17_image_that_sorts_otherwise_is_refused_until_the_indexes_ma
     }
     let status = sandbox.record(SHOP).await;
     shop.edit(json!({"onCollationChange": "Reindex"})).await;
-    fails().await.says("ReindexFailed").says("a; b_text");
+    fails().await.says("ReindexFailed").says("a; b_text").says("duplicates");
     let failed = sandbox.get(SHOP).await;
     assert!(!message(&failed).contains("name 1"), "{}", message(&failed));
     assert_eq!(shop.indexes().await.len(), before.len());
@@ -75,18 +75,19 @@ async fn a_postgres17_image_that_sorts_otherwise_is_refused_until_the_indexes_ma
     for (before, after) in before.iter().zip(after) {
         assert_eq!(*before != after, before.contains("_text|"), "{before}, {after}");
     }
-    let stale = "SELECT count(*) FROM pg_collation WHERE collprovider = 'i' AND collversion <> pg_collation_actual_version(oid)";
+    let stale = "SELECT count(*) FROM pg_collation WHERE collversion <> pg_collation_actual_version(oid)";
     assert_eq!([shop.in_words(stale).await, shop.psql(&shop.primary().await, stale).await], ["0"; 2]);
 
-    // The way back is a change too, and so is one that came unannounced, as with a tag that has moved.
+    // What was written under either library is out of order under the other, so there and back is no round trip.
     shop.edit(json!({"onCollationChange": "Manual", "image": "lab.local/postgres:1"})).await;
-    fails().await.says("CollationChanged").says("REFRESH COLLATION VERSION");
-    for sql in [
-        "REINDEX DATABASE",
-        "ALTER DATABASE wörds REFRESH COLLATION VERSION",
-        r#"ALTER COLLATION "de-x-icu" REFRESH VERSION"#,
-    ] {
-        shop.in_words(sql).await;
-    }
+    fails().await.says("CollationChanged");
+    shop.edit(json!({"image": OTHER})).await;
+    let is_rolled = |shop: &Value| {
+        let status = &shop["status"];
+        status["observedGeneration"] == shop["metadata"]["generation"] && status["postgres"]["updated"] == 2
+    };
+    let stalled = sandbox.until(SHOP, |shop| is_rolled(shop) && message(shop).contains("built with another")).await;
+    shop.in_words("REINDEX DATABASE").await;
+    shop.in_words(message(&stalled).split('`').nth(1).unwrap()).await;
     sandbox.until(SHOP, Value::is_ready).await;
 }

@@ -11,6 +11,8 @@ use trueup_plan::{Answer, Purpose, SuccessorPreference};
 use super::cluster::{PatroniCluster, PatroniNode, Status};
 
 const CLONING: [&str; 3] = ["creating replica", "running custom bootstrap script", "initializing new cluster"];
+const STOPPED: &str = "its PostgreSQL is stopped, as it is briefly after a switchover, and may be in pg_rewind; if that \
+                       lasts and its log says otherwise, delete the pod";
 pub(super) const NO_CLAIM: &str = "it has no claim, so its data would go with it, and may be the only copy";
 
 /// What it takes for a pod to go.
@@ -62,8 +64,7 @@ impl PatroniCluster {
         // Patroni has no state for pg_rewind. Under a leader it leaves a member that has data stopped for nothing else.
         let is_stopped =
             self.status(pod).is_some_and(|status| status.state == "stopped" && status.role != "uninitialized");
-        (is_stopped && !self.roster.pause && self.leader().is_ok())
-            .then_some("its PostgreSQL is stopped, and may be in pg_rewind; if that lasts and its log says otherwise, delete the pod")
+        (is_stopped && !self.roster.pause && self.leader().is_ok()).then_some(STOPPED)
     }
 
     fn status(&self, pod: &str) -> Option<&Status> {

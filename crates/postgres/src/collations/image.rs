@@ -1,16 +1,18 @@
 //! Holding a new image back until it is known to sort as the indexes do.
 
+use kube_core::DynamicObject;
 use serde_json::{Value, json};
-use trueup_api::postgres::{OnCollationChange, OperationPhase};
 use trueup_reconcile::{Blocker, json};
 
 use super::{differs, in_use};
 use crate::{
-    cluster::Cluster,
     database::attempt,
     flow::Flow,
     jobs::{Outcome, Progress},
-    manifests::job::{Data, Job},
+    manifests::{
+        ChildKind,
+        job::{Data, Job},
+    },
     work::Work,
 };
 
@@ -22,32 +24,36 @@ pub enum Trial {
     Differs(String),
 }
 
-/// The image that members keep, while the spec's has yet to pass. Going back to the last one needs no check.
-pub fn kept_image(cluster: &Cluster) -> Option<&str> {
-    let (spec, status) = (&cluster.spec, &cluster.status);
-    let phase = status.ledger.operation.as_ref().map(|operation| operation.phase);
-    let has_other_data = phase.is_some_and(|phase| phase.stops_members() || phase == OperationPhase::Starting);
-    let has_passed = status.ledger.collations.passed.as_ref() == Some(&spec.image);
-    let is_checked = spec.on_collation_change == OnCollationChange::Refuse && !has_other_data && !has_passed;
-    status.postgres.image.as_deref().filter(|last| is_checked && **last != spec.image)
-}
-
 impl Work<'_, '_> {
+    /// An image that a set has been given, as under another policy, can no longer be held back. One that the spec has
+    /// left is tried anew if it returns.
+    pub(super) fn remember_admission(&mut self) {
+        let (cluster, passed) = (self.cluster, &mut self.ledger.collations.passed);
+        let image = &cluster.spec.image;
+        let is_new = cluster.last_image().is_some_and(|last| last != image);
+        let has_it = |set: &DynamicObject| set.data["spec"]["template"]["spec"]["containers"][0]["image"] == *image;
+        let is_admitted = passed.as_ref() == Some(image) || self.store.all(ChildKind::StatefulSet).any(has_it);
+        *passed = (is_new && is_admitted).then(|| image.clone());
+    }
+
     /// Says why the members don't have the spec's image yet.
     pub(super) fn admit_image(&mut self) -> Flow<Blocker> {
         let image = &self.cluster.spec.image;
-        Ok(match self.try_image(image, &json!(self.cluster.generation))? {
+        let trial = match self.ledger.collations.passed {
+            Some(_) => Trial::Passed,
+            None => self.try_image(image, &json!(self.cluster.generation))?,
+        };
+        Ok(match trial {
             Trial::Passed => {
                 self.ledger.collations.passed = Some(image.clone());
                 Blocker::wait("CheckingImage", format!("image {image} is about to roll out"))
             }
             Trial::Pending(doing) => Blocker::wait("CheckingImage", doing),
-            Trial::Failed(why) => Blocker::stall("ImageUnproven", format!("{why}. No member has got the image")),
+            Trial::Failed(why) => Blocker::stall("ImageUnproven", format!("{why}. It is held back")),
             Trial::Differs(how) => Blocker::stall(
                 "CollationChanged",
                 format!(
-                    "{how}. No member has got it. Use an image with the same library, or set spec.onCollationChange to \
-                     Reindex"
+                    "{how}. It is held back; to roll it out and rebuild them, set spec.onCollationChange to Reindex"
                 ),
             ),
         })

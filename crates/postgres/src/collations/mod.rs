@@ -6,15 +6,16 @@ mod sql;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use postgres_protocol::escape::escape_identifier;
 use serde_json::json;
 use trueup_api::postgres::{Collation, CollationProvider, OnCollationChange};
 use trueup_reconcile::{Blocker, json};
 
-pub use self::image::{Trial, kept_image};
+pub use self::image::Trial;
 use self::sql::{Catalog, Survey};
 use crate::{
-    database::{SqlError, attempt, execute, query, query_in},
-    flow::Flow,
+    database::{SqlError, ask, attempt, execute, query},
+    flow::{Call, Flow},
     jobs::{Outcome, Progress},
     manifests::job::Job,
     members::Member,
@@ -45,8 +46,13 @@ impl Work<'_, '_> {
     pub fn check_collations(&mut self, are_in_order: bool) -> Flow<Sorting> {
         let (cluster, known) = (self.cluster, &self.cluster.status.ledger.collations);
         self.ledger.collations.reindexing = None;
-        if kept_image(cluster).is_some() {
+        self.remember_admission();
+        let marked = attempt(self.mark_other_writes())?;
+        if cluster.kept_image().is_some() {
             return Ok(self.admit_image()?.into());
+        }
+        if let Err(why) = marked {
+            return Ok(unchecked(&why));
         }
         let Some(primary) = self.primary().filter(|_| !cluster.spec.pause) else { return Ok(Sorting::default()) };
         let started = self.members.iter().filter(|member| !member.image_id.is_empty());
@@ -61,8 +67,30 @@ impl Work<'_, '_> {
         let others: Vec<&Member> = by_image.into_values().filter(|other| other.image_id != primary.image_id).collect();
         Ok(match attempt(self.compare(primary, &others, key))? {
             Ok(blocker) => Sorting { blocker, is_reindexing: false },
-            Err(why) => Blocker::wait("CheckingCollations", format!("could not check the collations: {why}")).into(),
+            Err(why) => unchecked(&why),
         })
+    }
+
+    /// What a primary writes under another library is out of order under either, and PostgreSQL would see nothing
+    /// wrong once the old image is back. So each new primary is asked at once, and that is recorded in the data.
+    fn mark_other_writes(&mut self) -> Result<(), SqlError> {
+        let cluster = self.cluster;
+        self.ledger.collations.written_under.take_if(|_| cluster.status.conditions.is_true("Ready"));
+        let Some(primary) = self.primary().filter(|primary| !primary.follows_a_repository()) else { return Ok(()) };
+        let key = Some(json::digest(&json!([primary.pod.uid, primary.image_id])));
+        if cluster.status.ledger.collations.asked == key {
+            return Ok(());
+        }
+        let databases = self.survey(primary)?;
+        for (database, _) in databases.iter().filter(|(_, survey)| survey.has_changed) {
+            let mark = || vec![Catalog(cluster.spec.postgres_version).mark_as_mixed()];
+            execute(&mut self.store.io, &primary.pod, database, mark)?;
+        }
+        if change(primary, &databases).is_some() {
+            self.ledger.collations.written_under = Some(primary.image.clone());
+        }
+        self.ledger.collations.asked = key;
+        Ok(())
     }
 
     /// `others` has a member for each image that is not the primary's.
@@ -95,10 +123,7 @@ impl Work<'_, '_> {
         match cluster.spec.on_collation_change {
             _ if is_standby => stall(how, "A standby cluster needs an image with its source's library"),
             OnCollationChange::Refuse => stall(how, "To have them rebuilt, set spec.onCollationChange to Reindex"),
-            OnCollationChange::Manual => stall(
-                how,
-                "Rebuild them, and run ALTER DATABASE … REFRESH COLLATION VERSION or ALTER COLLATION … REFRESH VERSION",
-            ),
+            OnCollationChange::Manual => stall(how, &by_hand(&databases)),
             OnCollationChange::Reindex => {
                 self.ledger.collations.reindexing = Some(key);
                 Ok(Some(Blocker::wait("Reindexing", how)))
@@ -107,9 +132,9 @@ impl Work<'_, '_> {
     }
 
     fn survey(&mut self, member: &Member) -> Result<Databases, SqlError> {
-        let (io, question) = (&mut self.store.io, Catalog(self.cluster.spec.postgres_version).survey());
-        let names: Vec<String> = query(io, &member.pod, sql::DATABASES)?;
-        names.into_iter().map(|name| query_in(io, &member.pod, &name, &question).map(|found| (name, found))).collect()
+        let (io, pod) = (&mut self.store.io, member.pod.clone());
+        let databases: Vec<String> = query(io, &pod, sql::DATABASES)?;
+        ask(io, Call::QueryEach { pod, databases, sql: Catalog(self.cluster.spec.postgres_version).survey() })
     }
 
     /// Once the job has ended, the members are asked again.
@@ -121,7 +146,6 @@ impl Work<'_, '_> {
             "primary": cluster.host("primary"),
             "databases": sql::DATABASES,
             "affected": catalog.affected(),
-            "mark": catalog.mark_as_mixed(),
             "refresh": catalog.refresh(),
         });
         let (name, harm) = (job.name(cluster), "Until then, they can give wrong answers");
@@ -142,6 +166,25 @@ impl Work<'_, '_> {
         self.ledger.collations.reindexing = Some(key);
         Ok(Sorting { is_reindexing: !blocker.is_stalled, blocker: Some(blocker) })
     }
+}
+
+fn unchecked(why: &str) -> Sorting {
+    Blocker::wait("CheckingCollations", format!("could not check the collations: {why}")).into()
+}
+
+/// What to do in the first database that has a change.
+fn by_hand(databases: &Databases) -> String {
+    let statements = |(database, survey): (&String, &Survey)| -> Vec<String> {
+        let of_default = || format!("ALTER DATABASE {} REFRESH COLLATION VERSION", escape_identifier(database));
+        let changed = survey.used.iter().filter(|used| used.recorded.version != used.actual);
+        changed
+            .map(|used| {
+                used.name.as_ref().map_or_else(of_default, |it| format!("ALTER COLLATION {it} REFRESH VERSION"))
+            })
+            .collect()
+    };
+    let first = databases.iter().map(statements).find(|statements| !statements.is_empty()).unwrap_or_default();
+    format!("Rebuild them there, as REINDEX DATABASE does, and then run `{}`", first.join("; "))
 }
 
 fn in_use(databases: &Databases) -> Vec<Collation> {
@@ -167,6 +210,7 @@ fn differs(Collation { provider, locale, version }: &Collation, actual: Option<&
     let library = if *provider == CollationProvider::Icu { "ICU" } else { "the C library" };
     let [built, has] = [version.as_deref(), actual].map(|version| version.unwrap_or("none"));
     (built != has).then(|| {
+        let built = if built == sql::MIXED { "another" } else { built };
         format!(
             "has version {has} of {library}'s collation {locale:?}, so indexes that were built with {built} can give \
              wrong answers"

@@ -7,6 +7,9 @@ use trueup_api::postgres::Collation;
 pub const DATABASES: &str = "SELECT json_agg(datname ORDER BY datname) FROM pg_database \
                              WHERE datallowconn AND datconnlimit <> -2";
 
+/// Recorded as a collation's version once indexes may have entries that another has sorted. It fits no library.
+pub const MIXED: &str = "mixed";
+
 /// What each index and each range of partitions is ordered by. 100 is the database's default, which also orders JSON
 /// and rows. An expression names its collations only in its tree.
 const USES: &str = r"uses AS (
@@ -21,14 +24,15 @@ const USES: &str = r"uses AS (
 
 /// Several columns have been renamed between versions.
 const NAMED: &str = "SELECT oid, collprovider AS provider, collversion AS recorded, \
-    coalesce(to_jsonb(it)->>'colllocale', to_jsonb(it)->>'colliculocale', collcollate) AS locale FROM pg_collation it";
+    coalesce(to_jsonb(it)->>'colllocale', to_jsonb(it)->>'colliculocale', collcollate) AS locale, \
+    oid::regcollation::text AS name FROM pg_collation it";
 const DEFAULT: &str = "SELECT 100::oid, datlocprovider, datcollversion, \
-    coalesce(to_jsonb(it)->>'datlocale', to_jsonb(it)->>'daticulocale', datcollate), \
+    coalesce(to_jsonb(it)->>'datlocale', to_jsonb(it)->>'daticulocale', datcollate), NULL, \
     pg_database_collation_actual_version(oid) FROM pg_database it WHERE datname = current_database()";
 /// PostgreSQL 14 records no version for a database, but has one for the collation that initdb made of the same locale.
-const DEFAULT_OF_14: &str = "SELECT 100::oid, collprovider, collversion, datcollate, pg_collation_actual_version(it.oid) \
-    FROM pg_database, pg_collation it WHERE datname = current_database() AND collprovider = 'c' \
-    AND lower(replace(collcollate, '-', '')) = lower(replace(datcollate, '-', '')) LIMIT 1";
+const DEFAULT_OF_14: &str = "SELECT 100::oid, collprovider, collversion, datcollate, it.oid::regcollation::text, \
+    pg_collation_actual_version(it.oid) FROM pg_database, pg_collation it WHERE datname = current_database() \
+    AND collprovider = 'c' AND lower(replace(collcollate, '-', '')) = lower(replace(datcollate, '-', '')) LIMIT 1";
 
 /// The answer to [`Catalog::survey`].
 #[derive(Deserialize)]
@@ -45,6 +49,8 @@ pub struct Used {
     pub recorded: Collation,
     /// The version in this member's image.
     pub actual: Option<String>,
+    /// As SQL writes it. The database's default has none.
+    pub name: Option<String>,
 }
 
 /// The statements for one major version. Each is about the database that it runs in.
@@ -68,7 +74,7 @@ impl Catalog {
         format!(
             "{} SELECT json_build_object('hasChanged', EXISTS (SELECT FROM collations WHERE has_changed), \
                'used', ARRAY(SELECT json_build_object('locale', locale, 'version', recorded, 'actual', actual, \
-                     'provider', CASE provider WHEN 'i' THEN 'icu' ELSE 'libc' END) \
+                     'name', name, 'provider', CASE provider WHEN 'i' THEN 'icu' ELSE 'libc' END) \
                    FROM collations WHERE oid IN (SELECT oid FROM uses) ORDER BY oid))",
             self.collations()
         )
@@ -91,9 +97,8 @@ impl Catalog {
         self.record(|actual| actual.into())
     }
 
-    /// While indexes are rebuilt, they fit neither library.
     pub fn mark_as_mixed(&self) -> String {
-        self.record(|_| "'mixed'".into())
+        self.record(|_| format!("'{MIXED}'"))
     }
 
     fn record(&self, version: impl Fn(&str) -> String) -> String {

@@ -8,7 +8,6 @@ use trueup_reconcile::json::merge;
 use super::{ChildKind, Edition, Manifest, Pod, budget, extend, patroni, programs, service};
 use crate::{
     cluster::{Cluster, DATABASE, IN_STEP_LABEL, PORT, ROLE_LABEL, SET_LABEL},
-    collations::kept_image,
     lineage::Lineage,
     members::GRACE,
     sql::{OPERATOR, REPLICATOR},
@@ -128,7 +127,7 @@ fn pod<'a>(cluster: &Cluster, set: &'a InstanceSet, edition: Edition) -> Pod<'a>
     // Patroni 4.1 would call a replica unready at 1 MiB of lag. Earlier ones ignore the parameter.
     let readiness = if edition == Edition::First { "/readiness" } else { "/readiness?lag=1024TB" };
     let mut container = json!({
-        "image": kept_image(cluster).unwrap_or(&cluster.spec.image),
+        "image": cluster.kept_image().unwrap_or(&cluster.spec.image),
         "command": command(cluster, edition),
         "env": [
             field("POD_NAME", "metadata.name"),

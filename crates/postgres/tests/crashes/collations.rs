@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{api::text, world::World};
+use crate::{api::text, patroni::leads, world::World};
 
 const OTHER: &str = "postgres:2-other";
 
@@ -54,6 +54,8 @@ fn a_rebuild_that_fails_or_is_left_to_the_user_is_never_ready() {
     world.edit(json!({"image": OTHER, "onCollationChange": "Reindex"}));
     assert!(world.settles_at("ReindexFailed").contains("the reindex went wrong"));
 
+    world.edit(json!({"onCollationChange": null}));
+    assert!(world.settles_at("CollationChanged").contains("To have them rebuilt"));
     world.edit(json!({"onCollationChange": "Manual"}));
     assert!(world.settles_at("CollationChanged").contains("REFRESH"));
     world.database.sorted_by = Some("2.41");
@@ -63,10 +65,35 @@ fn a_rebuild_that_fails_or_is_left_to_the_user_is_never_ready() {
 #[test]
 fn an_upgrade_to_another_library_is_refused() {
     let mut world = with_an_index();
-    let spec = json!({"postgresClusterName": "shop", "fromPostgresVersion": 17, "toPostgresVersion": 18, "toPostgresImage": OTHER});
+    let spec = json!({
+        "postgresClusterName": "shop", "fromPostgresVersion": 17, "toPostgresVersion": 18, "toPostgresImage": OTHER,
+    });
     let (kind, metadata) = ("PostgresUpgrade", json!({"name": "asked"}));
     world.api.create(json!({"apiVersion": "trueup.dev/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}));
     world.settles_at("Ready");
     let status = &world.api.get(kind, "asked").unwrap()["status"];
     assert!(status["state"] == "Failed" && text(&status["conditions"][0]["message"]).contains("2.41"), "{status}");
+}
+
+#[test]
+fn the_old_image_is_no_way_back_once_a_primary_has_had_the_other() {
+    let mut world = with_an_index();
+    world.edit(json!({"image": OTHER, "onCollationChange": "Manual"}));
+    while !world.members().iter().any(|pod| leads(pod) && version_in(pod) == "2.41") {
+        if world.pass(None).changes.is_empty() {
+            world.tick();
+        }
+    }
+    let mut at_once = world.clone();
+    at_once.edit(json!({"image": "postgres:1"}));
+    assert!(at_once.settles_at("CollationChanged").contains("built with another"));
+    assert_eq!(versions(&at_once), ["2.36"; 2]);
+
+    world.settles_at("CollationChanged");
+    world.edit(json!({"image": "postgres:1", "onCollationChange": null}));
+    assert!(world.settles_at("CollationChanged").contains("held back"));
+    assert_eq!(versions(&world), ["2.41"; 2]);
+    world.edit(json!({"onCollationChange": "Reindex"}));
+    world.settles_at("Ready");
+    assert_eq!(world.database.sorted_by, Some("2.36"));
 }

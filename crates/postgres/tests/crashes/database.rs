@@ -74,7 +74,7 @@ impl World {
     /// Grants on databases and schemas are accepted, and not kept.
     pub fn execute(&mut self, pod: &PodRef, database: &str, statement: &str) -> Result<(), String> {
         let server = self.connect(pod)?;
-        let Database { roles, databases, .. } = &mut self.database;
+        let Database { roles, databases, sorted_by } = &mut self.database;
         assert!(leads(&server) || statement.starts_with("SELECT"), "a replica was sent: {statement}");
         assert!(database == "postgres" || databases.contains(database), "there is no database {database}");
         let subject = statement.split('"').nth(1).unwrap_or_default();
@@ -89,6 +89,8 @@ impl World {
             if let Some(verifier) = statement.split('\'').nth(1) {
                 role.verifier = verifier.into();
             }
+        } else if statement.starts_with("UPDATE pg_collation SET collversion = 'mixed'") {
+            *sorted_by = Some("mixed");
         } else if statement.starts_with("REVOKE _trueup_user") {
             roles.get_mut(subject).unwrap().is_user = false;
         }

@@ -171,7 +171,10 @@ impl Pass<'_> {
             }
             Call::NewRepoKeys => Ok(json!({"tls.key": secret()})),
             Call::ReloadPoolers { .. } => panic!("no certificate has changed"),
-            Call::Query { pod, sql, .. } => self.world.query(&pod, &sql),
+            Call::Query { pod, sql } => self.world.query(&pod, &sql),
+            Call::QueryEach { pod, databases, sql } => {
+                databases.into_iter().map(|database| Ok((database, self.world.query(&pod, &sql)?))).collect()
+            }
             Call::Execute { pod, database, statements } => {
                 for statement in statements {
                     let what = format!("the statement {statement:.40}");

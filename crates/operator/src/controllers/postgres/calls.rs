@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use trueup_drivers::{
     Credentials, Namespace, Tls,
     patroni::{Checkpoint, PatroniDriver, PgBouncerHold},
@@ -55,8 +55,17 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
         (Call::NewKeys, _) => credentials::system(cluster, Timestamp::now()).map(|keys| json!(keys)),
         (Call::NewRepoKeys, _) => credentials::for_pgbackrest(cluster, Timestamp::now()).map(|keys| json!(keys)),
         (_, None) => Err("the members have not been read yet".into()),
-        (Call::Query { pod, database, sql }, Some(namespace)) => {
-            Box::pin(query(cluster, namespace, &pod, &database, &sql)).await.map_err(|error| error.to_string())
+        (Call::Query { pod, sql }, Some(namespace)) => {
+            Box::pin(query(cluster, namespace, &pod, "postgres", &sql)).await.map_err(|error| error.to_string())
+        }
+        (Call::QueryEach { pod, databases, sql }, Some(namespace)) => {
+            let mut answers = Map::new();
+            for database in databases {
+                let answer = Box::pin(query(cluster, namespace, &pod, &database, &sql)).await;
+                let answer = answer.map_err(|error| format!("database {database:?}: {error}"))?;
+                answers.insert(database, answer);
+            }
+            Ok(answers.into())
         }
         (Call::Execute { pod, database, statements }, Some(namespace)) => {
             changing(Box::pin(execute(cluster, namespace, &pod, &database, &statements))).await
