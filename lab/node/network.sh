@@ -24,10 +24,11 @@ JSON
 }
 
 # Neighbours are fixed, since a failed ARP request would tell the sender that a node is gone. Clouds tell nobody.
+# A packet that reaches a node as it starts can make an entry first.
 route_to_nodes() { # DEVICE [OWN_NUMBER]
     for other in $(seq "$NODES"); do
         [[ $other != "${2:-}" ]] || continue
-        ip neighbour add "$(address_of "$other")" lladdr "$(mac_of "$other")" dev "$1" nud permanent
+        ip neighbour replace "$(address_of "$other")" lladdr "$(mac_of "$other")" dev "$1" nud permanent
         ip route add "10.88.$other.0/24" via "$(address_of "$other")"
     done
 }
@@ -49,7 +50,7 @@ wire_node() { # NUMBER
     # `lab` plugs this in from outside.
     retry ip link set "end-$1" name eth0 address "$(mac_of "$1")" up
     ip address add "$(address_of "$1")/24" dev eth0
-    ip neighbour add "$CONTROL_PLANE" lladdr $BRIDGE_MAC dev eth0 nud permanent
+    ip neighbour replace "$CONTROL_PLANE" lladdr $BRIDGE_MAC dev eth0 nud permanent
     ip route add 10.96.0.0/16 dev eth0
     route_to_nodes eth0 "$1"
     echo 1 >/proc/sys/net/ipv4/ip_forward

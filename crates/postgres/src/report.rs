@@ -176,6 +176,7 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
             status.host = Some(cluster.host(if cluster.spec.pooler().is_some() { "pgbouncer" } else { "primary" }));
             status.postgres.version = Some(cluster.spec.postgres_version);
             status.postgres.image = Some(cluster.spec.image.clone());
+            (status.ledger.collations.passed, status.ledger.collations.written_under) = (None, None);
             ClusterState::Ready
         }
         _ if cluster.spec.pause => ClusterState::Stopping,

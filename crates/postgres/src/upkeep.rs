@@ -136,7 +136,11 @@ impl Upkeep<'_> {
         work.records().prune(requests);
         let archive = work.read_archive()?;
         found.operation = work.operate(archive.as_ref())?;
-        found.sorting = work.check_collations(outcome.state == State::Ready)?;
+        // Asking every database takes a while, and the end of Ready must not wait for that. The next pass comes at once.
+        let are_in_order = outcome.state == State::Ready;
+        if !cluster.status.conditions.is_true("Ready") || (are_in_order && found.member.is_none()) {
+            found.sorting = work.check_collations(are_in_order)?;
+        }
         let is_outdated = |set: &Set| set.present().any(|(_, pod)| !set.is_up_to_date(pod));
         let has_work = !outcome.journal.steps.is_empty() || self.sets.iter().any(is_outdated);
         found.protection = work.protect(archive.as_ref(), outcome.state == State::Progressing && has_work)?;

@@ -51,9 +51,10 @@ impl Work<'_, '_> {
         if cluster.kept_image().is_some() {
             return Ok(self.admit_image()?.into());
         }
-        if let Err(why) = marked {
-            return Ok(unchecked(&why));
-        }
+        let surveyed = match marked {
+            Ok(surveyed) => surveyed,
+            Err(why) => return Ok(unchecked(&why)),
+        };
         let Some(primary) = self.primary().filter(|_| !cluster.spec.pause) else { return Ok(Sorting::default()) };
         let started = self.members.iter().filter(|member| !member.image_id.is_empty());
         let by_image: BTreeMap<&String, &Member> = started.map(|member| (&member.image_id, member)).collect();
@@ -65,7 +66,7 @@ impl Work<'_, '_> {
             return self.reindex(key);
         }
         let others: Vec<&Member> = by_image.into_values().filter(|other| other.image_id != primary.image_id).collect();
-        Ok(match attempt(self.compare(primary, &others, key))? {
+        Ok(match attempt(self.compare(primary, surveyed, &others, key))? {
             Ok(blocker) => Sorting { blocker, is_reindexing: false },
             Err(why) => unchecked(&why),
         })
@@ -73,13 +74,13 @@ impl Work<'_, '_> {
 
     /// What a primary writes under another library is out of order under either, and PostgreSQL would see nothing
     /// wrong once the old image is back. So each new primary is asked at once, and that is recorded in the data.
-    fn mark_other_writes(&mut self) -> Result<(), SqlError> {
+    /// Returns its answer, if that still holds.
+    fn mark_other_writes(&mut self) -> Result<Option<Databases>, SqlError> {
         let cluster = self.cluster;
-        self.ledger.collations.written_under.take_if(|_| cluster.status.conditions.is_true("Ready"));
-        let Some(primary) = self.primary().filter(|primary| !primary.follows_a_repository()) else { return Ok(()) };
+        let Some(primary) = self.primary().filter(|primary| !primary.follows_a_repository()) else { return Ok(None) };
         let key = Some(json::digest(&json!([primary.pod.uid, primary.image_id])));
         if cluster.status.ledger.collations.asked == key {
-            return Ok(());
+            return Ok(None);
         }
         let databases = self.survey(primary)?;
         for (database, _) in databases.iter().filter(|(_, survey)| survey.has_changed) {
@@ -90,12 +91,18 @@ impl Work<'_, '_> {
             self.ledger.collations.written_under = Some(primary.image.clone());
         }
         self.ledger.collations.asked = key;
-        Ok(())
+        Ok(databases.values().all(|survey| !survey.has_changed).then_some(databases))
     }
 
     /// `others` has a member for each image that is not the primary's.
-    fn compare(&mut self, primary: &Member, others: &[&Member], key: String) -> Result<Option<Blocker>, SqlError> {
-        let (cluster, databases) = (self.cluster, self.survey(primary)?);
+    fn compare(
+        &mut self,
+        primary: &Member,
+        surveyed: Option<Databases>,
+        others: &[&Member],
+        key: String,
+    ) -> Result<Option<Blocker>, SqlError> {
+        let (cluster, databases) = (self.cluster, surveyed.map_or_else(|| self.survey(primary), Ok)?);
         let name = format!("-n {} pg/{}", cluster.name.namespace, cluster.name.name);
         let stall =
             |how: String, advice: &str| Ok(Some(Blocker::stall("CollationChanged", format!("{how}. {advice}"))));
