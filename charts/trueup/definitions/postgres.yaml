@@ -4141,6 +4141,12 @@ spec:
                         description: The new image, once members may have it.
                         nullable: true
                         type: string
+                      provenImage:
+                        description: >-
+                          The ID of the primary's image, if that had their versions. A member then starts
+                          only with the same versions.
+                        nullable: true
+                        type: string
                       reindexing:
                         description: The same digest, while the indexes are being rebuilt.
                         nullable: true

@@ -15,6 +15,14 @@ pub(crate) fn why_stranded(pod: &Pod) -> Option<Reason> {
     })
 }
 
+impl Answer {
+    /// What to tell the user of this answer to [`Call::Relieve`], if anything was done.
+    pub fn relief(&self, pod: &str) -> Option<String> {
+        let (Self::Caution(done) | Self::No(done)) = self else { return None };
+        Some(format!("No Service reaches the primary, {pod}, so {done}"))
+    }
+}
+
 /// Each costs every step a call.
 const MAX_NODES_ASKED: usize = 16;
 
@@ -28,8 +36,8 @@ impl<'a> Planner<'a> {
         for (&ordinal, lost) in self.seen.sets.iter().flat_map(|set| &set.pods).filter(|(_, pod)| pod.is_on_lost_node())
         {
             let pod = PodRef { name: lost.name.clone(), ordinal, uid: lost.uid.clone() };
-            if let Answer::Caution(done) | Answer::No(done) = self.call(Call::Relieve { pod })? {
-                self.warn("PrimaryUnreachable", format!("No Service reaches the primary, {}, so {done}", lost.name));
+            if let Some(message) = self.call(Call::Relieve { pod })?.relief(&lost.name) {
+                self.warn("PrimaryUnreachable", message);
             }
         }
         Ok(())

@@ -48,6 +48,7 @@ impl Progress {
         let mut pods = snapshot.sets.iter().flat_map(Set::present);
         let warnings = [("PodsPlaced", &outcome.misplaced), ("DrainsUndone", &outcome.left_drained)];
         Report {
+            is_partial: false,
             state: outcome.state,
             explanation,
             degraded: outcome.degraded,

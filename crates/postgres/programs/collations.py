@@ -3,26 +3,44 @@
 from __future__ import annotations
 
 import json
+import tempfile
+from pathlib import Path
 
 from server import Server, initdb
-from shell import DATA, Failure, as_operator, sql
+from shell import PROGRAMS, Failure, as_operator, read_json, sql
+
+
+def admit() -> None:
+    """A member stops here unless its image sorts as the indexes do, so it answers no query and wins no election."""
+    required = read_json(PROGRAMS / "collations.json")
+    try:
+        for collation, actual in zip(required["collations"], versions(required)["versions"]):
+            built = collation.get("version")
+            if actual != built:
+                locale = json.dumps(collation["locale"])
+                raise Failure(f"it has version {actual} of collation {locale}, and indexes were built with {built}")
+    except Failure as why:
+        raise Failure(f"this image is refused, as {why}") from None
 
 
 def versions(job: dict) -> dict:
-    initdb(DATA, "--encoding=UTF8", "--locale=C")
-    with Server(DATA, {"fsync": "off", "archive_mode": "off", "shared_buffers": "1MB"}):
-        # Only this encoding takes any locale of the C library, and ICU takes every other.
-        sql("CREATE DATABASE libc TEMPLATE template0 ENCODING SQL_ASCII")
-        return {"versions": [version(collation) for collation in job["collations"]]}
+    with tempfile.TemporaryDirectory() as folder:
+        data, login = Path(folder, "data"), {"PGHOST": folder, "PGPORT": "5432"}
+        initdb(data, "--encoding=UTF8", "--locale=C")
+        parameters = {"fsync": "off", "archive_mode": "off", "shared_buffers": "1MB", "unix_socket_directories": folder}
+        with Server(data, parameters):
+            # Only this encoding takes any locale of the C library, and ICU takes every other.
+            sql("CREATE DATABASE libc TEMPLATE template0 ENCODING SQL_ASCII", login)
+            return {"versions": [version(collation, login) for collation in job["collations"]]}
 
 
-def version(collation: dict) -> str | None:
+def version(collation: dict, login: dict[str, str]) -> str | None:
     provider, locale = collation["provider"], collation["locale"].replace("'", "''")
     return json.loads(
         sql(
             f"BEGIN; CREATE COLLATION tried (provider = {provider}, locale = '{locale}');"
             "SELECT coalesce(to_json(collversion), 'null') FROM pg_collation WHERE collname = 'tried'",
-            {"PGDATABASE": "libc" if provider == "libc" else "postgres"},
+            {**login, "PGDATABASE": "libc" if provider == "libc" else "postgres"},
         )
     )
 

@@ -14,6 +14,7 @@ import sys
 from shell import JOB, Failure, read_json
 
 COMMANDS = {
+    "admit": "collations.admit",
     "agent": "agent.watch",
     "serve": "agent.serve",
     # pgBackRest takes no backup unless archive_command has its name in it.

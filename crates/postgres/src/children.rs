@@ -113,9 +113,9 @@ impl Children {
         let tries_image = cluster.kept_image().is_some() && !ledger.collations.in_use.is_empty();
         let has_job =
             self.needs_seed || ledger.operation.is_some() || tries_image || ledger.collations.reindexing.is_some();
-        let is_mounted =
-            cluster.spec.instances.iter().any(|set| members::runs_programs(cluster, set, self.lineage.as_ref()));
-        if has_job || is_mounted || store.get(ChildKind::ConfigMap, &programs::name(cluster)).is_some() {
+        let is_run = cluster.proven_image().is_some()
+            || cluster.spec.instances.iter().any(|set| members::runs_programs(cluster, set, self.lineage.as_ref()));
+        if has_job || is_run || store.get(ChildKind::ConfigMap, &programs::name(cluster)).is_some() {
             let settings = programs::settings(cluster, self.lineage.as_ref(), &self.secrets);
             self.archive_digest = cluster.spec.pgbackrest().and(settings["digest"].as_str()).map(Into::into);
             store.ensure(cluster, programs::config_map(cluster, &settings))?;

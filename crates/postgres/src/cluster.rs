@@ -151,6 +151,13 @@ impl Cluster {
         self.last_image().filter(|last| is_checked && **last != spec.image)
     }
 
+    /// The ID of an image whose collations a member must have in order to start. An operation may bring other data.
+    pub fn proven_image(&self) -> Option<&str> {
+        let ledger = &self.status.ledger;
+        let is_required = self.spec.on_collation_change == OnCollationChange::Refuse && ledger.operation.is_none();
+        ledger.collations.proven_image.as_deref().filter(|_| is_required)
+    }
+
     /// The last image that every member ran, unless a primary has written under other collations since.
     pub fn last_image(&self) -> Option<&str> {
         self.status.ledger.collations.written_under.as_deref().or(self.status.postgres.image.as_deref())

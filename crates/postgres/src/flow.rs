@@ -17,8 +17,9 @@ pub enum Call {
     ReloadPoolers { marker: String },
     /// Has Patroni erase a replica, and clone it anew.
     Reinitialize(PodRef),
-    /// Has Patroni switch over from `primary` to this replica.
-    TakeOver { pod: PodRef, primary: String },
+    /// Has Patroni switch over from this primary, as the engine does on a lost node. Answered with what was done, if any
+    /// replica is fit.
+    Relieve(PodRef),
     /// Answered with a [random password](crate::credentials::password).
     NewPassword,
     /// Answered with the [content of a system Secret](crate::credentials::system).

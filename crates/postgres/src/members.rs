@@ -38,6 +38,8 @@ pub struct Member {
     pub image: String,
     /// What that name stood for on its node. Empty until it has started.
     pub image_id: String,
+    /// The last line that its container printed when it last exited. It may hold anything, and so is not for a status.
+    pub last_words: Option<String>,
     /// Its annotation [`NUDGE`].
     pub nudged: Option<String>,
 }
@@ -60,6 +62,9 @@ impl Member {
     pub fn all(sets: &[Set], pods: &BTreeMap<String, Pod>) -> Vec<Self> {
         let member = |(ordinal, pod): (u32, &trueup_plan::Pod)| {
             let live = pods.get(&pod.name)?;
+            let mut statuses = live.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+            let container = statuses.find(|it| it.name == DATABASE);
+            let exit = container.and_then(|it| it.last_state.as_ref()?.terminated.as_ref());
             Some(Self {
                 pod: PodRef { name: pod.name.clone(), uid: pod.uid.clone(), ordinal },
                 is_ready: pod.is_ready(),
@@ -74,11 +79,8 @@ impl Member {
                     .filter(|it| it.name == DATABASE)
                     .find_map(|it| it.image.clone())
                     .unwrap_or_default(),
-                image_id: (live.status.iter())
-                    .flat_map(|status| status.container_statuses.iter().flatten())
-                    .find(|it| it.name == DATABASE)
-                    .map(|it| it.image_id.clone())
-                    .unwrap_or_default(),
+                image_id: container.map(|it| it.image_id.clone()).unwrap_or_default(),
+                last_words: exit.and_then(|exit| Some(exit.message.as_ref()?.lines().last()?.into())),
                 nudged: live.annotations().get(NUDGE).cloned(),
             })
         };
@@ -134,6 +136,7 @@ impl Member {
             says,
             image: String::new(),
             image_id: String::new(),
+            last_words: None,
             nudged: None,
         }
     }

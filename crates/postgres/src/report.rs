@@ -37,6 +37,7 @@ pub struct Findings {
     /// What else is wrong inside the database. It is looked at in full only once the pods are in order.
     pub(crate) database: Option<Blocker>,
     pub(crate) sorting: Sorting,
+    pub(crate) surveyed_at: Option<Timestamp>,
     pub(crate) pooler: Pooler,
     /// Why no member runs, if the data is being replaced.
     pub(crate) operation: Option<Blocker>,
@@ -59,9 +60,17 @@ pub struct Findings {
     pub(crate) wake_at: Option<Timestamp>,
 }
 
+/// What one pass tells the next. To forget it only delays a look.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Memory {
+    pub(crate) last_sample: Option<LagSample>,
+    /// When the status last had all the collations that are in use.
+    pub(crate) surveyed_at: Option<Timestamp>,
+}
+
 impl Findings {
-    pub fn last_sample(&self) -> Option<LagSample> {
-        self.replication.last_sample
+    pub fn memory(&self) -> Memory {
+        Memory { last_sample: self.replication.last_sample, surveyed_at: self.surveyed_at }
     }
 
     /// What to say in place of the engine, if anything. It sees only pods, so the deeper cause is often here.
@@ -100,6 +109,8 @@ impl Findings {
             .or_else(|| stalled(&self.member))
             .or_else(|| stalled(&self.settings).filter(|_| !is_stalled))
             .or_else(|| stalled(&self.sorting.blocker).filter(|_| !is_stalled))
+            // The new image may be the cure for whatever the engine is stalled on.
+            .or_else(|| sorting.blocker.clone().filter(|it| is_stalled && it.explanation.reason == "CheckingImage"))
             .or(member)
             .or(rest.filter(|_| outcome.state == State::Ready))
     }
@@ -199,7 +210,15 @@ pub fn unattended(mut status: PostgresClusterStatus, snapshot: &Snapshot, outcom
 
 /// For a cluster whose passes keep failing.
 pub fn failure(resource: &DynamicObject, error: &ApiError) -> Report {
-    let mut report = Report::failure(resource, error);
+    no_longer_ready(Report::failure(resource, error))
+}
+
+/// For a cluster that has lost a pod, ahead of its pass.
+pub fn degraded(resource: &DynamicObject, why: Explanation) -> Report {
+    no_longer_ready(Report::degraded(resource, why))
+}
+
+fn no_longer_ready(mut report: Report) -> Report {
     if report.fields["state"] == json!(ClusterState::Ready) {
         report.fields["state"] = json!(ClusterState::Initializing);
     }

@@ -14,6 +14,7 @@ use crate::{
     certificates,
     children::Children,
     cluster::Cluster,
+    collations,
     configuration::Configuration,
     counts,
     database::{Database, Unloaded},
@@ -27,8 +28,8 @@ use crate::{
     },
     members::Member,
     pooler,
-    replication::{LagSample, Replication},
-    report::Findings,
+    replication::Replication,
+    report::{Findings, Memory},
     requests::Request,
     store::Store,
     templates,
@@ -47,7 +48,7 @@ pub struct Upkeep<'a> {
     pub outcome: &'a Outcome,
     pub judge: &'a Judge,
     /// From the [`Findings`] of the last pass, if this process made one.
-    pub last_sample: Option<LagSample>,
+    pub memory: Memory,
     pub now: Timestamp,
 }
 
@@ -61,10 +62,11 @@ impl Upkeep<'_> {
         let mut found = Findings {
             obstacle: children.obstacle.clone(),
             primary,
-            replication: Replication::observe(&mut store.io, database, self.last_sample, now)?,
+            replication: Replication::observe(&mut store.io, database, self.memory.last_sample, now)?,
             synchronous_standbys: standbys.unwrap_or_default(),
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
+            surveyed_at: self.memory.surveyed_at,
             ledger: cluster.status.ledger.clone(),
             protection: Protection::unchecked(cluster),
             ..Findings::default()
@@ -140,6 +142,7 @@ impl Upkeep<'_> {
         let are_in_order = outcome.state == State::Ready;
         if !cluster.status.conditions.is_true("Ready") || (are_in_order && found.member.is_none()) {
             found.sorting = work.check_collations(are_in_order)?;
+            work.follow_collations(&mut found.surveyed_at)?;
         }
         let is_outdated = |set: &Set| set.present().any(|(_, pod)| !set.is_up_to_date(pod));
         let has_work = !outcome.journal.steps.is_empty() || self.sets.iter().any(is_outdated);
@@ -147,10 +150,10 @@ impl Upkeep<'_> {
         work.jobs.sweep(&mut work.store.io)
     }
 
-    fn leave_unreachable_primary(&self, store: &mut Store<'_>, members: &[Member], found: &mut Findings) -> Flow<()> {
+    fn leave_unreachable_primary(&self, store: &mut Store<'_>, found: &mut Findings) -> Flow<()> {
         let record = Record::read(self.cluster, store);
         if let Some(primary) = Unreachable::find(&record, self.sets, |name| self.pods.get(name), self.now) {
-            found.wake_at = Some(primary.switch_away(&mut store.io, &record, members, self.now, &mut found.events)?);
+            found.wake_at = Some(primary.switch_away(&mut store.io, self.now, &mut found.events)?);
         }
         Ok(())
     }
@@ -177,10 +180,11 @@ impl Upkeep<'_> {
             found.member = if found.primary.is_some() {
                 found.replication.heal(&mut store.io, database, now, &mut found.events)?
             } else {
-                self.leave_unreachable_primary(store, members, found)?;
+                self.leave_unreachable_primary(store, found)?;
                 election::without_primary(cluster, store, members, now, &mut found.ledger, &mut found.events)?
             };
         }
+        found.member = collations::refusal(cluster, members).or(found.member.take());
         found.ledger.configuration.take_if(|loaded| *loaded != patroni::digest(cluster, &configuration.settings));
         // Clients need their users even while a replica is missing.
         match database.apply_users(&mut store.io, &children.accounts, &mut found.ledger)? {

@@ -2,8 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use kube_core::DynamicObject;
+use serde::Deserialize;
 use serde_json::Value;
-use trueup_api::{Duration, Explanation, OwnCondition};
+use trueup_api::{Conditions, Duration, Explanation, OwnCondition};
 
 use crate::ApiError;
 
@@ -36,6 +37,8 @@ pub struct Report {
     pub warnings: Vec<(&'static str, Explanation)>,
     /// Conditions of its kind alone, such as those of an operator that we stand in for.
     pub own_conditions: Vec<OwnCondition>,
+    /// Whether the stored conditions stay, if they are of other types than those here.
+    pub is_partial: bool,
     /// The rest of the status.
     pub fields: Value,
     /// To publish once the status is stored.
@@ -46,14 +49,21 @@ pub struct Report {
 
 impl Report {
     pub fn new(state: State, explanation: Explanation, fields: Value) -> Self {
-        let (degraded, available, warnings, own_conditions, events, wake_at) = Default::default();
-        Self { state, explanation, degraded, available, warnings, own_conditions, fields, events, wake_at }
+        let (degraded, available, warnings, own_conditions, is_partial, events, wake_at) = Default::default();
+        Self { state, explanation, degraded, available, warnings, own_conditions, is_partial, fields, events, wake_at }
     }
 
     /// For a resource that could not be observed. What its status said before is kept, above all the journal.
     pub fn failure(resource: &DynamicObject, error: &ApiError) -> Self {
         let explanation = Explanation { reason: "RequestFailed".into(), message: error.to_string() };
         Self::new(State::Stalled, explanation, resource.data["status"].clone())
+    }
+
+    /// For a resource that is no longer Ready, and of which nothing else is known yet.
+    pub fn degraded(resource: &DynamicObject, why: Explanation) -> Self {
+        let status = &resource.data["status"];
+        let available = Conditions::deserialize(status).ok().map(|stored| stored.is_true("Available"));
+        Self { degraded: true, available, is_partial: true, ..Self::new(State::Progressing, why, status.clone()) }
     }
 
     /// Has the next pass come no later than this.

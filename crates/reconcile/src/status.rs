@@ -86,6 +86,11 @@ fn conditions(report: &Report, generation: i64, earlier: &Conditions, now: Times
     conditions
         .extend(report.warnings.iter().map(|(kind, why)| condition(kind, Some(false), &why.reason, &why.message)));
     conditions.extend(report.own_conditions.iter().map(|own| condition(own.kind, own.holds, own.reason, &own.message)));
+    if report.is_partial {
+        let is_left = |stored: &&Condition| conditions.iter().all(|new| new.type_ != stored.type_);
+        let rest: Vec<Condition> = earlier.conditions.iter().filter(is_left).cloned().collect();
+        conditions.extend(rest);
+    }
     Conditions { observed_generation: generation, conditions }
 }
 
@@ -154,6 +159,21 @@ mod tests {
         let ready = conditions(&report(State::Ready, "Complete"), 2, &reworded, at(30));
         assert_eq!(ready.get("Ready").unwrap().last_transition_time, Time(at(30)));
         assert_eq!(ready.get("Available").unwrap().last_transition_time, Time(at(10)));
+    }
+
+    #[test]
+    fn ending_ready_in_haste_changes_nothing_else() {
+        let own_conditions = vec![OwnCondition::new("Own", Some(true), "Why", "")];
+        let ready = Report { own_conditions, fields: json!({"journal": 1}), ..report(State::Ready, "Complete") };
+        let mut resource: DynamicObject = serde_json::from_value(json!({"metadata": {"generation": 1}})).unwrap();
+        resource.data["status"] = update(&resource, ready, at(0)).unwrap().status;
+
+        let why = report(State::Progressing, "WaitingForPod").explanation;
+        let (before, after) = (&resource.data["status"], update(&resource, Report::degraded(&resource, why), at(1)));
+        let after = after.unwrap().status;
+        let is_kept = |at: usize| before["conditions"][at] == after["conditions"][at];
+        assert_eq!([0, 1, 2, 3, 4].map(is_kept), [false, true, false, true, true]);
+        assert_eq!((&after["conditions"][0]["reason"], &after["journal"]), (&json!("Degraded"), &json!(1)));
     }
 
     #[test]

@@ -86,6 +86,7 @@ impl RegistryOutcome {
 
     pub fn report(self, resource: &DockerRegistry) -> Report {
         Report {
+            is_partial: false,
             state: self.state(),
             events: self.events(resource),
             explanation: self.explanation,

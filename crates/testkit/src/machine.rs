@@ -43,6 +43,12 @@ impl Sandbox {
     pub fn machine_of(&self, pod: &serde_json::Value) -> Option<Machine> {
         self.machines().into_iter().find(|machine| machine.name == text(&pod["spec"]["nodeName"]))
     }
+
+    /// On a lab of one node, has `tag` stand for this image, as a push and a pull would.
+    pub async fn move_tag(&self, tag: &str, image: &str) {
+        let words = format!("node ctr -n k8s.io images tag --force {image} {tag}");
+        Command::new(script(), &words).env("LAB_DIR", self.lab.folder()).await.exits(0);
+    }
 }
 
 fn script() -> PathBuf {

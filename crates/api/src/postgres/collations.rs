@@ -18,6 +18,10 @@ pub struct Collations {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub in_use: Vec<Collation>,
 
+    /// The ID of the primary's image, if that had their versions. A member then starts only with the same versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proven_image: Option<String>,
+
     /// A digest of the new image that they were last listed for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listed_for: Option<String>,

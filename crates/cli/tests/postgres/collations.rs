@@ -91,3 +91,55 @@ async fn a_postgres17_image_that_sorts_otherwise_is_refused_until_the_indexes_ma
     shop.in_words(message(&stalled).split('`').nth(1).unwrap()).await;
     sandbox.until(SHOP, Value::is_ready).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn no_member_starts_under_a_tag_that_has_moved_to_a_postgres17_that_sorts_otherwise() {
+    let sandbox = sandbox().await;
+    let (shop, tag) = (Shop(&sandbox), format!("lab.local/{}:1", sandbox.namespace()));
+    let mut operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.move_tag(&tag, "lab.local/postgres:1").await;
+    sandbox.apply(manifest(&[("a", 2)], &json!({"image": tag}))).await;
+    shop.until_ready().await;
+    let create = "CREATE DATABASE wörds TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";
+    shop.psql(&shop.primary().await, create).await;
+    shop.in_words(SCHEMA).await;
+    // Its new primary is asked at once, where this one would be in a few minutes.
+    sandbox.trueup("switchover pg/shop").await.exits(0);
+    sandbox.until("configmap/shop-programs", |map| map["data"]["collations.json"].is_string()).await;
+
+    let replace = async |pod: &str| {
+        let (pod, is_over) = (format!("pod/{pod}"), |it: &Value| it["lastState"]["terminated"].is_object());
+        let uid = sandbox.get(&pod).await["metadata"]["uid"].clone();
+        sandbox.delete(&pod).await;
+        let has_tried = |pod: &Value| pod.is_ready() || is_over(&pod["status"]["containerStatuses"][0]);
+        sandbox.until(&pod, |pod| pod["metadata"]["uid"] != uid && has_tried(pod)).await.is_ready()
+    };
+    operator.kill();
+    let replica = shop.synchronous_standby().await;
+    assert!(replace(&replica).await);
+    sandbox.move_tag(&tag, OTHER).await;
+    assert!(!replace(&replica).await);
+
+    operator.restart();
+    let refused = shop.until_told("refuses its image").await;
+    let earlier = message(&refused).split("the earlier one, ").nth(1).unwrap().split(". ").next().unwrap();
+    let before = shop.indexes().await;
+    shop.edit(json!({"image": earlier})).await;
+    shop.until_ready().await;
+    assert_eq!(shop.indexes().await, before);
+
+    // The other way out, for a cluster that has no member left.
+    sandbox.move_tag(&tag, "lab.local/postgres:1").await;
+    shop.edit(json!({"image": tag})).await;
+    shop.until_ready().await;
+    sandbox.move_tag(&tag, OTHER).await;
+    sandbox.kubectl("delete pod shop-a-0 shop-a-1").await;
+    let refused = shop.until_told("refuses its image").await;
+    shop.edit(json!({"onCollationChange": "Reindex"})).await;
+    shop.run(message(&refused)).await;
+    shop.until_ready().await;
+    for (before, after) in before.iter().zip(shop.indexes().await) {
+        assert_eq!(*before != after, before.contains("_text|"), "{before}, {after}");
+    }
+}

@@ -204,3 +204,27 @@ async fn until_readers(service: &Recorder, wanted: &[&str]) {
     let are_wanted = |found: Vec<&str>| found.len() == wanted.len() && wanted.iter().all(|it| found.contains(it));
     service.until(|history: &History| history.latest().into_values().map(readers).any(are_wanted)).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_cluster_that_loses_a_replica_is_not_ready_while_its_primary_keeps_the_operator_waiting() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 2)], &json!({}))).await;
+    shop.until_ready().await;
+    let (primary, replica, status) =
+        (shop.primary().await, shop.synchronous_standby().await, sandbox.record(SHOP).await);
+    // Patroni's session goes on, and a new one gets no answer.
+    let signal = |name: &str| format!("kill -{name} $(head -n 1 /pgdata/data/postmaster.pid)");
+    shop.shell(&primary, &signal("STOP")).await;
+    sandbox.patch("secret/shop-pguser-shop", json!({"stringData": {"password": "to be set by SQL"}})).await;
+    sandbox.delete(&format!("pod/{replica}")).await;
+    let history = status.until(|history| history.states("shop").any(|shop| !shop.is_ready())).await;
+    // A pass that had ended would have counted the pods.
+    let first = history.states("shop").find(|shop| !shop.is_ready()).unwrap();
+    assert_eq!(message(first), format!("pod {replica} is not ready"));
+    assert_eq!([&first.condition("Ready")["reason"], &first["status"]["state"]], ["Degraded", "initializing"]);
+    shop.shell(&primary, &signal("CONT")).await;
+    shop.until_ready().await;
+}

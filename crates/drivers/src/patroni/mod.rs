@@ -169,13 +169,6 @@ impl PatroniDriver {
         Rest { spec: self, namespace, endpoint }.order("/reinitialize", &json!({})).await
     }
 
-    /// Has the primary hand over to this replica. The order goes to the replica, as the primary may be hard to reach.
-    pub async fn take_over(&self, pod: &PodRef, primary: &str, namespace: &impl Namespace) -> Result<(), String> {
-        let endpoint = namespace.pod(pod, self.port).await?;
-        let replica = Rest { spec: self, namespace, endpoint };
-        switch_over(&replica, primary, &pod.name, vec![&replica], TAKE_OVER).await
-    }
-
     /// Has a member write its configuration afresh in its next loop, and find out what needs a restart.
     pub async fn reload(&self, pod: &PodRef, namespace: &impl Namespace) -> Result<(), String> {
         let endpoint = namespace.pod(pod, self.port).await?;

@@ -1,6 +1,7 @@
 //! What a kind of resource has to say for the runtime to look after it.
 
 use kube::api::{ApiResource, DynamicObject};
+use trueup_api::Explanation;
 use trueup_reconcile::{ApiError, Report};
 
 use super::{
@@ -45,5 +46,10 @@ pub trait Controller: Send + Sync + 'static {
     /// What to report when its passes keep failing.
     fn failure(resource: &DynamicObject, error: &ApiError) -> Report {
         Report::failure(resource, error)
+    }
+
+    /// What to report when it has lost a pod, and its pass is slow to say so.
+    fn degraded(resource: &DynamicObject, why: Explanation) -> Report {
+        Report::degraded(resource, why)
     }
 }

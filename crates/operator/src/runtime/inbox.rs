@@ -44,6 +44,10 @@ impl Pending {
         let pods = self.pods.iter().map(|(name, now)| seen.pods.get(name).copied().unwrap_or_default().change_to(*now));
         pods.chain([self.other, edited]).max().flatten()
     }
+
+    fn lost_pod(&self, serving: &HashSet<String>) -> Option<String> {
+        self.pods.iter().find(|(name, pod)| !pod.serves() && serving.contains(*name)).map(|(name, _)| name.clone())
+    }
 }
 
 impl Inbox {
@@ -68,6 +72,21 @@ impl Inbox {
     pub async fn until(&self, urgency: Urgency, seen: &Seen) {
         // The sender is this inbox, and so is not dropped.
         let _ = self.0.subscribe().wait_for(|pending| pending.urgency(seen) >= Some(urgency)).await;
+    }
+
+    /// One of these pods that has ceased to serve.
+    pub fn lost_pod(&self, serving: &HashSet<String>) -> Option<String> {
+        self.0.borrow().lost_pod(serving)
+    }
+
+    pub async fn until_lost_pod(&self, serving: &HashSet<String>) -> String {
+        let mut news = self.0.subscribe();
+        loop {
+            if let Some(name) = self.lost_pod(serving) {
+                return name;
+            }
+            let _ = news.changed().await;
+        }
     }
 }
 

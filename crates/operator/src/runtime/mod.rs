@@ -22,6 +22,7 @@ pub mod shutdown;
 mod status;
 mod throttle;
 mod watch;
+mod watchdog;
 mod watches;
 pub mod without_managed_fields;
 mod worker;

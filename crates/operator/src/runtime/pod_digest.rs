@@ -47,6 +47,10 @@ impl PodDigest {
         }
     }
 
+    pub fn serves(self) -> bool {
+        self.service.is_some()
+    }
+
     /// Nothing, if the two are of the same version.
     pub fn change_to(self, other: Self) -> Option<Urgency> {
         let changes = [

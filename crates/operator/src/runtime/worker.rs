@@ -1,6 +1,7 @@
 //! One resource's loop: a pass at a time, its report stored, and a failure tried again.
 
 use std::{
+    future::pending,
     mem,
     panic::AssertUnwindSafe,
     sync::Arc,
@@ -24,6 +25,7 @@ use super::{
     pod_digest::Urgency,
     status,
     throttle::Throttle,
+    watchdog::{Watchdog, is_ready},
 };
 use crate::telemetry::METRICS;
 
@@ -136,6 +138,7 @@ impl<C: Controller> Worker<C> {
 
     async fn pass(&self, state: &mut Loop<C::Memory>, allowed: Freshness) -> Result<Ending, Abort> {
         let news = state.inbox.urgency(&state.seen).filter(|urgency| *urgency > Urgency::Heartbeat);
+        let watchdog = Watchdog::new(&state.inbox, &state.seen);
         if state.cache.is_empty() || state.refreshed_at.elapsed() >= news.map_or(RESYNC, Urgency::debounce) {
             state.inbox.clear();
             (state.cache, state.seen, state.refreshed_at) = (Cache::default(), Seen::default(), Instant::now());
@@ -148,7 +151,12 @@ impl<C: Controller> Worker<C> {
         state.seen.versions.extend(version);
         let mut memory = if state.memory.0 == uid { state.memory.1.clone() } else { C::Memory::default() };
 
-        let ending = self.reconcile(&pass, &mut memory).await;
+        let watching = Box::pin(watchdog.watch::<C>(&self.context, &state.key, &state.inbox));
+        let ending = tokio::select! {
+            ending = self.reconcile(&pass, &mut memory) => ending,
+            // Whatever fails there fails the pass too, which tells of it.
+            never = watching.then(|_| pending()), if is_ready(&pass.resource()) => never,
+        };
         if !matches!(ending, Err(Abort::Outdated)) {
             state.memory = (uid, memory);
         }

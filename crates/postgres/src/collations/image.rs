@@ -2,17 +2,16 @@
 
 use kube_core::DynamicObject;
 use serde_json::{Value, json};
-use trueup_reconcile::{Blocker, json};
+use trueup_reconcile::{Blocker, Name, json};
 
-use super::{differs, in_use};
+use super::differs;
 use crate::{
+    cluster::Cluster,
     database::attempt,
     flow::Flow,
     jobs::{Outcome, Progress},
-    manifests::{
-        ChildKind,
-        job::{Data, Job},
-    },
+    manifests::{ChildKind, job::Job},
+    members::Member,
     work::Work,
 };
 
@@ -22,6 +21,23 @@ pub enum Trial {
     /// It could not be tried, or lacks a locale.
     Failed(String),
     Differs(String),
+}
+
+/// How `collations.py` begins to say why a member doesn't start.
+const REFUSAL: &str = "trueup: this image is refused, as ";
+
+/// Why a member with the spec's image has stopped itself, if one has.
+pub fn refusal(cluster: &Cluster, members: &[Member]) -> Option<Blocker> {
+    let (earlier, Name { namespace, name }) = (cluster.proven_image()?, &cluster.name);
+    members.iter().filter(|member| member.is_crashing && member.image == cluster.spec.image).find_map(|member| {
+        let why = member.last_words.as_ref()?.strip_prefix(REFUSAL)?;
+        let message = format!(
+            "pod {} refuses its image, whose tag may have moved: {why}. Set spec.image to the earlier one, {earlier}. Or \
+             set spec.onCollationChange to Reindex, and run `trueup restart -n {namespace} pg/{name}`",
+            member.pod.name
+        );
+        Some(Blocker::stall("CollationChanged", message))
+    })
 }
 
 impl Work<'_, '_> {
@@ -67,7 +83,7 @@ impl Work<'_, '_> {
         if known.listed_for.as_ref() != Some(&key) {
             if let Some(primary) = self.primary() {
                 match attempt(self.survey(primary))? {
-                    Ok(databases) => self.ledger.collations.in_use = in_use(&databases),
+                    Ok(databases) => self.take_stock(primary, &databases),
                     Err(why) => return Ok(pending(&format!(", but pod {} cannot be asked: {why}", primary.pod.name))),
                 }
             }
@@ -78,7 +94,7 @@ impl Work<'_, '_> {
             return Ok(Trial::Passed);
         }
         let mut job = Job::new(cluster, "collations", json!([key, known.in_use]), image);
-        (job.arguments, job.data) = (json!({"collations": known.in_use}), Data::Scratch(json!({"emptyDir": {}})));
+        job.arguments = json!({"collations": known.in_use});
         let name = job.name(cluster);
         Ok(match self.jobs.run(&mut self.store.io, job)? {
             Progress::Running { pod } | Progress::Interrupted { pod } => pending(&format!(", in pod {pod}")),

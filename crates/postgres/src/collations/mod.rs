@@ -6,12 +6,13 @@ mod sql;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::{SignedDuration, Timestamp};
 use postgres_protocol::escape::escape_identifier;
 use serde_json::json;
 use trueup_api::postgres::{Collation, CollationProvider, OnCollationChange};
 use trueup_reconcile::{Blocker, json};
 
-pub use self::image::Trial;
+pub use self::image::{Trial, refusal};
 use self::sql::{Catalog, Survey};
 use crate::{
     database::{SqlError, ask, attempt, execute, query},
@@ -24,6 +25,8 @@ use crate::{
 
 /// Of each library. They change together, and the status must stay small.
 const MAX_REMEMBERED: usize = 16;
+/// Less than the time between two passes over a cluster at rest, so that none is skipped.
+const SURVEY_PERIOD: SignedDuration = SignedDuration::from_mins(4);
 
 #[derive(Default)]
 pub struct Sorting {
@@ -72,6 +75,30 @@ impl Work<'_, '_> {
         })
     }
 
+    /// No watch tells of a new database or index, and a member can be held only to the collations that we know of.
+    pub fn follow_collations(&mut self, surveyed_at: &mut Option<Timestamp>) -> Flow<()> {
+        let (cluster, known) = (self.cluster, &self.cluster.status.ledger.collations);
+        let is_due = self.now >= *surveyed_at.get_or_insert(self.now) + SURVEY_PERIOD;
+        let is_wanted = is_due && cluster.spec.on_collation_change == OnCollationChange::Refuse;
+        let Some(primary) = self.primary().filter(|_| is_wanted) else { return Ok(()) };
+        if let Ok(databases) = attempt(self.survey(primary))? {
+            self.take_stock(primary, &databases);
+        }
+        // News counts once it is stored.
+        if self.ledger.collations.in_use == known.in_use {
+            *surveyed_at = Some(self.now);
+        }
+        Ok(())
+    }
+
+    /// A cluster whose indexes are out of order already must still be able to restart and to fail over.
+    fn take_stock(&mut self, primary: &Member, databases: &Databases) {
+        let known = &mut self.ledger.collations;
+        known.in_use = in_use(databases);
+        let is_proven = !known.in_use.is_empty() && change(primary, databases).is_none();
+        known.proven_image = is_proven.then(|| primary.image_id.clone());
+    }
+
     /// What a primary writes under another library is out of order under either, and PostgreSQL would see nothing
     /// wrong once the old image is back. So each new primary is asked at once, and that is recorded in the data.
     /// Returns its answer, if that still holds.
@@ -90,6 +117,7 @@ impl Work<'_, '_> {
         if change(primary, &databases).is_some() {
             self.ledger.collations.written_under = Some(primary.image.clone());
         }
+        self.take_stock(primary, &databases);
         self.ledger.collations.asked = key;
         Ok(databases.values().all(|survey| !survey.has_changed).then_some(databases))
     }
@@ -106,7 +134,7 @@ impl Work<'_, '_> {
         let name = format!("-n {} pg/{}", cluster.name.namespace, cluster.name.name);
         let stall =
             |how: String, advice: &str| Ok(Some(Blocker::stall("CollationChanged", format!("{how}. {advice}"))));
-        self.ledger.collations.in_use = in_use(&databases);
+        self.take_stock(primary, &databases);
         for other in others {
             let theirs = self.survey(other)?;
             let is_alike = versions(&theirs) == versions(&databases);

@@ -97,11 +97,6 @@ impl Record {
         self.last_primary.as_deref().filter(|_| matches!(self.lock, Lock::Held { until } if until > now))
     }
 
-    /// The members that Patroni would switch over to, unless that is any.
-    pub fn may_take_over(&self) -> Option<&[String]> {
-        self.is_synchronous.then_some(&self.standbys)
-    }
-
     pub(super) fn of(config: &Annotations, lock: &Annotations, sync: &Annotations) -> Self {
         let text = |map: &Annotations, key: &str| map.get(key).filter(|text| !text.is_empty()).cloned();
         let renewed: Option<Timestamp> = text(lock, "renewTime").and_then(|time| time.parse().ok());

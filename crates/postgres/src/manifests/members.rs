@@ -73,7 +73,14 @@ pub fn stateful_set(
     let (selector, claims) = (selector(cluster, set), volumes(set));
     let mut pod = pod(cluster, set, edition);
     pod.volumes.splice(..0, claims.iter().map(|claim| (claim.path.as_str(), json!({"name": claim.name}))));
-    pod.volumes.extend(runs_programs(cluster, set, lineage).then(|| programs::volume(cluster)));
+    if runs_programs(cluster, set, lineage) {
+        pod.volumes.push(programs::volume(cluster));
+    } else if edition != Edition::First {
+        // The check of collations comes and goes with the ConfigMap.
+        let (path, mut volume) = programs::volume(cluster);
+        volume["configMap"]["optional"] = true.into();
+        pod.volumes.push((path, volume));
+    }
     if let Some(spec) = cluster.spec.pgbackrest() {
         pod.volumes.extend(programs::repo_volumes(cluster, &spec.options));
     }
@@ -204,8 +211,10 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
     });
     let companion = |name| format!("while {}; sleep 1; do :; done &\n", programs::command(&[name]).join(" "));
     let companions: String = companions(cluster).map(companion).collect();
+    let check = programs::check_collations();
     let script = format!(
         "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
+         {check}\n\
          while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{start}"
     );
     json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])

@@ -21,6 +21,8 @@ const REPO_KEYS: &str = "/etc/trueup/pgbackrest";
 const CONFIGURATION: &str = "/etc/pgbackrest/conf.d";
 const SOURCES: [&str; 4] =
     ["/etc/trueup/sources/0", "/etc/trueup/sources/1", "/etc/trueup/sources/2", "/etc/trueup/sources/3"];
+/// The collations that a member must have. It is there only while any are required.
+const COLLATIONS: &str = "collations.json";
 pub const STANZA: &str = "db";
 
 macro_rules! programs {
@@ -41,6 +43,11 @@ static FILES: LazyLock<(Value, String)> = LazyLock::new(|| {
 pub fn command(arguments: &[&str]) -> Vec<String> {
     let main = format!("{FOLDER}/main.py");
     ["python3", "-BESu", &main].iter().chain(arguments).map(ToString::to_string).collect()
+}
+
+/// The line of a member's script that ends it if the image sorts otherwise than the indexes do, as after a tag has moved.
+pub fn check_collations() -> String {
+    format!("[ ! -e {FOLDER}/{COLLATIONS} ] || {} || exit 1", command(&["admit"]).join(" "))
 }
 
 pub fn name(cluster: &Cluster) -> String {
@@ -103,6 +110,9 @@ pub fn config_map(cluster: &Cluster, settings: &Value) -> Manifest {
     let annotations = json!({"trueup.dev/programs": digest, "trueup.dev/settings": settings["digest"]});
     let mut body = json!({"metadata": {"annotations": annotations}, "data": files});
     body["data"]["settings.json"] = settings.to_string().into();
+    if cluster.proven_image().is_some() {
+        body["data"][COLLATIONS] = json!({"collations": cluster.status.ledger.collations.in_use}).to_string().into();
+    }
     Manifest { kind: ChildKind::ConfigMap, name: name(cluster), body }
 }
 

@@ -1,5 +1,6 @@
 //! Images that sort otherwise than the indexes do.
 
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::{api::text, patroni::leads, world::World};
@@ -96,4 +97,26 @@ fn the_old_image_is_no_way_back_once_a_primary_has_had_the_other() {
     world.edit(json!({"onCollationChange": "Reindex"}));
     world.settles_at("Ready");
     assert_eq!(world.database.sorted_by, Some("2.36"));
+}
+
+#[test]
+fn members_are_held_to_a_collation_that_comes_into_use_unless_its_indexes_are_out_of_order_or_may_be() {
+    let required = |world: &mut World| {
+        world.api.now += SignedDuration::from_mins(5);
+        for _ in 0..3 {
+            world.pass(None);
+        }
+        world
+            .api
+            .get("ConfigMap", "shop-programs")
+            .is_some_and(|map| text(&map["data"]["collations.json"]).contains("2.3"))
+    };
+    assert!(!required(&mut World::running()));
+    let mut world = with_an_index();
+    assert!(required(&mut world));
+
+    let mut allowed = world.clone();
+    allowed.edit(json!({"onCollationChange": "Reindex"}));
+    world.database.sorted_by = Some("2.31");
+    assert_eq!([required(&mut allowed), required(&mut world)], [false; 2]);
 }

@@ -71,11 +71,11 @@ impl Pass<'_> {
         let (snapshot, outcome) = &self.roll(&input).unwrap();
 
         let typed = |pod: &Arc<Value>| (name(pod).to_owned(), Pod::deserialize(&**pod).unwrap());
-        let (sets, pods, last_sample) =
+        let (sets, pods, memory) =
             (&snapshot.sets, &self.world.members().iter().map(typed).collect(), self.world.memory);
-        let upkeep = Upkeep { cluster, children, sets, pods, outcome, judge, last_sample, now };
+        let upkeep = Upkeep { cluster, children, sets, pods, outcome, judge, memory, now };
         let found = self.run(|io| upkeep.plan(io))?;
-        self.world.memory = found.last_sample();
+        self.world.memory = found.memory();
         Ok(Some(postgres::report(cluster, snapshot, outcome, found)))
     }
 
@@ -182,7 +182,7 @@ impl Pass<'_> {
                 }
                 Ok(Value::Null)
             }
-            Call::Reload(pod) | Call::Reinitialize(pod) | Call::TakeOver { pod, .. } => {
+            Call::Reload(pod) | Call::Reinitialize(pod) | Call::Relieve(pod) => {
                 panic!("{} has given no cause for that", pod.name)
             }
         }

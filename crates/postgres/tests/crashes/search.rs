@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::SignedDuration;
+use trueup_postgres::Memory;
 
 use crate::{pass::Log, world::World};
 
@@ -45,7 +46,7 @@ impl World {
         for (number, (before, log)) in passes.into_iter().enumerate() {
             for (position, change) in log.changes.into_iter().enumerate() {
                 let context = |mishap: &str| Context(format!("{mishap} at {}, in pass {number}", change.what));
-                let mut world = World { memory: None, ..change.after.clone() };
+                let mut world = World { memory: Memory::default(), ..change.after.clone() };
                 {
                     let _context = context("a crash");
                     go_on(world.clone());
@@ -93,7 +94,7 @@ impl World {
     fn expect(&self, reason: &str) -> String {
         let (found, message) = self.verdict();
         assert_eq!(found, reason, "{message}");
-        let mut later = World { memory: None, ..self.clone() };
+        let mut later = World { memory: Memory::default(), ..self.clone() };
         later.api.now += SignedDuration::from_mins(5);
         later.tick();
         let changes: Vec<String> = later.pass(None).changes.into_iter().map(|change| change.what).collect();

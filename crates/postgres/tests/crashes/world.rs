@@ -8,7 +8,7 @@ use std::{
 
 use jiff::SignedDuration;
 use serde_json::{Value, json};
-use trueup_postgres::{KIND, LagSample};
+use trueup_postgres::{KIND, Memory};
 use trueup_reconcile::json::merge;
 
 use crate::{
@@ -34,7 +34,7 @@ pub struct World {
     /// How many passwords and keys have been made, so that no two are alike.
     pub secrets_made: u32,
     /// All that the operator remembers between passes.
-    pub memory: Option<LagSample>,
+    pub memory: Memory,
 }
 
 pub fn instances(sets: &[(&str, u32)]) -> Value {

@@ -73,8 +73,10 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
         (Call::Reinitialize(pod), Some(namespace)) => {
             changing(Box::pin(driver(cluster).reinitialize(&pod, namespace))).await
         }
-        (Call::TakeOver { pod, primary }, Some(namespace)) => {
-            changing(Box::pin(driver(cluster).take_over(&pod, &primary, namespace))).await
+        (Call::Relieve(pod), Some(namespace)) => {
+            let (driver, call) = (driver(cluster).into(), trueup_plan::Call::Relieve { pod: pod.clone() });
+            let relieving = Box::pin(trueup_drivers::call(Some(&driver), &call, namespace));
+            Ok(json!(calling(Allowance::to_answer(STATEMENT_TIMEOUT), relieving).await.relief(&pod.name)))
         }
         (Call::ReloadPoolers { marker }, Some(namespace)) => {
             changing(Box::pin(poolers(cluster).reload(&marker, CONNECT_TIMEOUT, namespace))).await

@@ -9,9 +9,12 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::api::{ApiResource, DynamicObject};
 pub use requests::Requests;
-use trueup_api::postgres::{PostgresCluster, PostgresClusterStatus, RequestKind};
+use trueup_api::{
+    Explanation,
+    postgres::{PostgresCluster, PostgresClusterStatus, RequestKind},
+};
 use trueup_health::Judge;
-use trueup_postgres::{self as postgres, CLUSTER_LABEL, COMPONENT_LABEL, ChildKind, Cluster, LagSample, Upkeep};
+use trueup_postgres::{self as postgres, CLUSTER_LABEL, COMPONENT_LABEL, ChildKind, Cluster, Memory, Upkeep};
 use trueup_reconcile::{ApiError, Report, status};
 
 use self::calls::{driver, make};
@@ -25,7 +28,7 @@ pub struct PostgresClusters;
 impl Controller for PostgresClusters {
     const KIND: &'static str = postgres::KIND;
 
-    type Memory = Option<LagSample>;
+    type Memory = Memory;
 
     fn resource() -> ApiResource {
         ApiResource::erase::<PostgresCluster>(&())
@@ -72,7 +75,7 @@ impl Controller for PostgresClusters {
             .collect()
     }
 
-    async fn reconcile(&self, pass: &Pass<'_>, last_sample: &mut Self::Memory) -> Result<Option<Report>, Abort> {
+    async fn reconcile(&self, pass: &Pass<'_>, memory: &mut Self::Memory) -> Result<Option<Report>, Abort> {
         let resource = pass.resource();
         let cluster = &match Cluster::of(&resource, status::stored(&resource)?) {
             Ok(cluster) if resource.metadata.deletion_timestamp.is_none() => cluster,
@@ -87,10 +90,10 @@ impl Controller for PostgresClusters {
         let Some((observation, outcome)) = &engine::roll(pass, &input).await? else { return Ok(None) };
 
         let (sets, pods, now) = (&observation.snapshot.sets, &observation.pods, Timestamp::now());
-        let upkeep = Upkeep { cluster, children, sets, pods, outcome, judge, last_sample: *last_sample, now };
+        let upkeep = Upkeep { cluster, children, sets, pods, outcome, judge, memory: *memory, now };
         let namespace = &LiveNamespace::new(pass, observation);
         let found = pass.run(|io| upkeep.plan(io), |call| make(call, cluster, Some(namespace))).await?;
-        *last_sample = found.last_sample();
+        *memory = found.memory();
 
         let report = postgres::report(cluster, &observation.snapshot, outcome, found);
         if engine::is_ahead_of_sets(observation, &report) {
@@ -102,6 +105,10 @@ impl Controller for PostgresClusters {
 
     fn failure(resource: &DynamicObject, error: &ApiError) -> Report {
         postgres::failure(resource, error)
+    }
+
+    fn degraded(resource: &DynamicObject, why: Explanation) -> Report {
+        postgres::degraded(resource, why)
     }
 }
 
