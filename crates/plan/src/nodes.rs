@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use trueup_reconcile::Event;
+
 use crate::{
     Answer, Call, Drains, NodeTrouble, Pod, PodRef, Reason,
     planner::{Flow, Planner, SetMember, Wait},
@@ -16,10 +18,12 @@ pub(crate) fn why_stranded(pod: &Pod) -> Option<Reason> {
 }
 
 impl Answer {
-    /// What to tell the user of this answer to [`Call::Relieve`], if anything was done.
-    pub fn relief(&self, pod: &str) -> Option<String> {
+    /// What this answer to [`Call::Relieve`] says was done, if anything. It is published at once, as the status that
+    /// follows may be no different.
+    pub fn relief(&self, pod: &str) -> Option<Event> {
         let (Self::Caution(done) | Self::No(done)) = self else { return None };
-        Some(format!("No Service reaches the primary, {pod}, so {done}"))
+        let message = format!("No Service reaches the primary, {pod}, so {done}");
+        Some(Event { reason: "PrimaryUnreachable", message, warning: true })
     }
 }
 
@@ -36,9 +40,7 @@ impl<'a> Planner<'a> {
         for (&ordinal, lost) in self.seen.sets.iter().flat_map(|set| &set.pods).filter(|(_, pod)| pod.is_on_lost_node())
         {
             let pod = PodRef { name: lost.name.clone(), ordinal, uid: lost.uid.clone() };
-            if let Some(message) = self.call(Call::Relieve { pod })?.relief(&lost.name) {
-                self.warn("PrimaryUnreachable", message);
-            }
+            self.call(Call::Relieve { pod })?;
         }
         Ok(())
     }

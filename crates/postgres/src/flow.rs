@@ -17,8 +17,7 @@ pub enum Call {
     ReloadPoolers { marker: String },
     /// Has Patroni erase a replica, and clone it anew.
     Reinitialize(PodRef),
-    /// Has Patroni switch over from this primary, as the engine does on a lost node. Answered with what was done, if any
-    /// replica is fit.
+    /// Has Patroni switch over from this primary if any replica is fit, as the engine does on a lost node.
     Relieve(PodRef),
     /// Answered with a [random password](crate::credentials::password).
     NewPassword,

@@ -4,7 +4,7 @@
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
 use trueup_plan::{PodRef, Set};
-use trueup_reconcile::{Event, Io};
+use trueup_reconcile::Io;
 
 use crate::{
     election::Record,
@@ -38,14 +38,9 @@ impl Unreachable {
     }
 
     /// Asks for a switchover if it is time. Returns when to look again.
-    pub fn switch_away(self, io: &mut Io<'_>, now: Timestamp, events: &mut Vec<Event>) -> Flow<Timestamp> {
+    pub fn switch_away(self, io: &mut Io<'_>, now: Timestamp) -> Flow<Timestamp> {
         if self.due <= now {
-            let done = io.command(|| Call::Relieve(self.pod))?.unwrap_or_default();
-            events.extend(done.as_str().map(|it| Event {
-                reason: "PrimaryUnreachable",
-                message: it.into(),
-                warning: true,
-            }));
+            let _is_asked_again = io.command(|| Call::Relieve(self.pod))?;
         }
         Ok(self.due.max(now + AGAIN))
     }

@@ -153,7 +153,7 @@ impl Upkeep<'_> {
     fn leave_unreachable_primary(&self, store: &mut Store<'_>, found: &mut Findings) -> Flow<()> {
         let record = Record::read(self.cluster, store);
         if let Some(primary) = Unreachable::find(&record, self.sets, |name| self.pods.get(name), self.now) {
-            found.wake_at = Some(primary.switch_away(&mut store.io, self.now, &mut found.events)?);
+            found.wake_at = Some(primary.switch_away(&mut store.io, self.now)?);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ usage: main.py COMMAND [ARGUMENT...]    The release is described by STORE in the
 """
 
 import json
+import os
 import sys
 import threading
 import time
@@ -15,6 +16,8 @@ from stores import STORES
 from stores.store import Store, until
 
 BETWEEN_LOOKS = 0.25
+# Valkey's library would read all the public authorities for each connection.
+os.environ["SSL_CERT_FILE"] = os.devnull
 
 
 def emit(**event: object) -> None:

@@ -142,3 +142,30 @@ async fn an_asynchronous_postgres_cluster_starts_again_from_its_newest_volume() 
         }
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_primary_that_a_sidecar_keeps_out_of_its_service_is_switched_away_from() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    let mut manifest = manifest(&[("a", 3)], &json!({}));
+    manifest["spec"]["instances"][0]["sidecars"] = json!([{
+        "name": "side",
+        "image": "lab.local/postgres:1",
+        "command": ["sh", "-c", "trap exit TERM; sleep infinity & wait"],
+        "readinessProbe": {"exec": {"command": ["test", "!", "-e", "/tmp/sick"]}, "periodSeconds": 1},
+        "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+    }]);
+    sandbox.apply(manifest).await;
+    shop.until_ready().await;
+    let (first, heir, events) =
+        (shop.primary().await, shop.synchronous_standby().await, sandbox.record("events").await);
+
+    sandbox.kubectl(&format!("exec {first} -c side -- touch /tmp/sick")).await;
+    sandbox.until(SHOP, |shop| shop["status"]["postgres"]["primary"] == heir).await;
+    let told = format!("No Service reaches the primary, {first}, so {heir} has taken over");
+    events.until(|events| events.latest().values().any(|event| event["message"] == told)).await;
+    sandbox.kubectl(&format!("exec {first} -c side -- rm /tmp/sick")).await;
+    assert_eq!(shop.until_ready().await["status"]["postgres"]["primary"], heir);
+}

@@ -151,6 +151,8 @@ async fn an_adopted_postgres_set_is_switched_away_from_a_dead_kubelet() {
     machine.lose(Loss::Freeze).await;
     let has_moved = |lock: &Value| lock["metadata"]["annotations"]["leader"].as_str().is_some_and(|it| it != "pg-0");
     sandbox.until("endpoints/pg", has_moved).await;
+    let events = sandbox.record("events").await;
+    events.until(|events| events.latest().values().any(|event| event["reason"] == "PrimaryUnreachable")).await;
     client.until_next_commit().await;
 
     machine.heal().await;

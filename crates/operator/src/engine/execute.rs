@@ -29,7 +29,11 @@ pub async fn perform(pass: &Pass<'_>, observation: &Observation, action: &Action
                 pass.act()?;
             }
             let _hold = shutdown::delay_for(action).await;
-            Ok(call_driver(pass, observation, call).await)
+            let answer = call_driver(pass, observation, call).await;
+            if let Call::Relieve { pod } = call {
+                pass.act()?.publish(answer.relief(&pod.name).into_iter().collect());
+            }
+            Ok(answer)
         }
         Action::Evict { pod, resource_version } => evict(pass.act()?, name, pod, resource_version).await,
         Action::Delete { pod, resource_version } => delete(pass.act()?, name, pod, resource_version).await.map(done),
@@ -61,6 +65,11 @@ fn pods() -> ApiResource {
 
 fn sets() -> ApiResource {
     ApiResource::erase::<StatefulSet>(&())
+}
+
+/// For a controller that has its own cause to take the lead from a pod.
+pub async fn relieve(namespace: &LiveNamespace<'_>, pod: PodRef) -> Result<(), Abort> {
+    perform(namespace.pass, namespace.observation, &Action::Call(Call::Relieve { pod })).await.map(drop)
 }
 
 async fn call_driver(pass: &Pass<'_>, observation: &Observation, call: &Call) -> Answer {

@@ -18,6 +18,7 @@ mod scheduling;
 mod sets;
 
 pub use dry_run::DryRun;
+pub use execute::relieve;
 pub use namespace::LiveNamespace;
 pub use observation::Observation;
 pub use observe::observe;

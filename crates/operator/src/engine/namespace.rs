@@ -33,9 +33,9 @@ const STARTING: SignedDuration = SignedDuration::from_secs(30);
 
 /// What a driver may reach.
 pub struct LiveNamespace<'a> {
-    pass: &'a Pass<'a>,
+    pub(super) pass: &'a Pass<'a>,
     name: &'a str,
-    observation: &'a Observation,
+    pub(super) observation: &'a Observation,
     /// Those read so far. One call of a driver makes many requests, some of them while clients are held.
     secrets: Mutex<BTreeMap<String, SecretData>>,
 }

@@ -13,7 +13,7 @@ use trueup_plan::PodRef;
 use trueup_postgres::{Call, Cluster, PORT, SESSION, credentials};
 
 use crate::{
-    engine::LiveNamespace,
+    engine::{self, LiveNamespace},
     runtime::lease::{Allowance, calling},
 };
 
@@ -74,9 +74,8 @@ pub async fn make(call: Call, cluster: &Cluster, members: Option<&LiveNamespace<
             changing(Box::pin(driver(cluster).reinitialize(&pod, namespace))).await
         }
         (Call::Relieve(pod), Some(namespace)) => {
-            let (driver, call) = (driver(cluster).into(), trueup_plan::Call::Relieve { pod: pod.clone() });
-            let relieving = Box::pin(trueup_drivers::call(Some(&driver), &call, namespace));
-            Ok(json!(calling(Allowance::to_answer(STATEMENT_TIMEOUT), relieving).await.relief(&pod.name)))
+            Box::pin(engine::relieve(namespace, pod)).await.map_err(|abort| abort.into_error().to_string())?;
+            Ok(Value::Null)
         }
         (Call::ReloadPoolers { marker }, Some(namespace)) => {
             changing(Box::pin(poolers(cluster).reload(&marker, CONNECT_TIMEOUT, namespace))).await
