@@ -9,7 +9,7 @@ use crate::{
     causes::{PodToGo, has, rank_of},
     limits::{MAX_SILENT, MAX_STEPS},
     planner::{Flow, Planner, SetMember, member},
-    safety::Healing,
+    safety::{Healing, Veto},
 };
 
 /// The most serving pods that are being taken at once. Each costs a pass a reading or two.
@@ -113,14 +113,8 @@ impl<'a> Planner<'a> {
                 break;
             }
             let answer = self.call(Call::Gate { pod: member.reference(), purpose: purpose(&motives) })?;
-            match gate_objection(member, answer) {
-                None => {
-                    self.doubt_silent_nodes(member)?;
-                    match self.veto(member, &motives, Standing::Serving) {
-                        None => self.open(member, motives, Standing::Serving),
-                        Some(veto) => self.wait(veto.into_reason()),
-                    }
-                }
+            match self.last_objection(member, &motives, answer)? {
+                None => self.open(member, motives, Standing::Serving),
                 // The objection may be to this pod alone, so the others get their turn.
                 Some(reason) => self.wait(reason),
             }
@@ -130,6 +124,15 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Why no step may open on this serving pod, by the answer of its `gate` and by those of the other nodes.
+    pub fn last_objection(&mut self, member: SetMember<'_>, motives: &[Motive], gate: &Answer) -> Flow<Option<Reason>> {
+        if let Some(reason) = gate_objection(member, gate) {
+            return Ok(Some(reason));
+        }
+        self.doubt_silent_nodes(member)?;
+        Ok(self.veto(member, motives, Standing::Serving).map(Veto::into_reason))
     }
 
     /// Why it is no use to start on this serving pod.

@@ -4,10 +4,11 @@ use jiff::Timestamp;
 use trueup_api::{Cause, Phase, Standing, Step, Undo};
 
 use crate::{
-    Drains, Ending, Reason, Set,
+    Call, Drains, Ending, Reason, Set,
     causes::has,
     limits::MAX_STEPS,
     nodes::why_stranded,
+    opening::purpose,
     planner::{Flow, Planner, SetMember, member},
 };
 
@@ -103,6 +104,13 @@ impl<'a> Planner<'a> {
         if let Some(veto) = self.veto(member, &motives, standing) {
             self.wait(veto.into_reason());
             return Ok(None);
+        }
+        if standing == Standing::Serving {
+            let gate = self.call(Call::Gate { pod: member.reference(), purpose: purpose(&motives) })?;
+            if let Some(reason) = self.last_objection(member, &motives, gate)? {
+                self.wait(reason);
+                return Ok(None);
+            }
         }
         let Step { debts, unanswered, in_doubt_until, .. } = step.clone();
         Ok(Some(Step { debts, unanswered, in_doubt_until, ..self.new_step(member, motives, standing) }))

@@ -1,10 +1,11 @@
 //! A node that is lost under a rollout.
 
-use trueup_api::Undo;
+use jiff::SignedDuration;
+use trueup_api::{Phase, Undo};
 use trueup_plan::{Answer, NodeTrouble};
 use trueup_reconcile::State;
 
-use crate::world::{DEADLINE, World};
+use crate::world::{DEADLINE, World, no, silence};
 
 fn lose_node(world: &mut World, pod: &str) {
     world.sicken(pod);
@@ -89,4 +90,27 @@ fn a_leader_on_a_lost_node_is_relieved_even_in_a_pause() {
     world.run(4);
     assert!(!asked(&world).is_empty() && asked(&world).iter().all(|call| call == "relieve web-1"));
     assert!(world.removed.is_empty());
+}
+
+#[test]
+fn a_replacement_that_serves_is_not_taken_again_past_a_silent_node_or_a_closed_gate() {
+    for (hook, answer) in [("verify web-0", silence()), ("gate web-2", no())] {
+        let mut world = World::with(&[("web", 3)], false);
+        world.policy.soak = world.policy.deadline;
+        for pod in ["web-0", "web-1"] {
+            world.cluster.pod(pod).unwrap().node = Some(format!("under-{pod}"));
+        }
+        world.roll("v2");
+        world.run_until(|world| world.journal().steps.iter().any(|step| step.phase == Phase::Soaking));
+        let drains = world.count("drain web-2");
+        world.answers.insert(hook, answer);
+        world.roll("v3");
+        world.run(DEADLINE / 2);
+        assert!(drains > 0 && world.count("drain web-2") == drains, "{hook}: {:?}", world.calls);
+
+        world.answers.clear();
+        world.edit().soak = SignedDuration::ZERO;
+        world.run(3 * DEADLINE);
+        assert_eq!(world.state().0, State::Ready);
+    }
 }
