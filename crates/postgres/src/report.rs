@@ -153,6 +153,7 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
         .extend([one_disk, no_failover.clone(), templates, found.certificates.warning].into_iter().flatten());
     report.own_conditions.extend(found.protection.conditions);
     report.events.extend(found.events);
+    report.events.extend(new_primary(earlier, &status));
 
     report.wake_by(found.replication.wake_at);
     report.wake_by(found.wake_at);
@@ -199,6 +200,12 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     });
     operations::conclude(&mut status.ledger, &report, snapshot.now);
     Report { fields: json!(status), ..report }
+}
+
+/// Patroni fails over unasked, which would otherwise leave no trace among the Events.
+fn new_primary(earlier: &PostgresClusterStatus, status: &PostgresClusterStatus) -> Option<Event> {
+    let primary = status.postgres.primary.as_ref().filter(|_| status.postgres.primary != earlier.postgres.primary)?;
+    Some(Event { reason: "PrimaryReady", message: format!("Pod {primary} serves as the primary"), warning: false })
 }
 
 /// For a cluster that is being deleted, or whose spec cannot be read. The engine says which.

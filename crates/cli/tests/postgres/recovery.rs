@@ -166,6 +166,8 @@ async fn a_postgres_primary_that_a_sidecar_keeps_out_of_its_service_is_switched_
     sandbox.until(SHOP, |shop| shop["status"]["postgres"]["primary"] == heir).await;
     let told = format!("No Service reaches the primary, {first}, so {heir} has taken over");
     events.until(|events| events.latest().values().any(|event| event["message"] == told)).await;
+    let told = format!("Pod {heir} serves as the primary");
+    events.until(|events| events.latest().values().any(|event| event["message"] == told)).await;
     sandbox.kubectl(&format!("exec {first} -c side -- rm /tmp/sick")).await;
     assert_eq!(shop.until_ready().await["status"]["postgres"]["primary"], heir);
 }

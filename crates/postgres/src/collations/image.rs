@@ -66,6 +66,13 @@ impl Work<'_, '_> {
             }
             Trial::Pending(doing) => Blocker::wait("CheckingImage", doing),
             Trial::Failed(why) => Blocker::stall("ImageUnproven", format!("{why}. It is held back")),
+            Trial::Differs(how) if self.ledger.collations.proven_image.is_none() => Blocker::stall(
+                "CollationChanged",
+                format!(
+                    "the indexes fit neither the members' image nor the spec's: {how}. It is held back; to have them \
+                     rebuilt under it, set spec.onCollationChange to Reindex"
+                ),
+            ),
             Trial::Differs(how) => Blocker::stall(
                 "CollationChanged",
                 format!(

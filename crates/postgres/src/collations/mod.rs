@@ -140,7 +140,9 @@ impl Work<'_, '_> {
             let is_alike = versions(&theirs) == versions(&databases);
             if let Some(how) = change(other, &theirs).or_else(|| change(primary, &databases)).filter(|_| !is_alike) {
                 let advice = format!(
-                    "The members' images differ under one name: name one by its digest, or run `trueup restart {name}`"
+                    "The members' images differ under one name: set spec.image to the primary's, {}, or run \
+                     `trueup restart {name}`",
+                    primary.image_id
                 );
                 return stall(how, &advice);
             }

@@ -99,8 +99,8 @@ impl Replication {
                 MemberState::Primary | MemberState::Streaming => continue,
                 // The engine tells of an unready pod.
                 MemberState::Down | MemberState::Cloning if !member.is_ready => continue,
-                // It may be the former primary, on a node that Kubernetes has yet to miss.
-                MemberState::Down => format!("member {name} does not follow the primary"),
+                // Either may be the former primary, on a node that Kubernetes has yet to miss.
+                MemberState::Down => format!("member {name} does not follow {}, as in a failover", primary.pod.name),
                 MemberState::CatchingUp => format!("replica {name} is catching up"),
                 MemberState::NotStreaming if states::end_of_grace(status).is_some_and(|end| end <= now) => {
                     match attempt(clone_if_safe(io, member, primary))? {

@@ -28,6 +28,7 @@ fn another_library_reaches_no_member_until_the_indexes_may_be_rebuilt() {
     let before = world.members();
     world.edit(json!({"image": OTHER}));
     world.always_settles_at("CollationChanged");
+    assert!(world.verdict().1.starts_with("image postgres:2-other has version 2.41"));
     assert_eq!(world.members(), before);
 
     world.edit(json!({"onCollationChange": "Reindex"}));
@@ -92,7 +93,8 @@ fn the_old_image_is_no_way_back_once_a_primary_has_had_the_other() {
 
     world.settles_at("CollationChanged");
     world.edit(json!({"image": "postgres:1", "onCollationChange": null}));
-    assert!(world.settles_at("CollationChanged").contains("held back"));
+    let message = world.settles_at("CollationChanged");
+    assert!(message.contains("held back") && message.contains("fit neither"), "{message}");
     assert_eq!(versions(&world), ["2.41"; 2]);
     world.edit(json!({"onCollationChange": "Reindex"}));
     world.settles_at("Ready");
