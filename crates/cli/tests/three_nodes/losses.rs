@@ -160,3 +160,30 @@ async fn an_adopted_postgres_set_is_switched_away_from_a_dead_kubelet() {
     sandbox.until("statefulrollout/pg", Value::is_ready).await;
     println!("writes returned after {:.1?}", client.finish().await.longest_gap());
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_member_whose_source_is_lost_in_the_middle_of_its_clone_takes_another() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[App::Postgres], json!({"patroni": {"syncPeriodSeconds": 2}})).await;
+    let shop = rig.shop();
+    let (primary, heir) = (shop.primary().await, shop.synchronous_standby().await);
+    let third = App::Postgres.members().into_iter().find(|it| ![&primary, &heir].contains(&it)).unwrap();
+    let server = "tr '\\0' '\\n' </proc/$(head -n 1 /pgdata/data/postmaster.pid)/environ >/tmp/environment";
+    shop.shell(&primary, &format!("{server} && ! grep PGSERVICE /tmp/environment")).await;
+
+    // A clone begins with a checkpoint.
+    let checkpointer =
+        shop.psql(&primary, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'").await;
+    shop.shell(&primary, &format!("kill -STOP {checkpointer}")).await;
+    sandbox.kubectl(&format!("delete pvc pgdata-{third} --wait=false")).await;
+    sandbox.delete(&format!("pod/{third}")).await;
+    let is_cloned = "psql -XAt -U postgres -c 'TABLE pg_stat_progress_basebackup' | grep -q checkpoint";
+    shop.shell(&primary, &format!("until {is_cloned}; do sleep 1; done")).await;
+
+    let machine = rig.machine_of(&primary).await.unwrap();
+    machine.lose(Loss::Kill).await;
+    sandbox.until(&format!("pod/{third}"), Value::is_ready).await;
+    machine.heal().await;
+    sandbox.until(SHOP, Value::is_ready).await;
+}

@@ -183,6 +183,14 @@ fn start(version: u32) -> String {
     format!("{check}\nif [ -d {data} ]; then chmod 0700 {data}; fi\nexec patroni")
 }
 
+/// A clone or a rewind would wait two hours for a source whose node is lost. A service is the only way to give libpq's
+/// timeouts to all that Patroni runs. The server is kept from it, as its connections are the user's own.
+const TIMEOUTS: &str = r#"mkdir -p /tmp/libpq
+printf '[member]\nkeepalives_idle=10\nkeepalives_interval=5\ntcp_user_timeout=30000\n' >/tmp/libpq/pg_service.conf
+printf '#!/bin/sh\nunset PGSERVICE PGSYSCONFDIR\nexec "%s" "$@"\n' "$(command -v postgres)" >/tmp/libpq/postgres
+chmod +x /tmp/libpq/postgres
+export PGSERVICE=member PGSYSCONFDIR=/tmp/libpq PATH="/tmp/libpq:$PATH""#;
+
 /// Starts `in_step.py` before Patroni, and again if it dies. It is no probe, since only the primary can tell a replica
 /// that is cut off from one that has no primary to follow.
 fn command(cluster: &Cluster, edition: Edition) -> Value {
@@ -215,7 +223,7 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
     let script = format!(
         "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
          {check}\n\
-         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{start}"
+         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{TIMEOUTS}\n{start}"
     );
     json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])
 }
