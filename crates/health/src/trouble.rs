@@ -179,6 +179,10 @@ fn crashing(container: Container<'_>, timeline: Timeline, grace: &Grace) -> Opti
     }
 
     let run = container.last_run();
+    if container.running_since().is_some() && run.is_some_and(|run| run.reason() == "Unknown") {
+        // The last run ended with its node, which says nothing of this one.
+        return None;
+    }
     let exit = crash::exit(container, run);
     Some(if policy == "Never" {
         Trouble::of_crash(container, "ContainerFailed", &format!("exited with {exit}"), None)

@@ -29,6 +29,13 @@ fn a_pod_that_has_ended_is_judged_by_how() {
 }
 
 #[test]
+fn a_container_that_runs_again_after_its_nodes_restart_is_in_no_crash_loop() {
+    let last = run(255, 90, 40).with(json!({"terminated": {"reason": "Unknown"}}));
+    let container = json!({"restartCount": 3, "state": {"running": {"startedAt": ago(39)}}, "lastState": last});
+    assert_is(&judge(&pod("pg-0").with(unready(50, container)), &[]), Progressing, "NotReady");
+}
+
+#[test]
 fn a_crash_loop_is_fatal_at_the_third_restart_whatever_the_container_is_doing() {
     let states = [
         json!({"waiting": {"reason": "CrashLoopBackOff"}}),
