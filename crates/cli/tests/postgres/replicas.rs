@@ -228,3 +228,51 @@ async fn a_postgres_cluster_that_loses_a_replica_is_not_ready_while_its_primary_
     shop.shell(&primary, &signal("CONT")).await;
     shop.until_ready().await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_member_is_erased_after_a_failed_rewind_only_if_that_has_begun_to_overwrite_it() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 2)], &json!({}))).await;
+    shop.until_ready().await;
+    let (primary, replica) = (shop.primary().await, shop.synchronous_standby().await);
+    let on_primary = async |sql: &str| shop.psql(&primary, &format!("SET synchronous_commit = local; {sql}")).await;
+    let has_own_table = async || shop.psql(&replica, "SELECT to_regclass('only_here') IS NOT NULL").await == "t";
+    let (listing, copying) =
+        ("pg_ls_dir(text, boolean, boolean)", "pg_read_binary_file(text, bigint, bigint, boolean)");
+
+    on_primary(&format!("REVOKE EXECUTE ON FUNCTION {listing}, {copying} FROM _trueup_replicator")).await;
+    shop.shell(&primary, "patronictl pause --wait").await;
+    shop.psql(&replica, "SELECT pg_promote()").await;
+    shop.psql(&replica, "SET synchronous_commit = local; CREATE TABLE only_here AS SELECT 1").await;
+    shop.shell(&primary, "patronictl resume").await;
+    shop.until_told("may hold commits that the primary lacks").await;
+    assert!(has_own_table().await);
+
+    on_primary(&format!("GRANT EXECUTE ON FUNCTION {listing} TO _trueup_replicator")).await;
+    sandbox.delete(&format!("pod/{replica}")).await;
+    sandbox.until(SHOP, Value::is_ready).await;
+    let log = sandbox.kubectl(&format!("logs {replica}")).await;
+    assert!(log.stdout.contains("erasing what a failed rewind has left") && !has_own_table().await, "{log}");
+
+    // One that succeeds is left alone, and one that ends with its pod is not.
+    on_primary(&format!("GRANT EXECUTE ON FUNCTION {copying} TO _trueup_replicator")).await;
+    for (before, is_erased) in [
+        ("psql -XU postgres -c 'SELECT pg_promote()' -c CHECKPOINT", false),
+        ("touch /pgdata/data/trueup.half-rewound", true),
+    ] {
+        shop.shell(&replica, &format!("patronictl pause --wait && {before}")).await;
+        sandbox.delete(&format!("pod/{replica}")).await;
+        sandbox.until(SHOP, |shop| shop["status"]["postgres"]["ready"] == 1).await;
+        shop.shell(&primary, "patronictl resume").await;
+        sandbox.until(SHOP, Value::is_ready).await;
+        let log = sandbox.kubectl(&format!("logs {replica}")).await;
+        assert_eq!(
+            [log.stdout.contains("erasing"), log.stdout.contains("pg_rewind exit code=0")],
+            [is_erased, !is_erased],
+            "{log}"
+        );
+    }
+}

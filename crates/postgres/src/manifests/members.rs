@@ -191,6 +191,11 @@ printf '#!/bin/sh\nunset PGSERVICE PGSYSCONFDIR\nexec "%s" "$@"\n' "$(command -v
 chmod +x /tmp/libpq/postgres
 export PGSERVICE=member PGSYSCONFDIR=/tmp/libpq PATH="/tmp/libpq:$PATH""#;
 
+/// Puts `pg_rewind.sh` in the folder that [`TIMEOUTS`] has made.
+const REWIND: &str = r#"printf '%s\n' "$3" >/tmp/libpq/pg_rewind
+chmod +x /tmp/libpq/pg_rewind
+sh /tmp/libpq/pg_rewind --tidy || exit 1"#;
+
 /// Starts `in_step.py` before Patroni, and again if it dies. It is no probe, since only the primary can tell a replica
 /// that is cut off from one that has no primary to follow.
 fn command(cluster: &Cluster, edition: Edition) -> Value {
@@ -198,8 +203,9 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
     if edition == Edition::First {
         return json!(["sh", "-c", start]);
     }
-    let is_code = |line: &&str| !line.is_empty() && !line.trim_start().starts_with('#');
-    let program: Vec<&str> = include_str!("in_step.py").lines().filter(is_code).collect();
+    let is_code = |line: &&str| line.starts_with("#!") || !(line.is_empty() || line.trim_start().starts_with('#'));
+    let [program, rewind] = [include_str!("in_step.py"), include_str!("pg_rewind.sh")]
+        .map(|source| source.lines().filter(is_code).collect::<Vec<_>>().join("\n"));
     // It spares our own roles, and whoever has come in over the socket to copy data out.
     let end_sessions = format!(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' \
@@ -223,9 +229,9 @@ fn command(cluster: &Cluster, edition: Edition) -> Value {
     let script = format!(
         "command -v python3 >/dev/null || {{ echo 'the image has no python3 on its path' >&2; exit 1; }}\n\
          {check}\n\
-         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{TIMEOUTS}\n{start}"
+         while sleep 1; do python3 -ISuc \"$1\" \"$2\"; done &\n{companions}{TIMEOUTS}\n{REWIND}\n{start}"
     );
-    json!(["sh", "-c", script, "sh", program.join("\n"), settings.to_string()])
+    json!(["sh", "-c", script, "sh", program, settings.to_string(), rewind])
 }
 
 pub(super) fn check_version(version: u32) -> String {
