@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use trueup_testkit::{History, Object, Postgres, Recorder};
 
-use super::rig::{PATIENT, SHOP, Shop, manifest, message, sandbox};
+use super::rig::{PATIENT, SHOP, Shop, manifest, message, sandbox, with_more_volumes};
 
 const PRIMARY: &str = "shop-a-0";
 const REPLICA: &str = "shop-a-1";
@@ -235,7 +235,7 @@ async fn a_postgres_member_is_erased_after_a_failed_rewind_only_if_that_has_begu
     let sandbox = sandbox().await;
     let shop = Shop(&sandbox);
     let _operator = sandbox.operator_with("--controllers postgres").await;
-    sandbox.apply(manifest(&[("a", 2)], &json!({}))).await;
+    sandbox.apply(manifest(&[], &json!({"instances": with_more_volumes(2)}))).await;
     shop.until_ready().await;
     let (primary, replica) = (shop.primary().await, shop.synchronous_standby().await);
     let on_primary = async |sql: &str| shop.psql(&primary, &format!("SET synchronous_commit = local; {sql}")).await;
@@ -261,7 +261,7 @@ async fn a_postgres_member_is_erased_after_a_failed_rewind_only_if_that_has_begu
     on_primary(&format!("GRANT EXECUTE ON FUNCTION {copying} TO _trueup_replicator")).await;
     for (before, is_erased) in [
         ("psql -XU postgres -c 'SELECT pg_promote()' -c CHECKPOINT", false),
-        ("touch /pgdata/data/trueup.half-rewound", true),
+        ("touch /pgdata/data/.half-rewound", true),
     ] {
         shop.shell(&replica, &format!("patronictl pause --wait && {before}")).await;
         sandbox.delete(&format!("pod/{replica}")).await;

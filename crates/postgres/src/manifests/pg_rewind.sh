@@ -5,12 +5,13 @@
 # It is a part of the pod template, less the lines of comment, so a change to the code needs a new Edition.
 data=/pgdata/data
 # Among the data, so that it goes with that in a restore. The rewind has listed the files by then, and leaves it.
-mark=$data/trueup.half-rewound
+# Its dot keeps it out of the glob below, so that it goes last.
+mark=$data/.half-rewound
 
 erase_if_marked() {
     [ -e $mark ] || return 0
     echo "trueup: erasing what a failed rewind has left, to clone the primary" >&2
-    rm -rf /pgwal/data /tablespaces/*/data && find $data -mindepth 1 ! -path $mark -delete && rm $mark
+    rm -rf /pgwal/data /tablespaces/*/data /pgdata/data/* && rm -rf $data
 }
 
 # As the container starts, for a rewind that ended with the last one.
