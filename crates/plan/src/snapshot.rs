@@ -180,9 +180,9 @@ impl Set {
         self.pods.range(self.ordinals()).filter(|(_, pod)| !pod.terminating).map(|(ordinal, pod)| (*ordinal, pod))
     }
 
-    /// A pod that waits for a restart has the newest template, and still work to do.
+    /// A pod that waits for a restart, or to be replaced on request, has the newest template and still work to do.
     pub fn is_up_to_date(&self, pod: &Pod) -> bool {
-        self.is_updated(pod) && !pod.pending_restart
+        self.is_updated(pod) && !pod.pending_restart && !pod.requested
     }
 
     pub fn updated(&self) -> u32 {

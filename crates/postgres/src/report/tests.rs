@@ -136,12 +136,15 @@ fn an_unready_replica_that_does_not_stream_is_told_as_such() {
 
 #[test]
 fn a_member_that_waits_for_a_restart_is_not_called_updated() {
-    let mut snapshot = snapshot(2, 2);
-    snapshot.policy.paused = true;
-    snapshot.sets[0].pods.get_mut(&1).unwrap().pending_restart = true;
-    let Report { explanation, fields, .. } = report_with(&once_ready(1), &snapshot, None);
-    assert!(explanation.message.starts_with("1 of 2 pods updated; "), "{}", explanation.message);
-    assert_eq!(fields["postgres"]["updated"], 1);
+    for is_requested in [false, true] {
+        let mut snapshot = snapshot(2, 2);
+        snapshot.policy.paused = true;
+        let pod = snapshot.sets[0].pods.get_mut(&1).unwrap();
+        (pod.requested, pod.pending_restart) = (is_requested, !is_requested);
+        let Report { explanation, fields, .. } = report_with(&once_ready(1), &snapshot, None);
+        assert!(explanation.message.starts_with("1 of 2 pods updated; "), "{}", explanation.message);
+        assert_eq!(fields["postgres"]["updated"], 1);
+    }
 }
 
 #[test]
