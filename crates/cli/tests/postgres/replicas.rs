@@ -276,3 +276,32 @@ async fn a_postgres_member_is_erased_after_a_failed_rewind_only_if_that_has_begu
         );
     }
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_former_postgres_primary_that_starts_before_it_can_ask_the_new_one_is_rewound_later() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    sandbox.apply(manifest(&[("a", 2)], &json!({}))).await;
+    shop.until_ready().await;
+    let (primary, former) = (shop.primary().await, shop.synchronous_standby().await);
+    let on_primary = async |sql: &str| shop.psql(&primary, &format!("SET synchronous_commit = local; {sql}")).await;
+
+    on_primary("REVOKE EXECUTE ON FUNCTION pg_is_in_recovery FROM PUBLIC").await;
+    shop.shell(&primary, "patronictl pause --wait").await;
+    shop.psql(&former, "SELECT pg_promote()").await;
+    shop.psql(&former, "SET synchronous_commit = local; CREATE TABLE only_here AS SELECT 1").await;
+    shop.shell(&former, "pg_ctl stop -D /pgdata/data -m immediate").await;
+    shop.shell(&primary, "patronictl resume").await;
+    let mut log = sandbox.kubectl(&format!("logs --follow {former}")).spawn();
+    log.until_printed("Exception when working with leader").await;
+    shop.shell(&former, "until pg_isready; do sleep 1; done").await;
+    assert_eq!(shop.psql(&former, "TABLE only_here").await, "1");
+    assert!(!shop.after_a_pass().await.is_ready());
+
+    on_primary("GRANT EXECUTE ON FUNCTION pg_is_in_recovery TO PUBLIC").await;
+    log.until_printed("pg_rewind exit code=0").await;
+    sandbox.until(SHOP, Value::is_ready).await;
+    assert_eq!(shop.psql(&former, "SELECT to_regclass('only_here') IS NULL").await, "t");
+}

@@ -187,3 +187,37 @@ async fn a_postgres_member_whose_source_is_lost_in_the_middle_of_its_clone_takes
     machine.heal().await;
     sandbox.until(SHOP, Value::is_ready).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn a_postgres_member_whose_source_is_lost_in_the_middle_of_its_rewind_clones_another() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[App::Postgres], json!({"patroni": {"syncPeriodSeconds": 2}})).await;
+    let shop = rig.shop();
+    let (primary, heir) = (shop.primary().await, shop.synchronous_standby().await);
+    let third = App::Postgres.members().into_iter().find(|it| ![&primary, &heir].contains(&it)).unwrap();
+
+    // What a rewind copies with now hangs, on this server alone.
+    let started = shop.psql(&primary, "SELECT pg_postmaster_start_time()").await;
+    let copying = "pg_catalog.pg_read_binary_file(text, bigint, bigint, boolean)";
+    let hang = format!(
+        "ALTER FUNCTION {copying} RENAME TO read_chunk; CREATE FUNCTION {copying} RETURNS bytea LANGUAGE sql AS $$ \
+         SELECT read_chunk($1, $2, $3, $4) FROM pg_sleep(3600 * (pg_postmaster_start_time() = '{started}')::int) $$"
+    );
+    shop.psql(&primary, &hang).await;
+    shop.shell(&primary, "patronictl pause --wait").await;
+    shop.psql(&third, "SELECT pg_promote()").await;
+    shop.psql(&third, "SET synchronous_commit = local; CREATE TABLE only_here AS SELECT 1").await;
+    shop.shell(&primary, "patronictl resume").await;
+    let is_read = "psql -XAt -U postgres -c 'SELECT wait_event FROM pg_stat_activity' | grep -q PgSleep";
+    shop.shell(&primary, &format!("until {is_read}; do sleep 1; done")).await;
+
+    let machine = rig.machine_of(&primary).await.unwrap();
+    machine.lose(Loss::Kill).await;
+    let mut log = sandbox.kubectl(&format!("logs --follow {third}")).spawn();
+    log.until_printed("erasing what a failed rewind has left").await;
+    log.until_printed(&format!("bootstrapped from leader '{heir}'")).await;
+    machine.heal().await;
+    sandbox.until(SHOP, Value::is_ready).await;
+    assert_eq!(shop.psql(&third, "SELECT to_regclass('only_here') IS NULL").await, "t");
+}
