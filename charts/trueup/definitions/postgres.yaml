@@ -4580,7 +4580,8 @@ spec:
           rule: self.spec.instances.all(set, size(self.metadata.name) + size(set.name) <= 51)
         - message: >-
             only a PostgresUpgrade changes postgresVersion; after one, put the new version
-            and image in your manifest
+            and image in your manifest. If the cluster never started, delete it and create it
+            again
           rule: >-
             self.spec.postgresVersion == oldSelf.spec.postgresVersion ||
             oldSelf.?status.?ledger.?operation.optMap(it, it.phase == 'Switching' && it.?version.orValue(0) ==

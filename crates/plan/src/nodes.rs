@@ -14,6 +14,7 @@ pub(crate) fn why_stranded(pod: &Pod) -> Option<Reason> {
         NodeTrouble::Lost(node) => Reason::NodeLost { pod: pod.name.clone(), node },
         NodeTrouble::HasVolume(node) => Reason::VolumeOnLostNode { pod: pod.name.clone(), node },
         NodeTrouble::Awaited(node) => Reason::AwaitingNode { pod: pod.name.clone(), node },
+        NodeTrouble::Fenced(node) => Reason::NodeFenced { pod: pod.name.clone(), node },
     })
 }
 

@@ -183,7 +183,7 @@ fn soak_of(pod: &Pod, soak: SignedDuration) -> SignedDuration {
     probed.map_or(soak, |(outlives, ready)| soak.max(outlives.duration_since(ready)))
 }
 
-fn soaked_at(pod: &Pod, soak: SignedDuration) -> Option<Timestamp> {
+pub(crate) fn soaked_at(pod: &Pod, soak: SignedDuration) -> Option<Timestamp> {
     // The API rounds times down to the second, which must not shorten the soak.
     let rounding = SignedDuration::from_secs(soak.is_positive().into());
     Some(pod.available_at?.max(pod.ready_since? + soak + rounding))

@@ -73,6 +73,7 @@ pub enum Reason {
     // What a node has to mend.
     NodeLost { pod: String, node: String },
     AwaitingNode { pod: String, node: String },
+    NodeFenced { pod: String, node: String },
     VolumeOnLostNode { pod: String, node: String },
     TiedTogether { pod: String, other: String, node: String },
 
@@ -152,7 +153,7 @@ impl Reason {
             Self::PodTrouble { trouble, .. } => &trouble.reason,
             Self::NodeLost { .. } | Self::VolumeOnLostNode { .. } => "NodeLost",
             Self::TiedTogether { .. } => "TiedTogether",
-            Self::AwaitingNode { .. } => "WaitingForNode",
+            Self::AwaitingNode { .. } | Self::NodeFenced { .. } => "WaitingForNode",
             Self::BudgetOverlaps { .. } => "BudgetOverlaps",
             Self::RevisionFailed { .. } => "RevisionFailed",
             Self::AttemptsExhausted { .. } => "AttemptsExhausted",
@@ -299,15 +300,21 @@ impl fmt::Display for Reason {
                 "pod {pod} waits for node {node}, which has its volume and is cordoned; once you are done with it, \
                  run `kubectl uncordon {node}`"
             ),
+            Self::NodeFenced { pod, node } => write!(
+                f,
+                "pod {pod} waits for node {node}, which has its volume and is marked out of service; if it is back, \
+                 run `kubectl taint node {node} node.kubernetes.io/out-of-service-`"
+            ),
             Self::VolumeOnLostNode { pod, node } => write!(
                 f,
-                "the volume of pod {pod} is on node {node}, which is down. Bring the node back; or, losing whatever only \
-                 that volume holds, add a node and delete the pod's claims and then the pod"
+                "the volume of pod {pod} is on node {node}, which is down. Bring the node back; or, only if the other \
+                 pods serve all of its data, add a node and delete the pod's claims and then the pod"
             ),
             Self::TiedTogether { pod, other, node } => write!(
                 f,
-                "the drain of node {node} cannot end: pod {pod} waits for pod {other}, whose volume is there too. To move \
-                 {other}, losing whatever only its volume holds, delete its claims and then the pod"
+                "the drain of node {node} cannot end: pod {pod} waits for pod {other}, whose volume is there too. \
+                 Uncordon the node; or to move {other}, losing whatever only its volume holds, delete its claims and then \
+                 the pod"
             ),
 
             Self::PodTrouble { pod, trouble } => write!(f, "pod {pod}: {}", trouble.message),

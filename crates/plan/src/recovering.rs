@@ -10,6 +10,7 @@ use crate::{
     nodes::why_stranded,
     opening::purpose,
     planner::{Flow, Planner, SetMember, member},
+    proof::soaked_at,
 };
 
 impl<'a> Planner<'a> {
@@ -147,6 +148,12 @@ impl<'a> Planner<'a> {
                 return Ok(Some(Step { phase: Phase::Removed, ..step }));
             }
             self.why_unproven(member.set, member.ordinal)
+        } else if step.has_cause(Cause::Outdated)
+            && member.is_outdated()
+            && soaked_at(member.pod, self.policy.soak).is_some_and(|at| !self.has_passed(at))
+        {
+            // It could not be taken again just now. Its template may come back, and only this step knows of its trial.
+            self.why_unproven(member.set, member.ordinal)
         } else {
             return self.close(step, "is back in service");
         };
@@ -171,7 +178,10 @@ impl<'a> Planner<'a> {
                     self.controller_stuck(set, ordinal).or_else(|| self.lower_ordinal_unready(set, ordinal));
                 held_back.unwrap_or(Reason::AwaitingPod { pod: name })
             }
-            Some(pod) if let Some(reason) = why_stranded(pod) => reason,
+            Some(pod) if let Some(reason) = why_stranded(pod) => match reason {
+                Reason::AwaitingNode { .. } => self.tied_together().unwrap_or(reason),
+                _ => reason,
+            },
             Some(pod) if pod.terminating => Reason::Terminating { pod: name, finalizers: pod.finalizers.clone() },
             Some(_) if !set.ordinals().contains(&ordinal) => {
                 self.controller_stuck(set, ordinal).unwrap_or(Reason::Terminating { pod: name, finalizers: Vec::new() })

@@ -243,6 +243,8 @@ pub enum NodeTrouble {
     Awaited(String),
     /// The same, where that node is down.
     HasVolume(String),
+    /// The same, where that node reports, and still has the taint `out-of-service`.
+    Fenced(String),
 }
 
 /// Kubernetes answers an eviction under two budgets with an error, which ends a `kubectl drain`.

@@ -28,6 +28,9 @@ pub const GRACE: SignedDuration = SignedDuration::from_secs(15);
 pub struct Member {
     pub pod: PodRef,
     pub is_ready: bool,
+    pub node: Option<String>,
+    /// Whether that node has stopped reporting, so that all else here is old.
+    pub is_lost: bool,
     /// Whether its container keeps exiting, as it does when PostgreSQL outgrows the memory limit.
     pub is_crashing: bool,
     /// Whether its label sends the primary's clients to it.
@@ -68,6 +71,8 @@ impl Member {
             Some(Self {
                 pod: PodRef { name: pod.name.clone(), uid: pod.uid.clone(), ordinal },
                 is_ready: pod.is_ready(),
+                node: pod.node.clone(),
+                is_lost: pod.is_on_lost_node(),
                 is_crashing: pod.trouble.as_ref().is_some_and(|trouble| trouble.reason == "CrashLoopBackOff"),
                 is_labelled_primary: live.labels().get(ROLE_LABEL).is_some_and(|role| role == "primary"),
                 is_labelled_in_step: live.labels().contains_key(IN_STEP_LABEL),
@@ -130,6 +135,8 @@ impl Member {
         Self {
             pod: PodRef { name: name.into(), uid: name.into(), ordinal: 0 },
             is_ready: says.state == "running",
+            node: None,
+            is_lost: false,
             is_crashing: false,
             is_labelled_primary: says.role == "primary",
             is_labelled_in_step: false,

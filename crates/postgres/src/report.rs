@@ -5,7 +5,9 @@ use kube_core::DynamicObject;
 use serde_json::json;
 use trueup_api::{
     Explanation, SecretStatus,
-    postgres::{ClusterState, Counts, InstanceStatus, Ledger, PostgresClusterStatus, PostgresStatus, UserStatus},
+    postgres::{
+        ClusterState, Counts, InstanceStatus, Ledger, MemberState, PostgresClusterStatus, PostgresStatus, UserStatus,
+    },
 };
 use trueup_plan::{Outcome, Progress, Set, Snapshot};
 use trueup_reconcile::{ApiError, Blocker, Event, Report, State, status::was_ready};
@@ -48,6 +50,8 @@ pub struct Findings {
     pub(crate) primary: Option<String>,
     pub(crate) replication: Replication,
     pub(crate) synchronous_standbys: Vec<String>,
+    /// The node that has the primary and all of those, if another member is elsewhere.
+    pub(crate) shared_node: Option<String>,
     /// Whether the settings make a commit wait for a standby, if they are known.
     pub(crate) is_synchronous: Option<bool>,
     pub(crate) is_patroni_paused: bool,
@@ -89,6 +93,13 @@ impl Findings {
             {
                 Some(member)
             }
+            // The way out of a lost node may give up a volume, and so must not be read without what that holds.
+            State::Progressing | State::Stalled
+                if (&*engine.reason, &*member.explanation.reason) == ("NodeLost", "NoPrimary") =>
+            {
+                let message = format!("{}. {}", member.explanation.message, engine.message);
+                Some(Blocker { is_stalled, ..Blocker::wait(&engine.reason, message) })
+            }
             State::Stalled => {
                 Some(Blocker::stall(&engine.reason, format!("{}; {}", engine.message, member.explanation.message)))
             }
@@ -103,6 +114,7 @@ impl Findings {
             volumes,
             &pooler.blocker,
             &protection.blocker,
+            &self.missing_standby(),
         ];
         let rest = rest.into_iter().find_map(stalled).or_else(|| rest.into_iter().find_map(Clone::clone));
         (self.obstacle.clone())
@@ -113,6 +125,16 @@ impl Findings {
             .or_else(|| sorting.blocker.clone().filter(|it| is_stalled && it.explanation.reason == "CheckingImage"))
             .or(member)
             .or(rest.filter(|_| outcome.state == State::Ready))
+    }
+
+    /// Patroni takes a loop or two to choose a synchronous standby, as after each switchover, and fails over to no other.
+    fn missing_standby(&self) -> Option<Blocker> {
+        let replicas = || self.replication.members.iter().filter(|member| member.state == MemberState::Streaming);
+        let is_due = self.is_synchronous == Some(true) && !self.is_patroni_paused && replicas().next().is_some();
+        (is_due && !replicas().any(|replica| self.synchronous_standbys.contains(&replica.name))).then(|| {
+            let message = "Patroni has yet to choose a synchronous standby, so no member would take over";
+            Blocker::wait("NoSynchronousStandby", message.into())
+        })
     }
 }
 
@@ -147,10 +169,11 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     report.available = Some(has_primary && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
     let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
     let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
+    let one_place = one_disk.or_else(|| found.shared_node.as_deref().map(warnings::one_node));
     let templates = warnings::templates(cluster, &found.earlier_templates);
     report
         .warnings
-        .extend([one_disk, no_failover.clone(), templates, found.certificates.warning].into_iter().flatten());
+        .extend([one_place, no_failover.clone(), templates, found.certificates.warning].into_iter().flatten());
     report.own_conditions.extend(found.protection.conditions);
     report.events.extend(found.events);
     report.events.extend(new_primary(earlier, &status));

@@ -34,7 +34,7 @@ use crate::{
     store::Store,
     templates,
     unreachable::Unreachable,
-    volumes,
+    volumes, warnings,
     work::Work,
 };
 
@@ -58,12 +58,13 @@ impl Upkeep<'_> {
         let mut store = Store::new(io, &cluster.name, &cluster.uid, children.objects.clone());
         let database = Database { cluster, members: &Member::all(self.sets, self.pods) };
         let primary = Member::primary(database.members).map(|member| member.pod.name.clone());
-        let standbys = primary.is_some().then(|| Record::read(cluster, &store).standbys);
+        let standbys = primary.is_some().then(|| Record::read(cluster, &store).standbys).unwrap_or_default();
         let mut found = Findings {
             obstacle: children.obstacle.clone(),
             primary,
             replication: Replication::observe(&mut store.io, database, self.memory.last_sample, now)?,
-            synchronous_standbys: standbys.unwrap_or_default(),
+            shared_node: warnings::shared_node(database.members, &standbys),
+            synchronous_standbys: standbys,
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
             surveyed_at: self.memory.surveyed_at,

@@ -2,7 +2,7 @@
 
 use trueup_api::{Explanation, postgres::PostgresStatus};
 
-use crate::cluster::Cluster;
+use crate::{cluster::Cluster, members::Member};
 
 pub type Warning = (&'static str, Explanation);
 
@@ -27,6 +27,22 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
         reason,
         format!("commits are acknowledged on the disk of {primary} alone: {why}"),
     ))
+}
+
+/// The node that has the primary and all its synchronous standbys. A cluster that is all on one node expects no better.
+pub fn shared_node(members: &[Member], standbys: &[String]) -> Option<String> {
+    let node = Member::primary(members)?.node.as_ref()?;
+    let elsewhere = || members.iter().filter(|member| member.node.as_ref().is_some_and(|other| other != node));
+    let is_shared = !standbys.is_empty() && !elsewhere().any(|member| standbys.contains(&member.pod.name));
+    (is_shared && elsewhere().next().is_some()).then(|| node.clone())
+}
+
+pub fn one_node(node: &str) -> Warning {
+    let message = format!(
+        "commits are acknowledged on node {node} alone: it has both the primary and its synchronous standby, so no \
+         member would take over if it were lost. Give each member a node of its own"
+    );
+    warning("CommitsReplicated", "SameNode", message)
 }
 
 /// For a cluster whose Patroni is paused.
@@ -54,7 +70,27 @@ pub fn templates(cluster: &Cluster, kept: &[String]) -> Option<Warning> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn commits_are_on_one_node_if_only_a_replica_that_they_do_not_wait_for_is_elsewhere() {
+        let shared = |nodes: [&str; 3], standbys: &[&str]| {
+            let member = |((name, role), node): ((&str, &str), &str)| Member {
+                node: Some(node.into()),
+                ..Member::example(name, json!({"state": "running", "role": role}))
+            };
+            let roles = [("p", "primary"), ("r", "replica"), ("s", "replica")];
+            let members: Vec<_> = roles.into_iter().zip(nodes).map(member).collect();
+            shared_node(&members, &standbys.iter().map(ToString::to_string).collect::<Vec<_>>())
+        };
+        assert_eq!(shared(["a", "b", "a"], &["s"]).unwrap(), "a");
+        assert_eq!(shared(["a", "b", "a"], &["r"]), None);
+        assert_eq!(shared(["a", "b", "a"], &["r", "s"]), None);
+        assert_eq!(shared(["a", "b", "a"], &[]), None);
+        assert_eq!(shared(["a", "a", "a"], &["s"]), None);
+    }
 
     #[test]
     fn commits_are_on_one_disk_unless_they_wait_for_a_standby() {

@@ -303,7 +303,8 @@ pub fn postgres_crd() -> CustomResourceDefinition {
         (
             "self.spec.postgresVersion == oldSelf.spec.postgresVersion || oldSelf.?status.?ledger.?operation\
                .optMap(it, it.phase == 'Switching' && it.?version.orValue(0) == self.spec.postgresVersion).orValue(false)",
-            "only a PostgresUpgrade changes postgresVersion; after one, put the new version and image in your manifest",
+            "only a PostgresUpgrade changes postgresVersion; after one, put the new version and image in your manifest. \
+             If the cluster never started, delete it and create it again",
         ),
         (
             "!self.spec.?standby.?enabled.orValue(false) || oldSelf.spec.?standby.?enabled.orValue(false)",

@@ -144,6 +144,8 @@ async fn the_commands_switch_a_postgres_cluster_over_and_restart_it_with_no_fail
     for (command, replaced) in [("switchover", 1), ("restart", 2)] {
         let watch = shop.watch(&client).await;
         sandbox.trueup(&format!("{command} pg/shop")).await.exits(0).says("Ready");
+        let sync = sandbox.get("configmap/shop-ha-sync").await;
+        assert!(sync["metadata"]["annotations"]["sync_standby"].is_string(), "no member could take over: {sync}");
         let seen = watch.finish(command).await;
         assert_eq!((seen.leaders.len(), seen.pods.removed().len(), seen.failures), (2, replaced, vec![]));
     }

@@ -121,7 +121,40 @@ async fn postgres_is_whole_again_by_the_printed_way_out_of_a_node_that_never_ret
     // With no node added, two members now share one.
     let shared = rig.machine_of(&primary).await.unwrap();
     let _drain = rig.drain(&shared).spawn();
-    sandbox.until(SHOP, |shop| shop.condition("PodsPlaced")["reason"] == "TiedTogether").await;
+    let is_told =
+        |shop: &Value| ["PodsPlaced", "Ready"].iter().all(|it| shop.condition(it)["reason"] == "TiedTogether");
+    sandbox.until(SHOP, is_told).await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn postgres_tells_of_a_node_that_has_every_commit_and_is_whole_again_when_that_returns() {
+    let sandbox = sandbox().await;
+    let on = |name: &str, replicas, node: &str| {
+        let term = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]});
+        let mut set = crate::postgres::rig::sets(&[(name, replicas)])[0].take();
+        set["affinity"] =
+            json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}});
+        set
+    };
+    let spec = json!({"instances": [on("a", 2, "node-1")], "patroni": {"syncPeriodSeconds": 2}});
+    let rig = Rig::start(&sandbox, &[App::Postgres], spec).await;
+    let (shop, client) = (rig.shop(), rig.pooled().await.write(PATIENCE).await);
+    shop.edit(json!({"instances": [on("a", 2, "node-1"), on("b", 1, "node-2")]})).await;
+    sandbox.until(SHOP, |shop| shop.is_ready() && shop.condition("CommitsReplicated")["reason"] == "SameNode").await;
+
+    let [first, ..] = sandbox.machines();
+    first.lose(Loss::Kill).await;
+    let told = shop.until_told("make sure that it is powered off").await;
+    assert!(message(&told).contains("there is no primary"), "{}", message(&told));
+    shop.run(message(&told)).await;
+    let told = shop.until_told("is on node node-1, which is down").await;
+    assert!(message(&told).contains("whose claim has every commit"), "{}", message(&told));
+
+    first.heal().await;
+    shop.run(message(&shop.until_told("if it is back").await)).await;
+    rig.until_ready().await;
+    client.finish().await;
 }
 
 #[tokio::test]

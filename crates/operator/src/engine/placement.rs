@@ -105,9 +105,13 @@ fn awaited(nodes: &[Arc<Node>], anchors: &[NodeSelector], pod: &PodSpec) -> Opti
     };
     let is_shut_out = !anchors.is_empty() && !nodes.iter().filter(fits).any(|node| scheduling::takes_pods(node));
     let node = nodes.iter().find(fits).filter(|_| is_shut_out)?;
-    // A node that is cordoned and down is most likely being upgraded.
-    let is_coming_back = scheduling::is_cordoned(node) && !scheduling::is_out_of_service(node);
-    Some(if is_coming_back { NodeTrouble::Awaited } else { NodeTrouble::HasVolume }(node.name_any()))
+    let trouble = match scheduling::is_out_of_service(node) {
+        true if scheduling::is_ready(node) => NodeTrouble::Fenced,
+        // A node that is cordoned and down is most likely being upgraded.
+        false if scheduling::is_cordoned(node) => NodeTrouble::Awaited,
+        _ => NodeTrouble::HasVolume,
+    };
+    Some(trouble(node.name_any()))
 }
 
 /// Where the pod's volumes can be mounted. A local or zonal volume ties every replacement down too.

@@ -19,6 +19,10 @@ fn readiness(node: &Node) -> Option<&str> {
     conditions.find(|condition| condition.type_ == "Ready").map(|ready| ready.status.as_str())
 }
 
+pub fn is_ready(node: &Node) -> bool {
+    readiness(node) == Some("True")
+}
+
 pub fn is_lost(node: &Node) -> bool {
     readiness(node) == Some("Unknown")
 }
@@ -31,7 +35,7 @@ pub fn is_out_of_service(node: &Node) -> bool {
 }
 
 pub fn takes_pods(node: &Node) -> bool {
-    readiness(node) == Some("True") && !is_cordoned(node) && !is_out_of_service(node)
+    is_ready(node) && !is_cordoned(node) && !is_out_of_service(node)
 }
 
 /// Whether a pod with this spec could be put on the node.

@@ -17,7 +17,7 @@ use crate::{
         ChildKind,
         patroni::{self, CONFIG, SETTINGS},
     },
-    settings::{Settings, Stage, boolean},
+    settings::{Settings, Stage, boolean, integer},
     store::Store,
 };
 
@@ -107,6 +107,9 @@ impl Configuration {
     pub fn is_synchronous(&self) -> bool {
         let applied = &self.settings.applied;
         let commit = &applied["postgresql"]["parameters"]["synchronous_commit"];
-        [&applied["synchronous_mode"], commit].iter().all(|value| boolean(value) != Some(false)) && commit != "local"
+        let wants_standby = integer(&applied["synchronous_node_count"]) != Some(0)
+            || boolean(&applied["synchronous_mode_strict"]) == Some(true);
+        let is_on = [&applied["synchronous_mode"], commit].iter().all(|value| boolean(value) != Some(false));
+        is_on && wants_standby && commit != "local"
     }
 }

@@ -63,7 +63,7 @@ impl Volume {
     pub fn of(member: &Member) -> Self {
         match member.says.xlog_location {
             _ if member.has_no_data() => Self::Empty,
-            Some(position) if member.runs_as_replica() && position > 0 => {
+            Some(position) if member.runs_as_replica() && !member.is_lost && position > 0 => {
                 Self::At { timeline: member.says.timeline, position }
             }
             _ => Self::Unread,

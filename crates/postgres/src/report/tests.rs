@@ -135,6 +135,42 @@ fn an_unready_replica_that_does_not_stream_is_told_as_such() {
 }
 
 #[test]
+fn ready_waits_for_a_synchronous_standby_that_streams() {
+    let snapshot = snapshot(2, 2);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    for (is_synchronous, standbys, reason) in [
+        (true, vec![], "NoSynchronousStandby"),
+        (true, vec!["shop-a-0"], "NoSynchronousStandby"),
+        (true, vec!["shop-a-2"], "NoSynchronousStandby"),
+        (true, vec!["shop-a-1"], "Complete"),
+        (false, vec![], "Complete"),
+    ] {
+        let mut found = Findings {
+            primary: Some("shop-a-0".into()),
+            is_synchronous: Some(is_synchronous),
+            synchronous_standbys: from_value(json!(standbys)).unwrap(),
+            ..Findings::default()
+        };
+        let members = json!([{"name": "shop-a-0", "state": "Primary"}, {"name": "shop-a-1", "state": "Streaming"}]);
+        found.replication.members = from_value(members).unwrap();
+        assert_eq!(super::report(&once_ready(1), &snapshot, &outcome, found).explanation.reason, reason);
+    }
+}
+
+#[test]
+fn the_way_out_of_a_lost_node_comes_after_what_its_volume_holds() {
+    let mut snapshot = snapshot(3, 3);
+    let lost = snapshot.sets[0].pods.get_mut(&0).unwrap();
+    (lost.ready_since, lost.available_at) = (None, None);
+    lost.node_trouble = Some(trueup_plan::NodeTrouble::HasVolume("far".into()));
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let member = Some(Blocker::wait("NoPrimary", "it has every commit".into()));
+    let report = super::report(&once_ready(1), &snapshot, &outcome, Findings { member, ..Findings::default() });
+    let message = report.explanation.message;
+    assert!(message.starts_with("it has every commit. ") && message.contains("node far"), "{message}");
+}
+
+#[test]
 fn a_member_that_waits_for_a_restart_is_not_called_updated() {
     for is_requested in [false, true] {
         let mut snapshot = snapshot(2, 2);

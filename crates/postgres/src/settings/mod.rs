@@ -5,5 +5,5 @@ mod rules;
 mod stages;
 
 pub use parameters::{fixed_parameters, parameters, text};
-pub use rules::{boolean, is_in_the_file};
+pub use rules::{boolean, integer, is_in_the_file};
 pub use stages::{Settings, Stage};

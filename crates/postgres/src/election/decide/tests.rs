@@ -23,6 +23,14 @@ fn at(timeline: u64, position: u64) -> Volume {
 }
 
 #[test]
+fn what_a_member_said_before_its_node_was_lost_does_not_count() {
+    let member =
+        Member::example("s", json!({"state": "running", "role": "replica", "xlog_location": 9, "timeline": 1}));
+    assert_eq!(Volume::of(&member), at(1, 9));
+    assert_eq!(Volume::of(&Member { is_lost: true, ..member }), Unread);
+}
+
+#[test]
 fn the_primarys_volume_comes_first_and_then_the_standbys() {
     let record = synchronous("s");
     for (found, way) in [
