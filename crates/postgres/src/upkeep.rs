@@ -58,7 +58,7 @@ impl Upkeep<'_> {
         let mut store = Store::new(io, &cluster.name, &cluster.uid, children.objects.clone());
         let database = Database { cluster, members: &Member::all(self.sets, self.pods) };
         let primary = Member::primary(database.members).map(|member| member.pod.name.clone());
-        let standbys = primary.is_some().then(|| Record::read(cluster, &store).standbys).unwrap_or_default();
+        let standbys = if primary.is_some() { Record::read(cluster, &store).standbys } else { Vec::new() };
         let mut found = Findings {
             obstacle: children.obstacle.clone(),
             primary,
