@@ -45,17 +45,19 @@ fn a_step_ends_if_somebody_lowers_the_count_and_raises_it_before_the_pod_has_gon
 
 #[test]
 fn a_revision_soaks_even_if_another_came_and_went_meanwhile() {
-    let mut world = World::new(1);
-    world.roll("v2");
-    world.run_until(|world| world.state().1 == "Soaking");
-    world.answers.insert("drain *", not_yet());
-    for revision in ["v3", "v2"] {
-        world.roll(revision);
-        world.run(1);
+    for (hook, answer) in [("drain *", not_yet()), ("gate web-0", no())] {
+        let mut world = World::new(1);
+        world.roll("v2");
+        world.run_until(|world| world.state().1 == "Soaking");
+        world.answers.insert(hook, answer);
+        for revision in ["v3", "v2"] {
+            world.roll(revision);
+            world.run(1);
+        }
+        assert_eq!(world.state(), (State::Progressing, "Soaking"), "{hook}");
+        world.finish();
+        assert_eq!(world.removed, ["web-0"]);
     }
-    assert_eq!(world.state(), (State::Progressing, "Soaking"));
-    world.finish();
-    assert_eq!(world.removed, ["web-0"]);
 }
 
 #[test]

@@ -40,22 +40,6 @@ fn a_pod_that_falls_out_of_service_during_its_soak_proves_nothing() {
 }
 
 #[test]
-fn a_template_that_is_taken_back_and_brought_again_still_has_to_soak() {
-    let mut world = World::new(1);
-    world.policy.soak = world.policy.deadline;
-    world.roll("v2");
-    world.run_until(|world| world.state().1 == "Soaking");
-    world.answers.insert("gate web-0", no());
-    for revision in ["v1", "v2"] {
-        world.roll(revision);
-        world.run(4);
-    }
-    assert_eq!((world.state(), world.removed.len()), ((State::Progressing, "Soaking"), 1));
-    world.run(2 * DEADLINE);
-    assert_eq!(world.state().0, State::Ready);
-}
-
-#[test]
 fn a_canary_that_is_scaled_away_unproven_is_the_last_until_a_retry() {
     for revision in ["unready", "unverified"] {
         // No rollout is there to see the scale-down in the last of these.
