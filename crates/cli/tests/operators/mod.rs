@@ -1,6 +1,7 @@
 //! Several operators at once, and an API server that fails for a moment.
 
 use http::StatusCode;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::select;
 use trueup_testkit::{
@@ -104,8 +105,9 @@ async fn a_frozen_operator_is_waited_out_and_calls_nothing_when_it_wakes() {
     let left = sandbox.get(LEASE).await;
     sandbox.trueup("pause sts/web").await.exits(0);
     let _second = second_operator(&sandbox);
+    hooks.until(|calls| calls.iter().any(is_undo)).await;
+    let undone_at = Timestamp::now();
     until_no_step_is_left(&sandbox).await;
-    let taken = sandbox.get(LEASE).await;
 
     hooks.answer("web-1", Hook::Drain, Answer::Status(202));
     let writes =
@@ -115,9 +117,47 @@ async fn a_frozen_operator_is_waited_out_and_calls_nothing_when_it_wakes() {
     hooks.until(|calls| frozen.log().contains(STANDING_BY) || !left_drained(calls).is_empty()).await;
     assert_eq!((left_drained(&hooks.calls()), writes()), (vec![], before));
 
-    let time = |lease: &Value, field: &str| lease["spec"][field].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
-    let waited = time(&taken, "acquireTime").duration_since(time(&left, "renewTime"));
+    let waited = undone_at.duration_since(left["spec"]["renewTime"].as_str().unwrap().parse().unwrap());
     assert!(waited.as_secs() >= 15 + 5, "the drain may have been in flight after {waited:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn ready_ends_while_leaders_that_are_killed_in_a_row_wait_out_one_call() {
+    let sandbox = sandbox().await;
+    let (hooks, (_web, mut first)) = (sandbox.hooks(), hang_in_a_drain(&sandbox, "1m").await);
+    for name in ["early", "late"] {
+        StatefulSet::new(name).replicas(1).on_delete().deploy(&sandbox).await;
+        let mut rollout = rollout(&json!({"statefulSets": [name]}));
+        rollout["metadata"]["name"] = name.into();
+        sandbox.create(&rollout).await;
+        sandbox.until(&format!("statefulrollout/{name}"), Value::is_ready).await;
+    }
+    // One that hangs with nearly all its minute to go.
+    let calls = hooks.count("web-1", Hook::Drain);
+    hooks.answer("web-1", Hook::Drain, Answer::Status(202));
+    hooks.until_called("web-1", Hook::Drain, calls + 1).await;
+    hooks.answer("web-1", Hook::Drain, Answer::Hang);
+    hooks.until(|calls| calls.last().is_some_and(|call| call.answer.is_none())).await;
+    first.signal("KILL").await;
+    sandbox.set_ready("early-0", false).await;
+    let (calls, mut lease) = (hooks.calls().len(), sandbox.get(LEASE).await);
+
+    let mut leader = sandbox.operator_with("--leader-elect").await;
+    sandbox.until("statefulrollout/early", |rollout| !rollout.is_ready()).await;
+    leader.signal("KILL").await;
+    let duration = |lease: &Value| lease["spec"]["leaseDurationSeconds"].as_u64().unwrap();
+    let inherited = sandbox.get(LEASE).await;
+    assert!((16..duration(&lease)).contains(&duration(&inherited)), "{inherited}");
+    lease = inherited;
+
+    let _next = sandbox.operator_with("--leader-elect").await;
+    let taken = sandbox.until(LEASE, |now| holder(now) != holder(&lease)).await;
+    assert!((16..=duration(&lease)).contains(&duration(&taken)), "{taken}");
+    sandbox.set_ready("late-0", false).await;
+    sandbox.until("statefulrollout/late", |rollout| !rollout.is_ready()).await;
+    assert_eq!(hooks.calls().len(), calls);
+    assert!(duration(&sandbox.get(LEASE).await) > 15, "Ready lasted until the call had been waited out");
 }
 
 /// An operator for the whole cluster would serve the other tests too, so this has an API server of its own.

@@ -74,9 +74,11 @@ impl<C: Controller> Worker<C> {
         let (seen, cache, failures, memory) = Default::default();
         let mut state = Loop { key: key.clone(), inbox, seen, cache, refreshed_at: Instant::now(), failures, memory };
         while self.context.claims.has(&key) {
-            // Boxed once its turn has come, as it is large.
+            // Both are boxed once their turn has come, as they are large.
+            let watchdog = Watchdog::new(&state.inbox, &state.seen);
+            let watching = async { Box::pin(watchdog.watch::<C>(&self.context, &key)).await };
             let attempt = self.throttle.in_turn(async { Box::pin(self.attempt(&mut state)).await });
-            let Some(delay) = self.leases.holding(&key.name.namespace, attempt).await else {
+            let Some(delay) = self.leases.holding(&key.name.namespace, watching, attempt).await else {
                 state.cache.clear();
                 state.failures.add_blameless();
                 continue;
@@ -151,7 +153,7 @@ impl<C: Controller> Worker<C> {
         state.seen.versions.extend(version);
         let mut memory = if state.memory.0 == uid { state.memory.1.clone() } else { C::Memory::default() };
 
-        let watching = Box::pin(watchdog.watch::<C>(&self.context, &state.key, &state.inbox));
+        let watching = Box::pin(watchdog.watch::<C>(&self.context, &state.key));
         let ending = tokio::select! {
             ending = self.reconcile(&pass, &mut memory) => ending,
             // Whatever fails there fails the pass too, which tells of it.

@@ -13,12 +13,14 @@ use k8s_openapi::{
 use kube::{Api, ResourceExt, api::ObjectMeta};
 use tokio::time::timeout;
 
-use super::{ATTEMPT, DURATION, Holder, RENEW_DEADLINE, RETRY};
+use super::{ATTEMPT, DURATION, Holder, RENEW_DEADLINE, RETRY, election::Office};
 use crate::runtime::requests::post_as_us;
 use trueup_reconcile::ApiError;
 
 /// On a Lease: who would take it over. A holder that lives answers with a renewal, which takes this off.
 pub const WANTED_BY: &str = "trueup.dev/wanted-by";
+/// On a Lease that a leader holds: the UID of the Lease that made it leader.
+const ELECTED_BY: &str = "trueup.dev/elected-by";
 const TIME_TO_ANSWER: Duration = DURATION.saturating_sub(RENEW_DEADLINE);
 const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "trueup");
 
@@ -33,12 +35,14 @@ pub struct Candidate {
     written: Option<Lease>,
     has_held: bool,
     rival: Option<Rival>,
+    /// The allowance that comes with a Lease which is being taken.
+    inherited: Option<Duration>,
 }
 
 pub enum Attempt {
     Renewed,
-    /// From this holder, if it had not let go.
-    Acquired(Option<String>),
+    /// With how long a call of the last holder's may still be under way.
+    Acquired(Duration),
     /// It is another's for at least this long, unless it changes.
     Taken(Duration),
     Failed,
@@ -53,7 +57,8 @@ struct Rival {
 
 #[derive(Debug, PartialEq, Eq)]
 enum Move {
-    Take,
+    /// With what is left of its holder's allowance, which goes on being stored.
+    Take(Duration),
     Ask,
     Wait(Duration),
 }
@@ -74,12 +79,12 @@ impl RivalLease {
     fn next(self) -> Move {
         let until = |time: Duration| time.saturating_sub(self.unchanged_for);
         let wait = match self.unanswered_for {
-            _ if self.has_stopped => until(self.duration.saturating_sub(DURATION)),
-            Some(unanswered) => until(self.duration).max(TIME_TO_ANSWER.saturating_sub(unanswered)),
+            _ if self.has_stopped => return Move::Take(until(self.duration.saturating_sub(DURATION))),
+            Some(unanswered) => until(self.duration.min(DURATION)).max(TIME_TO_ANSWER.saturating_sub(unanswered)),
             None if until(RENEW_DEADLINE).is_zero() => return Move::Ask,
             None => until(RENEW_DEADLINE),
         };
-        if wait.is_zero() { Move::Take } else { Move::Wait(wait) }
+        if wait.is_zero() { Move::Take(until(self.duration)) } else { Move::Wait(wait) }
     }
 }
 
@@ -87,11 +92,17 @@ impl Candidate {
     pub fn new(holder: &Arc<Holder>, namespace: &str, name: &str) -> Self {
         let (holder, api, namespace, name) =
             (holder.clone(), holder.kube.api(namespace), namespace.into(), name.into());
-        Self { holder, api, namespace, name, asks_first: false, written: None, has_held: false, rival: None }
+        let (written, rival, inherited) = (None, None, None);
+        Self { holder, api, namespace, name, asks_first: false, written, has_held: false, rival, inherited }
     }
 
     pub fn asking_first(self) -> Self {
         Self { asks_first: true, ..self }
+    }
+
+    /// That of the Lease, while it is ours.
+    pub fn uid(&self) -> Option<String> {
+        self.written.as_ref()?.uid()
     }
 
     /// `extra` is how much longer than usual a successor has to wait.
@@ -116,11 +127,14 @@ impl Candidate {
             return Ok(Attempt::Renewed);
         }
         let mut lease = self.read().await?;
-        let spec = lease.spec.clone().unwrap_or_default();
-        let held = match holder_of(&lease) {
-            Some(holder) if holder == self.holder.identity => Attempt::Renewed,
-            holder => match self.observe(spec, holder).next() {
-                Move::Take => Attempt::Acquired(holder.map(Into::into)),
+        let (held, extra) = match holder_of(&lease) {
+            Some(holder) if holder == self.holder.identity => match self.inherited {
+                // The write that took it had no reply.
+                Some(left) => (Attempt::Acquired(left), extra.max(left)),
+                None => (Attempt::Renewed, extra),
+            },
+            _ => match self.observe(&lease).next() {
+                Move::Take(left) => (Attempt::Acquired(*self.inherited.insert(left)), extra.max(left)),
                 Move::Wait(time) => return Ok(Attempt::Taken(time)),
                 Move::Ask => {
                     lease.annotations_mut().insert(WANTED_BY.into(), self.holder.identity.clone());
@@ -134,10 +148,11 @@ impl Candidate {
         Ok(if self.hold(lease, extra).await? { held } else { Attempt::Taken(RETRY) })
     }
 
-    fn observe(&mut self, spec: LeaseSpec, holder: Option<&str>) -> RivalLease {
+    fn observe(&mut self, lease: &Lease) -> RivalLease {
+        let (spec, holder) = (lease.spec.clone().unwrap_or_default(), holder_of(lease));
         let duration = Duration::from_secs(spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into());
-        let is_deposed = |holder| self.holder.office().as_ref().is_some_and(|office| office.has_deposed(holder));
-        let has_stopped = holder.is_none_or(is_deposed);
+        let is_deposed = |uid: &String| self.holder.office().as_ref().is_some_and(|office| office.excludes(uid));
+        let has_stopped = holder.is_none() || lease.annotations().get(ELECTED_BY).is_some_and(is_deposed);
         let is_new = self.rival.as_ref().is_none_or(|rival| rival.spec.holder_identity != spec.holder_identity);
         if let Some(holder) = holder.filter(|_| is_new && !has_stopped) {
             tracing::info!(namespace = self.namespace, "standing by while {holder} holds Lease {}", self.name);
@@ -150,7 +165,10 @@ impl Candidate {
     }
 
     async fn hold(&mut self, mut lease: Lease, extra: Duration) -> Result<bool, ApiError> {
-        lease.annotations_mut().remove(WANTED_BY);
+        let annotations = lease.annotations_mut();
+        annotations.retain(|key, _| key != WANTED_BY && key != ELECTED_BY);
+        let election = self.holder.office().as_ref().and_then(Office::election);
+        annotations.extend(election.filter(|_| self.asks_first).map(|uid| (ELECTED_BY.into(), uid)));
         let (spec, now) = (lease.spec.get_or_insert_default(), MicroTime(Timestamp::now()));
         if spec.holder_identity.as_ref() != Some(&self.holder.identity) {
             spec.holder_identity = Some(self.holder.identity.clone());
@@ -161,7 +179,9 @@ impl Candidate {
         // A write whose reply is lost may have been stored.
         self.has_held = true;
         self.written = self.store(&lease).await?;
-        self.rival.take_if(|_| self.written.is_some());
+        if self.written.is_some() {
+            (self.rival, self.inherited) = (None, None);
+        }
         Ok(self.written.is_some())
     }
 
@@ -223,6 +243,10 @@ mod tests {
             .next()
     }
 
+    fn take(left: u64) -> Move {
+        Move::Take(Duration::from_secs(left))
+    }
+
     fn wait(seconds: u64) -> Move {
         Move::Wait(Duration::from_secs(seconds))
     }
@@ -232,13 +256,14 @@ mod tests {
         assert_eq!(next(15, 4, false, None), wait(6));
         assert_eq!([next(15, 10, false, None), next(15, 900, false, None)], [Move::Ask, Move::Ask]);
         assert_eq!(next(15, 901, false, Some(1)), wait(4));
-        assert_eq!(next(15, 15, false, Some(5)), Move::Take);
+        assert_eq!(next(15, 15, false, Some(5)), take(0));
     }
 
     #[test]
-    fn a_call_that_may_be_in_flight_is_waited_out_even_if_its_sender_has_stopped() {
-        assert_eq!([next(45, 15, false, Some(5)), next(45, 45, false, Some(35))], [wait(30), Move::Take]);
-        assert_eq!([next(45, 0, true, None), next(45, 30, true, None)], [wait(30), Move::Take]);
-        assert_eq!([next(15, 0, true, None), next(0, 0, true, None)], [Move::Take, Move::Take]);
+    fn a_call_that_may_be_in_flight_is_inherited_with_the_lease_even_if_its_sender_has_stopped() {
+        assert_eq!([next(45, 12, false, Some(2)), next(45, 15, false, Some(5))], [wait(3), take(30)]);
+        assert_eq!(next(45, 45, false, Some(35)), take(0));
+        assert_eq!([next(45, 0, true, None), next(45, 30, true, None)], [take(30), take(0)]);
+        assert_eq!([next(15, 0, true, None), next(0, 0, true, None)], [take(0), take(0)]);
     }
 }

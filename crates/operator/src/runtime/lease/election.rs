@@ -19,8 +19,8 @@ pub struct LeadershipLost;
 pub(super) struct Office {
     /// When the last renewal began.
     renewed: Moment,
-    /// The leader before, if its Lease ran out.
-    deposed: Option<String>,
+    /// The UID of the Lease.
+    election: Option<String>,
 }
 
 impl Office {
@@ -28,9 +28,13 @@ impl Office {
         self.renewed.elapsed() < RENEW_DEADLINE
     }
 
-    /// A leader does nothing once it has lost this Lease, so there is no need to wait for its others to run out.
-    pub fn has_deposed(&self, identity: &str) -> bool {
-        self.deposed.as_deref() == Some(identity)
+    pub fn election(&self) -> Option<String> {
+        self.election.clone()
+    }
+
+    /// Whether all others whom this Lease has made leader have stopped, so that their other Leases need not run out.
+    pub fn excludes(&self, election: &str) -> bool {
+        self.is_valid() && self.election.as_deref() == Some(election)
     }
 }
 
@@ -63,8 +67,7 @@ async fn acquire(candidate: &mut Candidate) -> Office {
     loop {
         let renewed = Moment::now();
         match candidate.try_to_hold(Duration::ZERO).await {
-            Attempt::Renewed => return Office { renewed, deposed: None },
-            Attempt::Acquired(deposed) => return Office { renewed, deposed },
+            Attempt::Renewed | Attempt::Acquired(_) => return Office { renewed, election: candidate.uid() },
             Attempt::Taken(_) | Attempt::Failed => sleep(RETRY.saturating_sub(renewed.elapsed())).await,
         }
     }

@@ -76,8 +76,15 @@ impl Leases {
     }
 
     /// Does `work` under the namespace's Lease. Nothing, if that was not to be had for a while, or ran out meanwhile.
-    pub async fn holding<T>(self: &Arc<Self>, namespace: &str, work: impl Future<Output = T>) -> Option<T> {
-        self.tenure(namespace).during(work).await
+    ///
+    /// A call that was cut short is waited out first. Until then only `meanwhile` runs, which must touch no application.
+    pub async fn holding<T>(
+        self: &Arc<Self>,
+        namespace: &str,
+        meanwhile: impl Future,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
+        self.tenure(namespace).during(meanwhile, work).await
     }
 
     /// Takes in a change that the watch has shown.

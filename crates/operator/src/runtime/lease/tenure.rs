@@ -4,16 +4,15 @@
 //! and yet stays with its operator: two that disagree don't take turns at undoing each other's work.
 
 use std::{
+    future::pending,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use futures::FutureExt;
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::ResourceExt;
-use tokio::{
-    sync::watch,
-    time::{sleep, timeout},
-};
+use tokio::{sync::watch, time::timeout};
 
 use super::{
     ATTEMPT, Allowance, Holder, RENEW_DEADLINE, RETRY,
@@ -45,7 +44,7 @@ struct Demand {
     /// Those that run, or wait to.
     passes: usize,
     calls: Vec<Allowance>,
-    /// Until when an application may be working on a call that was cut short.
+    /// Until when an application may be working on a call that was cut short, ours or the last holder's.
     unanswered_until: Option<Instant>,
     news: Option<News>,
     has_ended: bool,
@@ -78,6 +77,10 @@ impl Grant {
 impl Demand {
     fn unanswered(&self) -> Duration {
         self.unanswered_until.map_or(Duration::ZERO, |until| until.saturating_duration_since(Instant::now()))
+    }
+
+    fn leave_unanswered(&mut self, time: Duration) {
+        self.unanswered_until = self.unanswered_until.max(Some(Instant::now() + time));
     }
 
     fn allowance(&self) -> Allowance {
@@ -119,16 +122,17 @@ impl Tenure {
         Self { holder, demand: watch::Sender::default(), grant: watch::Sender::default() }
     }
 
-    pub async fn during<T>(self: Arc<Self>, work: impl Future<Output = T>) -> Option<T> {
+    pub async fn during<T>(self: Arc<Self>, meanwhile: impl Future, work: impl Future<Output = T>) -> Option<T> {
         let _pass = Pass::begin(&self);
-        if !self.unanswered().is_zero() {
-            sleep(self.unanswered()).await;
-        }
         let term = timeout(LONGEST_WAIT, self.until_granted(|grant| grant.renewed.elapsed() < FRESH)).await.ok()??;
         let is_valid = || {
             self.grant.borrow().is_some_and(|grant| grant.term == term && grant.is_valid())
                 && self.holder.office().as_ref().is_none_or(Office::is_valid)
         };
+        if !self.unanswered().is_zero() {
+            let waiting = meanwhile.then(|_| pending::<()>());
+            let _ = while_valid(&is_valid, timeout(self.unanswered(), waiting)).await?;
+        }
         while_valid(is_valid, TENURE.scope(self.clone(), work)).await
     }
 
@@ -184,6 +188,10 @@ impl Tenure {
         });
         let attempt = candidate.try_to_hold(allowance.to_finish + allowance.to_answer).await;
         let unbroken = self.grant.borrow().filter(|grant| matches!(attempt, Attempt::Renewed) && grant.is_valid());
+        if let Attempt::Acquired(left) = attempt {
+            self.demand.send_modify(|demand| demand.leave_unanswered(left));
+            allowance = allowance.most(Allowance::to_answer(left));
+        }
         match attempt {
             Attempt::Renewed | Attempt::Acquired(_) => {
                 let term = unbroken.map_or_else(Instant::now, |grant| grant.term);
@@ -191,7 +199,8 @@ impl Tenure {
                 Duration::ZERO
             }
             Attempt::Taken(time) => {
-                self.grant.send_replace(None);
+                // Clients that are held must still be let go, and whoever has the Lease now is waiting for that.
+                self.grant.send_modify(|grant| *grant = grant.filter(|it| !it.allowance.to_finish.is_zero()));
                 time
             }
             Attempt::Failed => RETRY.saturating_sub(renewed.elapsed()),
@@ -229,10 +238,11 @@ impl<'a> Call<'a> {
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
-        let until = self.is_unanswered.then(|| Instant::now() + self.allowance.to_answer);
         self.tenure.demand.send_modify(|demand| {
             demand.calls.iter().position(|call| *call == self.allowance).map(|index| demand.calls.swap_remove(index));
-            demand.unanswered_until = demand.unanswered_until.max(until);
+            if self.is_unanswered {
+                demand.leave_unanswered(self.allowance.to_answer);
+            }
         });
     }
 }
