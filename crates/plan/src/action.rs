@@ -170,7 +170,7 @@ pub enum Answer {
 
 impl Answer {
     /// Why this answer is not [`Answer::Yes`], if it isn't.
-    pub(crate) fn objection(&self) -> Option<String> {
+    pub fn objection(&self) -> Option<String> {
         match self {
             Self::Yes | Self::Caution(_) => None,
             Self::No(why)

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use trueup_api::Journal;
 use trueup_reconcile::{Event, State};
 
-use crate::{Action, Reason};
+use crate::{Action, Call, PodRef, Reason, Snapshot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
@@ -29,4 +29,21 @@ pub struct Outcome {
     pub events: Vec<Event>,
     /// When to plan again even if nothing changes in the cluster.
     pub wake_at: Option<Timestamp>,
+}
+
+impl Outcome {
+    /// The questions whose yes has let a step open: the verifications of the pods that stay, and then the gates.
+    pub fn grounds_for_new_steps<'a>(&self, seen: &'a Snapshot) -> Vec<&'a Action> {
+        let has_step = |journal: &Journal, pod: &PodRef| journal.steps.iter().any(|step| step.uid == pod.uid);
+        let is_new = |pod| has_step(&self.journal, pod) && !has_step(&seen.journal, pod);
+        let (mut verifications, mut gates) = (Vec::new(), Vec::new());
+        for (action, _) in seen.answers.iter().filter(|(_, answer)| answer.objection().is_none()) {
+            match action {
+                Action::Call(Call::Gate { pod, .. }) if is_new(pod) => gates.push(action),
+                Action::Call(Call::Verify { pod }) if !has_step(&self.journal, pod) => verifications.push(action),
+                _ => {}
+            }
+        }
+        if gates.is_empty() { gates } else { [verifications, gates].concat() }
+    }
 }

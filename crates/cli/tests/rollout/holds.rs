@@ -62,6 +62,26 @@ async fn a_gate_holds_its_pod_and_the_others_go_ahead() {
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn a_gate_that_closes_while_the_pass_waits_for_another_opens_no_step() {
+    let sandbox = sandbox().await;
+    let (hooks, mut driver) = (sandbox.hooks(), Hooks::driver());
+    driver["http"]["timeout"] = "1m".into();
+    let rig = Rig::start(&sandbox, web(), json!({"driver": driver, "maxUnavailable": 2})).await;
+    hooks.answer("web-0", Hook::Gate, Answer::Hang);
+    rig.web.set_template(Template::Version(2)).await;
+    hooks.until(|calls| calls.iter().any(|call| call.answer.is_none())).await;
+    assert_eq!(hooks.count("web-1", Hook::Gate), 1);
+
+    hooks.answer("web-1", Hook::Gate, Answer::Status(503));
+    // The delay is the fault.
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    hooks.answer("web-0", Hook::Gate, Answer::Status(503));
+    rig.until_reason("GateClosed").await;
+    assert_eq!(hooks.count("web-1", Hook::Drain), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn a_pause_holds_between_two_pods_until_resumed() {
     let sandbox = sandbox().await;
     let rig = Rig::start(&sandbox, web(), json!({})).await;

@@ -22,4 +22,4 @@ pub use execute::relieve;
 pub use namespace::LiveNamespace;
 pub use observation::Observation;
 pub use observe::observe;
-pub use roll::{confirm_ready, is_ahead_of_sets, roll};
+pub use roll::{confirm_ready, confirm_steps, is_ahead_of_sets, roll};

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
+    time::Instant,
 };
 
 use k8s_openapi::api::{
@@ -26,6 +27,8 @@ pub struct Observation {
     pub(super) guard: Option<PodDisruptionBudget>,
     /// The users' budgets that concern the guard.
     pub(super) budgets: Vec<super::reservations::Budget>,
+    /// When a gate first answered in this pass.
+    pub(super) gated_at: Option<Instant>,
 }
 
 impl Observation {

@@ -51,7 +51,7 @@ pub async fn observe(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observatio
         cached: false,
     };
     let (sets, pods, guard, budgets) = Default::default();
-    let mut observation = Observation { snapshot, resource, input, sets, pods, guard, budgets };
+    let mut observation = Observation { snapshot, resource, input, sets, pods, guard, budgets, gated_at: None };
     // An undo needs no more than this, so nothing else that fails can hold up a deletion.
     if !observation.snapshot.deleting && observation.snapshot.obstacle.is_none() {
         let at_work = observation.input.turn_of.clone().map(|name| Peer { name, turn: Turn::Working, stalled: false });

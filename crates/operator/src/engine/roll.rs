@@ -1,7 +1,9 @@
 //! The conversation between the planner and the cluster.
 
+use std::time::{Duration, Instant};
+
 use jiff::Timestamp;
-use trueup_plan::{Action, Outcome, Plan, Progress, RolloutInput, plan};
+use trueup_plan::{Action, Call, Outcome, Plan, Progress, RolloutInput, plan};
 use trueup_reconcile::{ApiError, Report, State, status::stored_conditions};
 
 use super::{execute::perform, observation::Observation, observe::observe, sets};
@@ -9,6 +11,8 @@ use crate::runtime::{Abort, Pass};
 
 /// Others can change the cluster as fast as we read it. A pass gives way after this many observations, and starts anew.
 const MAX_OBSERVATIONS: usize = 200;
+/// How old a gate's answer may be when the step that rests on it is stored.
+const GATE_HOLDS: Duration = Duration::from_secs(1);
 
 /// Does all that can be done without waiting. Returns the last observation and the outcome, or nothing if the pass
 /// ends with an eviction, whose events bring the next.
@@ -27,6 +31,9 @@ pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<Option<(Obser
         for action in action.into_requests() {
             let answer = Box::pin(perform(pass, &observation, &action)).await?;
             tracing::debug!(?action, ?answer);
+            if matches!(action, Action::Call(Call::Gate { .. })) {
+                observation.gated_at.get_or_insert_with(Instant::now);
+            }
             observation.snapshot.learn(action, answer);
         }
         if let Some(evicted) =
@@ -55,6 +62,19 @@ pub async fn roll(pass: &Pass<'_>, input: &RolloutInput) -> Result<Option<(Obser
 async fn observe_again(pass: &Pass<'_>, input: &RolloutInput) -> Result<Observation, Abort> {
     pass.confirm_resource().await?;
     Ok(Box::pin(observe(pass, input)).await?)
+}
+
+/// To be called last. What makes a pass slow is often the loss of a member, so a slow one asks its questions again before
+/// it stores a new step.
+pub async fn confirm_steps(pass: &Pass<'_>, observation: &Observation, outcome: &Outcome) -> Result<(), Abort> {
+    if observation.gated_at.is_some_and(|at| at.elapsed() > GATE_HOLDS) {
+        for question in outcome.grounds_for_new_steps(&observation.snapshot) {
+            if Box::pin(perform(pass, observation, question)).await?.objection().is_some() {
+                return Err(Abort::Outdated);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// For a controller that has called its application since the engine's turn: a resource turns Ready only if its pods

@@ -69,6 +69,7 @@ impl Controller for DataSets {
         if has_called {
             engine::confirm_ready(pass, observation, &report).await?;
         }
+        engine::confirm_steps(pass, observation, outcome).await?;
         Ok(Some(report))
     }
 }

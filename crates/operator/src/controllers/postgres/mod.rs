@@ -100,6 +100,7 @@ impl Controller for PostgresClusters {
             return Ok(None);
         }
         engine::confirm_ready(pass, observation, &report).await?;
+        engine::confirm_steps(pass, observation, outcome).await?;
         Ok(Some(report))
     }
 

@@ -62,6 +62,7 @@ impl Controller for Rollouts {
         if checked.has_called {
             engine::confirm_ready(pass, &observation, &report).await?;
         }
+        engine::confirm_steps(pass, &observation, &outcome).await?;
         Ok(Some(report))
     }
 }
