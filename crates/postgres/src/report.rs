@@ -52,6 +52,8 @@ pub struct Findings {
     pub(crate) synchronous_standbys: Vec<String>,
     /// The node that has the primary and all of those, if another member is elsewhere.
     pub(crate) shared_node: Option<String>,
+    /// Whether the settings will put an end to that.
+    pub(crate) spans_nodes: bool,
     /// Whether the settings make a commit wait for a standby, if they are known.
     pub(crate) is_synchronous: Option<bool>,
     pub(crate) is_patroni_paused: bool,
@@ -131,10 +133,15 @@ impl Findings {
     fn missing_standby(&self) -> Option<Blocker> {
         let replicas = || self.replication.members.iter().filter(|member| member.state == MemberState::Streaming);
         let is_due = self.is_synchronous == Some(true) && !self.is_patroni_paused && replicas().next().is_some();
-        (is_due && !replicas().any(|replica| self.synchronous_standbys.contains(&replica.name))).then(|| {
-            let message = "Patroni has yet to choose a synchronous standby, so no member would take over";
-            Blocker::wait("NoSynchronousStandby", message.into())
-        })
+        let lack = if !replicas().any(|replica| self.synchronous_standbys.contains(&replica.name)) {
+            ""
+        } else if self.spans_nodes && self.shared_node.is_some() {
+            " on another node than the primary's"
+        } else {
+            return None;
+        };
+        let message = format!("Patroni has yet to choose a synchronous standby{lack}, so no member would take over");
+        is_due.then(|| Blocker::wait("NoSynchronousStandby", message))
     }
 }
 

@@ -83,6 +83,7 @@ impl Upkeep<'_> {
                 self.work(database.members, &mut store, &configuration, &mut found)?;
             }
             found.is_synchronous = cluster.spec.followed_repo().is_none().then(|| configuration.is_synchronous());
+            found.spans_nodes = configuration.spans_nodes();
             (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
         }
         found.earlier_templates = templates::kept(cluster, &store);
@@ -168,6 +169,7 @@ impl Upkeep<'_> {
     ) -> Result<(), ChildError> {
         let Self { cluster, children, now, .. } = *self;
         let members = database.members;
+        configuration.follow_nodes(members, self.sets.iter().map(|set| set.ordinals().len()).sum());
         if let Some(Member { pod, .. }) = configuration.settings.casualty(members) {
             let why = format!(
                 "PostgreSQL did not start with it in pod {}, whose log says why. Change it, or mend the cause and run \

@@ -40,7 +40,7 @@ pub fn shared_node(members: &[Member], standbys: &[String]) -> Option<String> {
 pub fn one_node(node: &str) -> Warning {
     let message = format!(
         "commits are acknowledged on node {node} alone: it has both the primary and its synchronous standby, so no \
-         member would take over if it were lost. Give each member a node of its own"
+         member would take over if it were lost. Give each member a node of its own, or set no synchronous_node_count"
     );
     warning("CommitsReplicated", "SameNode", message)
 }

@@ -128,16 +128,39 @@ async fn postgres_is_whole_again_by_the_printed_way_out_of_a_node_that_never_ret
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
+async fn postgres_outlives_a_node_that_has_both_its_primary_and_its_first_standby() {
+    let sandbox = sandbox().await;
+    let spec = json!({"instances": [on("a", 2, "node-1")], "patroni": {"syncPeriodSeconds": 2}});
+    let rig = Rig::start(&sandbox, &[App::Postgres], spec).await;
+    let (shop, mut client) = (rig.shop(), rig.pooled().await.write(PATIENCE).await);
+    shop.edit(json!({"instances": [on("a", 2, "node-1"), on("b", 1, "node-2")]})).await;
+    let grown = sandbox.until(SHOP, |shop| shop.is_ready() && shop["status"]["postgres"]["size"] == 3).await;
+    assert_eq!(grown["status"]["postgres"]["synchronousStandbys"].as_array().unwrap().len(), 2);
+
+    let [first, ..] = sandbox.machines();
+    first.lose(Loss::Kill).await;
+    sandbox.until(SHOP, |shop| shop["status"]["postgres"]["primary"] == "shop-b-0").await;
+    client.until_next_commit().await;
+    first.heal().await;
+    rig.until_ready().await;
+    client.finish().await;
+}
+
+/// An instance set that is tied to a node.
+fn on(name: &str, replicas: u32, node: &str) -> Value {
+    let term = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]});
+    let mut set = crate::postgres::rig::sets(&[(name, replicas)])[0].take();
+    set["affinity"] =
+        json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}});
+    set
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
 async fn postgres_tells_of_a_node_that_has_every_commit_and_is_whole_again_when_that_returns() {
     let sandbox = sandbox().await;
-    let on = |name: &str, replicas, node: &str| {
-        let term = json!({"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [node]}]});
-        let mut set = crate::postgres::rig::sets(&[(name, replicas)])[0].take();
-        set["affinity"] =
-            json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}});
-        set
-    };
-    let spec = json!({"instances": [on("a", 2, "node-1")], "patroni": {"syncPeriodSeconds": 2}});
+    let patroni = json!({"syncPeriodSeconds": 2, "dynamicConfiguration": {"synchronous_node_count": 1}});
+    let spec = json!({"instances": [on("a", 2, "node-1")], "patroni": patroni});
     let rig = Rig::start(&sandbox, &[App::Postgres], spec).await;
     let (shop, client) = (rig.shop(), rig.pooled().await.write(PATIENCE).await);
     shop.edit(json!({"instances": [on("a", 2, "node-1"), on("b", 1, "node-2")]})).await;

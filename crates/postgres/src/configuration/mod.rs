@@ -3,6 +3,8 @@
 
 mod trial;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use kube_core::ResourceExt;
 use serde_json::{Map, Value, json};
@@ -17,6 +19,7 @@ use crate::{
         ChildKind,
         patroni::{self, CONFIG, SETTINGS},
     },
+    members::Member,
     settings::{Settings, Stage, boolean, integer},
     store::Store,
 };
@@ -103,6 +106,24 @@ impl Configuration {
         }
     }
 
+    /// Has commits wait for enough standbys that one is on another node. It asks for fewer only once all `wanted` members
+    /// have a node, or each pod that is replaced would bring two changes.
+    pub fn follow_nodes(&mut self, members: &[Member], wanted: usize) {
+        let mut by_node: BTreeMap<&String, usize> = BTreeMap::new();
+        for node in members.iter().filter_map(|member| member.node.as_ref()) {
+            *by_node.entry(node).or_default() += 1;
+        }
+        let most = by_node.values().copied().max().filter(|most| *most > 1 && by_node.len() > 1);
+        let stored = &mut self.settings.most_on_a_node;
+        *stored = if by_node.values().sum::<usize>() < wanted { most.max(*stored) } else { most };
+    }
+
+    /// Whether Patroni is bound to choose a standby on another node than the primary's, if one streams.
+    pub fn spans_nodes(&self) -> bool {
+        let chosen = &self.settings.applied["synchronous_node_count"];
+        self.settings.most_on_a_node.is_some() && chosen.is_null()
+    }
+
     /// Whether a commit waits for a synchronous standby, when there is one.
     pub fn is_synchronous(&self) -> bool {
         let applied = &self.settings.applied;
@@ -111,5 +132,36 @@ impl Configuration {
             || boolean(&applied["synchronous_mode_strict"]) == Some(true);
         let is_on = [&applied["synchronous_mode"], commit].iter().all(|value| boolean(value) != Some(false));
         is_on && wants_standby && commit != "local"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_wait_for_as_many_standbys_as_one_node_has_members() {
+        let (cluster, mut configuration) = (Cluster::example(json!({})), Configuration::default());
+        let on = |node: char| Member { node: (node != '-').then(|| node.into()), ..Member::example("m", json!({})) };
+        for (nodes, count) in [
+            ("abc", None),
+            ("aaa", None),
+            ("aa-", None),
+            ("aab", Some(2)),
+            ("a-b", Some(2)),
+            ("ab", Some(2)),
+            ("aaab", Some(3)),
+            ("aabb", Some(2)),
+            ("acb", None),
+        ] {
+            configuration.follow_nodes(&nodes.chars().map(on).collect::<Vec<_>>(), 3);
+            let config = patroni::dynamic(&cluster, &configuration.settings);
+            assert_eq!(config["synchronous_node_count"].as_u64(), count, "{nodes}");
+            assert_eq!(configuration.spans_nodes(), count.is_some());
+        }
+        configuration.settings.applied = json!({"synchronous_node_count": 1});
+        configuration.follow_nodes(&['a', 'a', 'b'].map(on), 3);
+        assert_eq!(patroni::dynamic(&cluster, &configuration.settings)["synchronous_node_count"], 1);
+        assert!(!configuration.spans_nodes());
     }
 }

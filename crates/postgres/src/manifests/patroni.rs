@@ -147,6 +147,10 @@ pub fn dynamic(cluster: &Cluster, settings: &Settings) -> Value {
     // Commits wait for this long when the synchronous standby's node is lost. PostgreSQL's default is a minute.
     postgresql["parameters"]["wal_sender_timeout"] = "20s".into();
     let mut config = json!({"synchronous_mode": true, "failsafe_mode": true, "postgresql": postgresql});
+    // Patroni knows no nodes. With this many standbys, a commit is on two nodes whichever member leads.
+    if let Some(count) = settings.most_on_a_node {
+        config["synchronous_node_count"] = count.into();
+    }
     merge(&mut config, json!(settings.applied.as_object().cloned().unwrap_or_default()));
 
     let theirs = config["postgresql"]["pg_hba"].as_array().filter(|rules| !rules.is_empty()).cloned();

@@ -158,6 +158,24 @@ fn ready_waits_for_a_synchronous_standby_that_streams() {
 }
 
 #[test]
+fn ready_waits_for_a_standby_on_another_node_unless_the_spec_has_its_own_count() {
+    let snapshot = snapshot(2, 2);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    for (spans_nodes, reason) in [(true, "NoSynchronousStandby"), (false, "Complete")] {
+        let mut found = Findings {
+            primary: Some("shop-a-0".into()),
+            is_synchronous: Some(true),
+            synchronous_standbys: vec!["shop-a-1".into()],
+            shared_node: Some("near".into()),
+            spans_nodes,
+            ..Findings::default()
+        };
+        found.replication.members = from_value(json!([{"name": "shop-a-1", "state": "Streaming"}])).unwrap();
+        assert_eq!(super::report(&once_ready(1), &snapshot, &outcome, found).explanation.reason, reason);
+    }
+}
+
+#[test]
 fn the_way_out_of_a_lost_node_comes_after_what_its_volume_holds() {
     let mut snapshot = snapshot(3, 3);
     let lost = snapshot.sets[0].pods.get_mut(&0).unwrap();

@@ -24,6 +24,9 @@ pub struct Settings {
     pub applied: Value,
     /// The most members that the cluster has had. Their slots may still exist.
     pub most_members: u32,
+    /// The most members on one node, if some share one and others are elsewhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_on_a_node: Option<usize>,
     /// Whether PostgreSQL checks clients' certificates against trueup's authorities alone, and not against `ca.crt`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub checks_clients_apart: bool,
