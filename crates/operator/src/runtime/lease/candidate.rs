@@ -13,7 +13,7 @@ use k8s_openapi::{
 use kube::{Api, ResourceExt, api::ObjectMeta};
 use tokio::time::timeout;
 
-use super::{ATTEMPT, DURATION, Holder, RENEW_DEADLINE, RETRY, election::Office};
+use super::{ATTEMPT, DURATION, Holder, RENEW_DEADLINE, RETRY};
 use crate::runtime::requests::post_as_us;
 use trueup_reconcile::ApiError;
 
@@ -167,7 +167,7 @@ impl Candidate {
     async fn hold(&mut self, mut lease: Lease, extra: Duration) -> Result<bool, ApiError> {
         let annotations = lease.annotations_mut();
         annotations.retain(|key, _| key != WANTED_BY && key != ELECTED_BY);
-        let election = self.holder.office().as_ref().and_then(Office::election);
+        let election = self.holder.office().as_ref().and_then(|office| office.election.clone());
         annotations.extend(election.filter(|_| self.asks_first).map(|uid| (ELECTED_BY.into(), uid)));
         let (spec, now) = (lease.spec.get_or_insert_default(), MicroTime(Timestamp::now()));
         if spec.holder_identity.as_ref() != Some(&self.holder.identity) {

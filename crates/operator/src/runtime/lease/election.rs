@@ -8,6 +8,7 @@ use super::{
     Holder, RENEW_DEADLINE, RETRY,
     candidate::{Attempt, Candidate},
     fence::{Moment, while_valid},
+    office::Office,
 };
 
 const NAME: &str = "trueup-operator";
@@ -15,28 +16,6 @@ const NAME: &str = "trueup-operator";
 #[derive(Debug, thiserror::Error)]
 #[error("lost the Lease {NAME}, and stopped so that another replica can take over")]
 pub struct LeadershipLost;
-
-pub(super) struct Office {
-    /// When the last renewal began.
-    renewed: Moment,
-    /// The UID of the Lease.
-    election: Option<String>,
-}
-
-impl Office {
-    pub fn is_valid(&self) -> bool {
-        self.renewed.elapsed() < RENEW_DEADLINE
-    }
-
-    pub fn election(&self) -> Option<String> {
-        self.election.clone()
-    }
-
-    /// Whether all others whom this Lease has made leader have stopped, so that their other Leases need not run out.
-    pub fn excludes(&self, election: &str) -> bool {
-        self.is_valid() && self.election.as_deref() == Some(election)
-    }
-}
 
 /// Waits to become the leader, then does `work` for as long as it is. Hands over at once when `stop` ends.
 pub async fn lead(

@@ -11,6 +11,7 @@ mod allowance;
 mod candidate;
 mod election;
 mod fence;
+mod office;
 mod tenure;
 
 use std::{
@@ -28,7 +29,7 @@ use kube::ResourceExt;
 pub use tenure::calling;
 use tokio::task::JoinHandle;
 
-use self::{candidate::Candidate, election::Office, tenure::Tenure};
+use self::{candidate::Candidate, office::Office, tenure::Tenure};
 use trueup_cluster::Kube;
 
 /// Nobody takes a Lease that has changed within this time.

@@ -17,8 +17,8 @@ use tokio::{sync::watch, time::timeout};
 use super::{
     ATTEMPT, Allowance, Holder, RENEW_DEADLINE, RETRY,
     candidate::{Attempt, Candidate, WANTED_BY, holder_of},
-    election::Office,
     fence::{Moment, while_valid},
+    office::Office,
 };
 
 /// A pass begins only with time left for a renewal.
