@@ -50,7 +50,7 @@ pub struct Findings {
     pub(crate) primary: Option<String>,
     pub(crate) replication: Replication,
     pub(crate) synchronous_standbys: Vec<String>,
-    /// The node that has the primary and all of those, if another member is elsewhere.
+    /// The node that has the primary and all of those, if another member belongs elsewhere.
     pub(crate) shared_node: Option<String>,
     /// Whether the settings will put an end to that.
     pub(crate) spans_nodes: bool,
@@ -176,7 +176,8 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     report.available = Some(has_primary && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
     let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
     let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
-    let one_place = one_disk.or_else(|| found.shared_node.as_deref().map(warnings::one_node));
+    let one_place =
+        one_disk.or_else(|| found.shared_node.as_deref().map(|node| warnings::one_node(node, found.spans_nodes)));
     let templates = warnings::templates(cluster, &found.earlier_templates);
     report
         .warnings

@@ -63,7 +63,6 @@ impl Upkeep<'_> {
             obstacle: children.obstacle.clone(),
             primary,
             replication: Replication::observe(&mut store.io, database, self.memory.last_sample, now)?,
-            shared_node: warnings::shared_node(database.members, &standbys),
             synchronous_standbys: standbys,
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
@@ -83,6 +82,8 @@ impl Upkeep<'_> {
                 self.work(database.members, &mut store, &configuration, &mut found)?;
             }
             found.is_synchronous = cluster.spec.followed_repo().is_none().then(|| configuration.is_synchronous());
+            let is_spread = configuration.settings.most_on_a_node.is_some();
+            found.shared_node = warnings::shared_node(database.members, &found.synchronous_standbys, is_spread);
             found.spans_nodes = configuration.spans_nodes();
             (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
         }

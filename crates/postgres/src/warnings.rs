@@ -29,18 +29,25 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
     ))
 }
 
-/// The node that has the primary and all its synchronous standbys. A cluster that is all on one node expects no better.
-pub fn shared_node(members: &[Member], standbys: &[String]) -> Option<String> {
+/// The node that has the primary and all its synchronous standbys. A cluster that is all on one node expects no better,
+/// unless it `is_spread` when none of its pods is missing.
+pub fn shared_node(members: &[Member], standbys: &[String], is_spread: bool) -> Option<String> {
     let node = Member::primary(members)?.node.as_ref()?;
     let elsewhere = || members.iter().filter(|member| member.node.as_ref().is_some_and(|other| other != node));
     let is_shared = !standbys.is_empty() && !elsewhere().any(|member| standbys.contains(&member.pod.name));
-    (is_shared && elsewhere().next().is_some()).then(|| node.clone())
+    (is_shared && (is_spread || elsewhere().next().is_some())).then(|| node.clone())
 }
 
-pub fn one_node(node: &str) -> Warning {
+/// `spans_nodes` is whether the settings ask for a standby elsewhere.
+pub fn one_node(node: &str, spans_nodes: bool) -> Warning {
+    let way_out = if spans_nodes {
+        "That ends once a member on another node streams"
+    } else {
+        "Take synchronous_node_count out of dynamicConfiguration, or raise it"
+    };
     let message = format!(
         "commits are acknowledged on node {node} alone: it has both the primary and its synchronous standby, so no \
-         member would take over if it were lost. Give each member a node of its own, or set no synchronous_node_count"
+         member would take over if it were lost. {way_out}"
     );
     warning("CommitsReplicated", "SameNode", message)
 }
@@ -83,13 +90,18 @@ mod tests {
             };
             let roles = [("p", "primary"), ("r", "replica"), ("s", "replica")];
             let members: Vec<_> = roles.into_iter().zip(nodes).map(member).collect();
-            shared_node(&members, &standbys.iter().map(ToString::to_string).collect::<Vec<_>>())
+            shared_node(&members, &standbys.iter().map(ToString::to_string).collect::<Vec<_>>(), false)
         };
         assert_eq!(shared(["a", "b", "a"], &["s"]).unwrap(), "a");
         assert_eq!(shared(["a", "b", "a"], &["r"]), None);
         assert_eq!(shared(["a", "b", "a"], &["r", "s"]), None);
         assert_eq!(shared(["a", "b", "a"], &[]), None);
         assert_eq!(shared(["a", "a", "a"], &["s"]), None);
+
+        let primary =
+            Member { node: Some("a".into()), ..Member::example("p", json!({"state": "running", "role": "primary"})) };
+        let beside = Member { node: Some("a".into()), ..Member::example("s", json!({})) };
+        assert_eq!(shared_node(&[primary, beside], &["s".into()], true).unwrap(), "a");
     }
 
     #[test]
