@@ -34,7 +34,9 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
 pub fn shared_node(members: &[Member], standbys: &[String], is_spread: bool) -> Option<String> {
     let node = Member::primary(members)?.node.as_ref()?;
     let elsewhere = || members.iter().filter(|member| member.node.as_ref().is_some_and(|other| other != node));
-    let is_shared = !standbys.is_empty() && !elsewhere().any(|member| standbys.contains(&member.pod.name));
+    let is_standby = |member: &Member| standbys.contains(&member.pod.name);
+    let is_shared =
+        members.iter().any(|it| is_standby(it) && it.node.as_ref() == Some(node)) && !elsewhere().any(is_standby);
     (is_shared && (is_spread || elsewhere().next().is_some())).then(|| node.clone())
 }
 
@@ -96,6 +98,7 @@ mod tests {
         assert_eq!(shared(["a", "b", "a"], &["r"]), None);
         assert_eq!(shared(["a", "b", "a"], &["r", "s"]), None);
         assert_eq!(shared(["a", "b", "a"], &[]), None);
+        assert_eq!(shared(["a", "b", "c"], &["gone"]), None);
         assert_eq!(shared(["a", "a", "a"], &["s"]), None);
 
         let primary =

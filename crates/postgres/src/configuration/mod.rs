@@ -118,10 +118,9 @@ impl Configuration {
         *stored = if by_node.values().sum::<usize>() < wanted { most.max(*stored) } else { most };
     }
 
-    /// Whether Patroni is bound to choose a standby on another node than the primary's, if one streams.
+    /// Whether the count of standbys is left to [`Self::follow_nodes`], so that one on another node is chosen if it streams.
     pub fn spans_nodes(&self) -> bool {
-        let chosen = &self.settings.applied["synchronous_node_count"];
-        self.settings.most_on_a_node.is_some() && chosen.is_null()
+        self.settings.applied["synchronous_node_count"].is_null()
     }
 
     /// Whether a commit waits for a synchronous standby, when there is one.
@@ -157,8 +156,8 @@ mod tests {
             configuration.follow_nodes(&nodes.chars().map(on).collect::<Vec<_>>(), 3);
             let config = patroni::dynamic(&cluster, &configuration.settings);
             assert_eq!(config["synchronous_node_count"].as_u64(), count, "{nodes}");
-            assert_eq!(configuration.spans_nodes(), count.is_some());
         }
+        assert!(configuration.spans_nodes());
         configuration.settings.applied = json!({"synchronous_node_count": 1});
         configuration.follow_nodes(&['a', 'a', 'b'].map(on), 3);
         assert_eq!(patroni::dynamic(&cluster, &configuration.settings)["synchronous_node_count"], 1);
