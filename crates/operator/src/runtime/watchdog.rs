@@ -76,13 +76,14 @@ impl Watchdog {
             let Some(spec) = set.and_then(|set| set.spec) else { continue };
             let selector = Selector::try_from(spec.selector).unwrap_or_default().to_string();
             let pods: Vec<Pod> = pass.list(&Read::all::<Pod>(namespace).labels(selector)).await?;
-            let mut serving: HashSet<String> =
+            let serving: HashSet<String> =
                 pods.iter().filter(|pod| PodDigest::of(pod).serves()).map(ResourceExt::name_any).collect();
             let first = i64::from(spec.ordinals.and_then(|ordinals| ordinals.start).unwrap_or(0));
-            for pod in (first..first + i64::from(spec.replicas.unwrap_or(1))).map(|it| format!("{name}-{it}")) {
-                if !serving.remove(&pod) {
-                    self.lost = Some(pod);
-                    return Ok(());
+            let wanted = (first..first + i64::from(spec.replicas.unwrap_or(1))).map(|it| format!("{name}-{it}"));
+            // One more than there are is enough to find one that is missing, whatever the count.
+            for pod in wanted.take(pods.len() + 1) {
+                if !serving.contains(&pod) {
+                    self.lost.get_or_insert_with(|| pod.clone());
                 }
                 self.serving.insert(pod);
             }
