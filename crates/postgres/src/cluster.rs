@@ -60,6 +60,11 @@ impl Cluster {
         self.annotations.get(key).map(String::as_str)
     }
 
+    /// How many members the spec asks for, paused or not.
+    pub fn size(&self) -> u32 {
+        self.spec.instances.iter().map(|set| set.replicas).sum()
+    }
+
     pub fn child(&self, suffix: &str) -> String {
         format!("{}-{suffix}", self.name.name)
     }

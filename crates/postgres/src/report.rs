@@ -20,7 +20,7 @@ use crate::{
     counts, operations,
     pooler::Pooler,
     replication::{LagSample, Replication},
-    warnings,
+    warnings::{self, Warning},
 };
 
 /// No watch reports what members say over SQL, nor a name coming free.
@@ -56,6 +56,8 @@ pub struct Findings {
     pub(crate) spans_nodes: bool,
     /// Whether the settings make a commit wait for a standby, if they are known.
     pub(crate) is_synchronous: Option<bool>,
+    /// Whether they make it wait even while Patroni has chosen none.
+    pub(crate) is_strict: bool,
     pub(crate) is_patroni_paused: bool,
     /// The workloads that keep the pod template of an earlier trueup.
     pub(crate) earlier_templates: Vec<String>,
@@ -116,6 +118,7 @@ impl Findings {
             volumes,
             &pooler.blocker,
             &protection.blocker,
+            &self.held_commits().map(|(_, why)| Blocker::wait(&why.reason, why.message)),
             &self.missing_standby(),
         ];
         let rest = rest.into_iter().find_map(stalled).or_else(|| rest.into_iter().find_map(Clone::clone));
@@ -127,6 +130,10 @@ impl Findings {
             .or_else(|| sorting.blocker.clone().filter(|it| is_stalled && it.explanation.reason == "CheckingImage"))
             .or(member)
             .or(rest.filter(|_| outcome.state == State::Ready))
+    }
+
+    fn held_commits(&self) -> Option<Warning> {
+        self.primary.as_deref().filter(|_| self.is_strict && !self.replication.is_followed).map(warnings::held_commits)
     }
 
     /// Patroni takes a loop or two to choose a synchronous standby, as after each switchover, and fails over to no other.
@@ -152,6 +159,7 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     let own = found.blocker(outcome, &report.explanation).filter(|_| operation.is_none());
     let is_reindexing = found.sorting.is_reindexing && own == found.sorting.blocker;
     let (operation, own) = if is_reindexing { (own, None) } else { (operation, own) };
+    let held = found.held_commits().filter(|_| !cluster.spec.pause);
     let mut status = PostgresClusterStatus {
         postgres: PostgresStatus {
             synchronous_standbys: found.synchronous_standbys,
@@ -173,15 +181,17 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
         status.ledger.last_standing =
             counts::last_standing(cluster, &snapshot.sets, has_primary, status.ledger.last_standing.take());
     }
-    report.available = Some(has_primary && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
+    let takes_writes = has_primary && held.is_none();
+    report.available = Some(takes_writes && status.pgbouncer.as_ref().is_none_or(|pooler| pooler.counts.ready > 0));
     let no_failover = found.is_patroni_paused.then(|| warnings::failover(cluster, &status.postgres));
-    let one_disk = found.is_synchronous.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
+    let one_disk = found.is_synchronous.filter(|_| !found.is_strict);
+    let one_disk = one_disk.and_then(|is_synchronous| warnings::commits(&status.postgres, is_synchronous));
     let one_place =
         one_disk.or_else(|| found.shared_node.as_deref().map(|node| warnings::one_node(node, found.spans_nodes)));
     let templates = warnings::templates(cluster, &found.earlier_templates);
-    report
-        .warnings
-        .extend([one_place, no_failover.clone(), templates, found.certificates.warning].into_iter().flatten());
+    report.warnings.extend(
+        [held.clone().or(one_place), no_failover.clone(), templates, found.certificates.warning].into_iter().flatten(),
+    );
     report.own_conditions.extend(found.protection.conditions);
     report.events.extend(found.events);
     report.events.extend(new_primary(earlier, &status));
@@ -206,6 +216,10 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
         report.block(blocker);
     }
 
+    // Whatever keeps the replicas away, its message doesn't say that writes have stopped.
+    if let Some((_, why)) = held.filter(|(_, why)| why.reason != report.explanation.reason) {
+        report.explanation.message = format!("{}. Meanwhile {}", report.explanation.message, why.message);
+    }
     if let Some((_, why)) = no_failover.filter(|_| report.state == State::Ready && !cluster.spec.pause) {
         (report.state, report.explanation) = (State::Held, why);
     }

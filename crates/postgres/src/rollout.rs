@@ -50,7 +50,7 @@ fn turn_of(cluster: &Cluster) -> Option<String> {
 
 /// A lone member has nobody to hand over to, and a mere cordon must not take it down.
 fn wants_guard(cluster: &Cluster) -> bool {
-    cluster.spec.rollout.guard_evictions && cluster.spec.instances.iter().map(|set| set.replicas).sum::<u32>() > 1
+    cluster.spec.rollout.guard_evictions && cluster.size() > 1
 }
 
 fn naming(sets: impl IntoIterator<Item = String>) -> StatefulRolloutSpec {

@@ -85,6 +85,7 @@ impl Upkeep<'_> {
             let is_spread = configuration.settings.most_on_a_node.is_some();
             found.shared_node = warnings::shared_node(database.members, &found.synchronous_standbys, is_spread);
             found.spans_nodes = configuration.spans_nodes();
+            found.is_strict = found.is_synchronous.is_some() && configuration.is_strict();
             (found.is_patroni_paused, found.settings) = (configuration.is_paused, configuration.blocker);
         }
         found.earlier_templates = templates::kept(cluster, &store);
@@ -171,6 +172,7 @@ impl Upkeep<'_> {
         let Self { cluster, children, now, .. } = *self;
         let members = database.members;
         configuration.follow_nodes(members, self.sets.iter().map(|set| set.ordinals().len()).sum());
+        configuration.follow_spares(members, cluster.size(), self.outcome.state == State::Ready);
         if let Some(Member { pod, .. }) = configuration.settings.casualty(members) {
             let why = format!(
                 "PostgreSQL did not start with it in pod {}, whose log says why. Change it, or mend the cause and run \

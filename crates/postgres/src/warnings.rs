@@ -29,6 +29,15 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
     ))
 }
 
+/// For a primary under `synchronous_mode_strict` that no replica follows.
+pub fn held_commits(primary: &str) -> Warning {
+    let message = format!(
+        "every commit waits until a replica streams from {primary}. To have commits acknowledged on that one disk \
+         instead, set synchronous_mode_strict: false in patroni.dynamicConfiguration"
+    );
+    warning("CommitsReplicated", "CommitsHeld", message)
+}
+
 /// The node that has the primary and all its synchronous standbys. A cluster that is all on one node expects no better,
 /// unless it `is_spread` when none of its pods is missing.
 pub fn shared_node(members: &[Member], standbys: &[String], is_spread: bool) -> Option<String> {

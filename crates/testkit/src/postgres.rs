@@ -123,9 +123,15 @@ impl Postgres {
         rows.unwrap_or_else(|| panic!("`{sql}` never succeeded: {failure}"))
     }
 
+    /// How many rows of a [`Writer`]'s came from a server that waited for no standby.
+    pub async fn lone_commits(&self) -> usize {
+        self.query("SELECT id FROM writes WHERE standbys = ''").await.len()
+    }
+
     /// Starts to commit a row every 50 ms, reconnecting as needed. A commit that takes `patience` has failed.
     pub async fn write(&self, patience: Duration) -> Writer {
-        self.query("CREATE TABLE IF NOT EXISTS writes (id bigint PRIMARY KEY)").await;
+        let standbys = "standbys text DEFAULT current_setting('synchronous_standby_names')";
+        self.query(&format!("CREATE TABLE IF NOT EXISTS writes (id bigint PRIMARY KEY, {standbys})")).await;
         let first: u64 = self.query("SELECT coalesce(max(id), 0) + 1 FROM writes").await[0].parse().expect("a number");
         let (sender, writes) = watch::channel(Writes::default());
         let postgres = self.clone();

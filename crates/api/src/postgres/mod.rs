@@ -240,7 +240,8 @@ pub struct SecretName {
 pub struct Patroni {
     /// Patroni's dynamic configuration, with PostgreSQL's under postgresql.parameters. A change is tried in a pod of its
     /// own first, and one that would be refused or dropped changes nothing. Members restart if they must, in the order
-    /// that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off.
+    /// that the change needs. synchronous_mode and failsafe_mode are on unless you turn them off, and so is
+    /// synchronous_mode_strict for three or more members, if no node's loss would leave just one.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "any_object")]
     pub dynamic_configuration: Map<String, Value>,

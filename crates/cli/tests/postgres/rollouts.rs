@@ -69,6 +69,7 @@ async fn a_new_image_costs_one_switchover(shop: Shop<'_>, pooled: &Postgres) {
 
     let seen = watch.finish("a new image").await;
     assert_eq!(seen.failures, [""; 0]);
+    assert_eq!(pooled.lone_commits().await, 0);
     assert!(seen.leaders.len() == 2 && seen.leaders[0] == primary, "{:?}", seen.leaders);
     // So no pooler went either.
     assert!(seen.pods.removed().len() == 3 && seen.pods.removed()[2] == primary, "{}", seen.pods);

@@ -47,6 +47,7 @@ async fn no_client_of_postgres_or_opensearch_feels_every_node_being_drained() {
     rig.until_ready().await;
 
     let (writes, leaders) = (client.finish().await, lock.history().await.leaders());
+    assert_eq!(rig.pooled().await.lone_commits().await, 0);
     let (commits, pause) = (writes.commits(), writes.longest_gap());
     println!("{commits} commits, {} failed, longest wait {pause:.1?}, led by {leaders:?}", writes.failures.len());
     assert_eq!(writes.failures, [""; 0]);

@@ -7,7 +7,7 @@ use tokio::{task::JoinSet, time::sleep};
 use trueup_testkit::{Loss, Object, Postgres};
 
 use super::rig::{App, Rig, sandbox};
-use crate::postgres::rig::{SHOP, message};
+use crate::postgres::rig::{PATIENT, SHOP, message};
 
 /// How long the measuring client waits for a commit before it connects again.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -23,6 +23,7 @@ async fn postgres_takes_writes_while_a_node_is_lost_and_heals_unaided() {
         lose(&rig, &rig.shop().primary().await, "primary", loss).await;
     }
     lose(&rig, &rig.shop().synchronous_standby().await, "synchronous standby", Loss::Cut).await;
+    assert_eq!(rig.pooled().await.lone_commits().await, 0);
 }
 
 async fn lose(rig: &Rig<'_>, member: &str, role: &str, loss: Loss) {
@@ -142,6 +143,44 @@ async fn postgres_outlives_a_node_that_has_both_its_primary_and_its_first_standb
     sandbox.until(SHOP, |shop| shop["status"]["postgres"]["primary"] == "shop-b-0").await;
     client.until_next_commit().await;
     first.heal().await;
+    rig.until_ready().await;
+    client.finish().await;
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn postgres_holds_commits_with_both_replicas_lost_until_one_returns_or_the_user_lets_them_go() {
+    let sandbox = sandbox().await;
+    let rig = Rig::start(&sandbox, &[App::Postgres], json!({"patroni": {"syncPeriodSeconds": 2}})).await;
+    let (shop, direct) = (rig.shop(), rig.shop().client("primary", "shop-pguser-shop").await);
+    let (primary, mut client, mut others) = (shop.primary().await, direct.write(PATIENT).await, Vec::new());
+    for replica in App::Postgres.members().iter().filter(|member| **member != primary) {
+        others.push(rig.machine_of(replica).await.unwrap());
+    }
+    let until_held = async || {
+        let held = sandbox.until(SHOP, |shop| shop.condition("CommitsReplicated")["reason"] == "CommitsHeld").await;
+        assert_eq!(held.condition("Available")["status"], "False");
+    };
+
+    for machine in &others {
+        machine.lose(Loss::Cut).await;
+    }
+    until_held().await;
+    sandbox.trueup("status pg/shop").await.says("every commit waits").says("synchronous_mode_strict: false");
+    others[0].heal().await;
+    client.until_next_commit().await;
+    sandbox.until(SHOP, |shop| shop.condition("Available")["status"] == "True").await;
+    assert_eq!(direct.lone_commits().await, 0);
+
+    others[0].lose(Loss::Cut).await;
+    until_held().await;
+    shop.edit(json!({"patroni": {"dynamicConfiguration": {"synchronous_mode_strict": false}}})).await;
+    client.until_next_commit().await;
+    client.until_next_commit().await;
+    assert_ne!(direct.lone_commits().await, 0);
+    for machine in &others {
+        machine.heal().await;
+    }
     rig.until_ready().await;
     client.finish().await;
 }

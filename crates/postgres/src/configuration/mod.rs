@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use kube_core::ResourceExt;
 use serde_json::{Map, Value, json};
+use trueup_api::postgres::OperationPhase;
 use trueup_health::Judge;
 use trueup_reconcile::{Blocker, json};
 
@@ -48,7 +49,11 @@ impl Configuration {
         let stored: Option<Value> = annotation("config").and_then(|text| text.parse().ok());
         let ours = annotation(SETTINGS).and_then(|text| serde_json::from_str(text).ok());
         let mut settings = ours.unwrap_or_else(|| Settings::running(stored.as_ref().map(patroni::without_ours)));
-        settings.most_members = settings.most_members.max(cluster.spec.instances.iter().map(|set| set.replicas).sum());
+        settings.most_members = settings.most_members.max(cluster.size());
+        // After a restore or an upgrade the replicas have nothing, and may take hours to clone.
+        let is_new_data =
+            cluster.status.ledger.operation.as_ref().is_some_and(|it| it.phase == OperationPhase::Switching);
+        settings.has_a_spare_replica &= !is_new_data;
         settings.checks_clients_apart |= trusts_a_stranger;
 
         let (wanted, retry) = (patroni::asked_for(cluster), &cluster.retry);
@@ -109,13 +114,26 @@ impl Configuration {
     /// Has commits wait for enough standbys that one is on another node. It asks for fewer only once all `wanted` members
     /// have a node, or each pod that is replaced would bring two changes.
     pub fn follow_nodes(&mut self, members: &[Member], wanted: usize) {
-        let mut by_node: BTreeMap<&String, usize> = BTreeMap::new();
-        for node in members.iter().filter_map(|member| member.node.as_ref()) {
-            *by_node.entry(node).or_default() += 1;
-        }
+        let by_node = count_by_node(members);
         let most = by_node.values().copied().max().filter(|most| *most > 1 && by_node.len() > 1);
         let stored = &mut self.settings.most_on_a_node;
         *stored = if by_node.values().sum::<usize>() < wanted { most.max(*stored) } else { most };
+    }
+
+    /// Has every commit wait for a replica, where no one loss would then stop writes. That is decided while all members
+    /// `are_in_service`, and stands while some are out, unless the spec has a `size` that leaves no spare.
+    pub fn follow_spares(&mut self, members: &[Member], size: u32, are_in_service: bool) {
+        if are_in_service {
+            let leaves_one = count_by_node(members).into_values().any(|lost| members.len() - lost == 1);
+            self.settings.has_a_spare_replica = members.len() > 2 && !leaves_one;
+        }
+        self.settings.has_a_spare_replica &= size > 2 && self.is_synchronous();
+    }
+
+    /// Whether a commit waits even while Patroni has no synchronous standby.
+    pub fn is_strict(&self) -> bool {
+        let asked = boolean(&self.settings.applied["synchronous_mode_strict"]);
+        self.is_synchronous() && asked.unwrap_or(self.settings.has_a_spare_replica)
     }
 
     /// Whether the count of standbys is left to [`Self::follow_nodes`], so that one on another node is chosen if it streams.
@@ -134,14 +152,58 @@ impl Configuration {
     }
 }
 
+fn count_by_node(members: &[Member]) -> BTreeMap<&String, usize> {
+    let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
+    for node in members.iter().filter_map(|member| member.node.as_ref()) {
+        *counts.entry(node).or_default() += 1;
+    }
+    counts
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn on(node: char) -> Member {
+        Member { node: (node != '-').then(|| node.into()), ..Member::example("m", json!({})) }
+    }
+
+    #[test]
+    fn every_commit_waits_for_a_replica_unless_one_loss_would_leave_none() {
+        let (cluster, mut configuration) = (Cluster::example(json!({})), Configuration::default());
+        let mut is_strict = |applied: Value, nodes: &str, size, are_in_service| {
+            configuration.settings.applied = applied;
+            configuration.follow_spares(&nodes.chars().map(on).collect::<Vec<_>>(), size, are_in_service);
+            let config = patroni::dynamic(&cluster, &configuration.settings);
+            assert_eq!(config["synchronous_mode_strict"] == true, configuration.is_strict(), "{config}");
+            configuration.is_strict()
+        };
+        for (nodes, size, are_in_service, expected) in [
+            ("abc", 3, false, false),
+            ("abc", 3, true, true),
+            ("a--", 3, false, true),
+            ("abc", 2, false, false),
+            ("aa", 3, true, false),
+            ("aaa", 3, true, true),
+            ("aab", 3, true, false),
+            ("aabb", 4, true, true),
+            ("aaab", 4, true, false),
+        ] {
+            assert_eq!(is_strict(json!({}), nodes, size, are_in_service), expected, "{nodes} of {size}");
+        }
+        for (name, value) in [
+            ("synchronous_mode_strict", json!(false)),
+            ("synchronous_mode", json!(false)),
+            ("synchronous_node_count", json!(0)),
+        ] {
+            assert!(!is_strict(json!({name: value}), "abc", 3, true), "{name}");
+        }
+        assert!(is_strict(json!({"synchronous_mode_strict": true}), "ab", 2, true));
+    }
+
     #[test]
     fn commits_wait_for_as_many_standbys_as_one_node_has_members() {
         let (cluster, mut configuration) = (Cluster::example(json!({})), Configuration::default());
-        let on = |node: char| Member { node: (node != '-').then(|| node.into()), ..Member::example("m", json!({})) };
         for (nodes, count) in [
             ("abc", None),
             ("aaa", None),

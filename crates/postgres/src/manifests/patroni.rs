@@ -151,6 +151,10 @@ pub fn dynamic(cluster: &Cluster, settings: &Settings) -> Value {
     if let Some(count) = settings.most_on_a_node {
         config["synchronous_node_count"] = count.into();
     }
+    // Otherwise a new primary commits alone until Patroni has chosen a standby, as it does after every switchover.
+    if settings.has_a_spare_replica {
+        config["synchronous_mode_strict"] = true.into();
+    }
     merge(&mut config, json!(settings.applied.as_object().cloned().unwrap_or_default()));
 
     let theirs = config["postgresql"]["pg_hba"].as_array().filter(|rules| !rules.is_empty()).cloned();

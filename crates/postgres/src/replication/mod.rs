@@ -31,6 +31,8 @@ pub struct Replication {
     pub wake_at: Option<Timestamp>,
     /// For the next pass.
     pub last_sample: Option<LagSample>,
+    /// Whether some replica streams, or did a moment ago.
+    pub is_followed: bool,
     /// Whether the primary has answered in this pass.
     is_confirmed: bool,
 }
@@ -54,10 +56,17 @@ impl Replication {
         if is_due || states::are_in_doubt(members, earlier) {
             senders = attempt(query(io, &primary.pod, SENDERS))?.ok();
         }
-        let mut members = states::describe(members, earlier, senders.as_ref(), now);
-        lag::steady(&mut members, earlier, is_due);
-        let graces = members.iter().filter_map(states::end_of_grace).filter(|end| *end > now);
-        Ok(Self { wake_at: graces.chain(next_sample).min(), members, last_sample, is_confirmed: senders.is_some() })
+        let mut statuses = states::describe(members, earlier, senders.as_ref(), now);
+        lag::steady(&mut statuses, earlier, is_due);
+        let graces = statuses.iter().filter_map(states::end_of_grace).filter(|end| *end > now);
+        let mut replicas = members.iter().zip(&statuses).filter(|(member, _)| member.pod != primary.pod);
+        Ok(Self {
+            wake_at: graces.chain(next_sample).min(),
+            is_followed: replicas.any(|(member, status)| states::is_in_step(member, status, now)),
+            members: statuses,
+            last_sample,
+            is_confirmed: senders.is_some(),
+        })
     }
 
     /// Keeps the label by which the replicas' Service selects. The primary's pod does so too, unless it has the template

@@ -176,6 +176,35 @@ fn ready_waits_for_a_standby_on_another_node_unless_the_spec_has_its_own_count()
 }
 
 #[test]
+fn a_primary_that_holds_every_commit_is_not_available() {
+    let snapshot = snapshot(3, 1);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    for (is_strict, is_followed, is_available, warnings) in [
+        (true, false, false, &["CommitsHeld"][..]),
+        (true, true, true, &[]),
+        (false, false, true, &["NoSynchronousStandby"]),
+    ] {
+        let primary = Some("shop-a-0".into());
+        let mut found = Findings { primary, is_synchronous: Some(true), is_strict, ..Findings::default() };
+        found.replication.is_followed = is_followed;
+        let report = super::report(&once_ready(1), &snapshot, &outcome, found);
+        assert_eq!(report.available, Some(is_available));
+        assert_eq!(report.explanation.message.contains("every commit waits"), !is_available);
+        assert_eq!(report.warnings.iter().map(|(_, why)| &why.reason).collect::<Vec<_>>(), warnings);
+    }
+}
+
+#[test]
+fn a_lone_member_in_strict_mode_is_not_ready() {
+    let snapshot = snapshot(1, 1);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let found = Findings { primary: Some("shop-a-0".into()), is_strict: true, ..Findings::default() };
+    let Report { state, explanation, .. } = super::report(&once_ready(1), &snapshot, &outcome, found);
+    assert_eq!((state, &*explanation.reason), (State::Progressing, "CommitsHeld"));
+    assert_eq!(explanation.message.matches("every commit waits").count(), 1);
+}
+
+#[test]
 fn the_way_out_of_a_lost_node_comes_after_what_its_volume_holds() {
     let mut snapshot = snapshot(3, 3);
     let lost = snapshot.sets[0].pods.get_mut(&0).unwrap();

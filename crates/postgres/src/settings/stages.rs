@@ -27,6 +27,9 @@ pub struct Settings {
     /// The most members on one node, if some share one and others are elsewhere.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub most_on_a_node: Option<usize>,
+    /// Whether there are members enough for commits to wait for a replica, whichever one member or node is lost.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_a_spare_replica: bool,
     /// Whether PostgreSQL checks clients' certificates against trueup's authorities alone, and not against `ca.crt`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub checks_clients_apart: bool,
