@@ -20,8 +20,8 @@ use self::{
 };
 use super::rig::{App, Rig, sandbox};
 
-/// It has a loss and a change, and is soon over.
-const SHORT_SEED: &str = "1";
+/// It has a drain, and a loss in the middle of a change, and is soon over.
+const SHORT_SEED: &str = "7";
 
 #[tokio::test]
 #[ignore = "needs the test cluster"]
