@@ -171,6 +171,18 @@ fn an_owner_may_lag_its_workload_but_not_by_a_whole_pod() {
 }
 
 #[test]
+fn an_owner_may_miss_a_pod_that_is_unready_for_a_moment_but_no_update() {
+    let at = |second: u32, mut set: Value| {
+        set["metadata"]["managedFields"] = json!([{"time": format!("2026-01-01T00:00:{second:02}Z")}]);
+        set
+    };
+    let found =
+        |updated, back| codes([at(0, set(3, 3)), database(1, "Ready"), at(10, set(updated, 2)), at(back, set(3, 3))]);
+    assert_eq!([found(3, 10), found(3, 12)], [[], []]);
+    assert_eq!([found(3, 13), found(2, 10)], [[Code::ReadyWhileRolling]; 2]);
+}
+
+#[test]
 fn a_workload_that_was_deleted_or_is_anothers_does_not_count() {
     assert_eq!(codes([database(1, "Updating"), set(1, 2), set(1, 2), database(1, "Ready")]), []);
 

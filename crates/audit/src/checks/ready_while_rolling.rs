@@ -1,8 +1,12 @@
+use jiff::{SignedDuration, Timestamp};
 use trueup_health::Verdict;
 
 use crate::history::{History, HistoryEntry};
 use crate::state::ObjectState;
 use crate::{Code, Finding, TimelineEntry};
+
+/// A pod that fails a probe can pass the next before any owner has heard of it.
+const BLIP: SignedDuration = SignedDuration::from_secs(2);
 
 pub(crate) fn ready_while_rolling(owner: &History, workloads: &[&History]) -> Option<Finding> {
     let spans = ReadySpans::of(owner);
@@ -34,10 +38,13 @@ impl<'a> ReadySpans<'a> {
     }
 
     fn compare_with(&self, workload: &History) -> Option<Finding> {
-        let mut since = None;
+        let (mut since, mut now) = (None, None);
         let timeline = workload.entries.iter().enumerate().find_map(|(position, entry)| {
-            since = is_rolling(&entry.state).then(|| since.unwrap_or(entry));
-            self.evidence(workload, since?, entry, workload.entries.get(position + 1))
+            now = entry.state.time.or(now);
+            since = is_rolling(&entry.state).then(|| since.unwrap_or((entry, now)));
+            let ((since, began), next) = (since?, workload.entries.get(position + 1));
+            let is_blip = next.is_some_and(|next| is_blip(&since.state, began, next.state.time.or(now)));
+            self.evidence(workload, since, entry, next, is_blip)
         })?;
         let message = format!(
             "read as Ready while its {} {} was not, so a waiter can go on before the pods serve; \
@@ -57,6 +64,7 @@ impl<'a> ReadySpans<'a> {
         since: &HistoryEntry,
         entry: &HistoryEntry,
         next: Option<&HistoryEntry>,
+        is_blip: bool,
     ) -> Option<Vec<TimelineEntry>> {
         let before_next = |other: &HistoryEntry| next.is_none_or(|next| other.order < next.order);
         let rolling = |HistoryEntry { state, .. }: &HistoryEntry| workload.moment(state, &state.reason);
@@ -67,7 +75,7 @@ impl<'a> ReadySpans<'a> {
         }
         let span = earlier.last().filter(|span| !span.end.is_some_and(before_next))?;
         let last = match next {
-            Some(next) if !took_time(&entry.state, &next.state) => return None,
+            Some(next) if is_blip || !took_time(&entry.state, &next.state) => return None,
             Some(next) => workload.moment(&next.state, "the owner has been Ready all along"),
             None => workload.moment(&entry.state, "the trace ends, and the owner is still Ready"),
         };
@@ -80,6 +88,11 @@ fn is_rolling(workload: &ObjectState) -> bool {
     !workload.deleted
         && !workload.behind
         && matches!(workload.verdict, Verdict::Progressing | Verdict::Held | Verdict::Failed)
+}
+
+/// Whether a workload with nothing to update has had an unready pod for only a moment, by its own timestamps.
+fn is_blip(first: &ObjectState, began: Option<Timestamp>, now: Option<Timestamp>) -> bool {
+    first.reason == "PodsNotReady" && began.zip(now).is_some_and(|(began, now)| now.duration_since(began) <= BLIP)
 }
 
 /// A watch has no clock, but starting a pod or finishing a rollout takes far longer than writing a status.
