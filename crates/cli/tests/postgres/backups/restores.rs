@@ -112,8 +112,14 @@ async fn a_postgres_restore_that_fails_leaves_the_data_and_one_that_worked_can_b
         "4"
     );
 
+    let config = sandbox.record("configmap/shop-ha-config").await;
     sandbox.trueup("restore pg/shop --yes --to-time").arg(&second).await.exits(0);
     assert_eq!(rows().await, "12");
+    // Commits wait for no replica while those clone, and do again by the time of Ready.
+    let is_strict = |map: &Value| map["metadata"]["annotations"]["config"].to_string().contains("mode_strict");
+    let mut strictness: Vec<bool> = config.history().await.states("shop-ha-config").map(is_strict).collect();
+    strictness.dedup();
+    assert_eq!(strictness, [true, false, true]);
     shop.sql("INSERT INTO t VALUES (5)").await;
     sandbox.trueup("restore pg/shop --yes --to-latest").await.exits(0);
     assert_eq!(rows().await, "125");
