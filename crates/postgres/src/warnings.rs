@@ -32,8 +32,9 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
 /// For a primary under `synchronous_mode_strict` that no replica follows.
 pub fn held_commits(primary: &str) -> Warning {
     let message = format!(
-        "every commit waits until a replica streams from {primary}. To have commits acknowledged on that one disk \
-         instead, set synchronous_mode_strict: false in patroni.dynamicConfiguration"
+        "every commit waits until a replica streams from {primary}, so uncordon any node that one waits for. To have \
+         commits acknowledged on that one disk instead, set synchronous_mode_strict: false directly under \
+         patroni.dynamicConfiguration, and take it out once a replica is back"
     );
     warning("CommitsReplicated", "CommitsHeld", message)
 }

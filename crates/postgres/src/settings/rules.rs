@@ -72,6 +72,10 @@ pub fn check_form(config: &Value) -> Result<(), String> {
     if ![section, &section["parameters"]].iter().all(|map| map.is_null() || map.is_object()) {
         return Err("postgresql and its parameters must be maps".into());
     }
+    let mut own = TIMES.map(|(name, ..)| name).into_iter().chain(NUMBERS).chain(SWITCHES);
+    if let Some(name) = own.find(|name| !(section[name].is_null() && section["parameters"][name].is_null())) {
+        return Err(format!("{name} is Patroni's own setting, and goes beside postgresql, not under it"));
+    }
     for file in ["pg_hba", "pg_ident"] {
         if !(section[file].is_null() || section[file].as_array().is_some_and(|all| all.iter().all(Value::is_string))) {
             return Err(format!("{file} must be a list of lines"));
@@ -189,6 +193,17 @@ mod tests {
         }
         for name in ["port", "restore_command", "recovery_target_time", "synchronous_standby_names"] {
             assert!(check_patroni(&with(&json!({name: "1"}))).unwrap_err().contains(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn so_is_one_of_patronis_in_the_wrong_place() {
+        for name in ["synchronous_mode_strict", "synchronous_node_count", "ttl"] {
+            let setting = json!({name: 1});
+            for config in [json!({"postgresql": setting}), with(&setting)] {
+                assert!(check_form(&config).unwrap_err().starts_with(&format!("{name} is Patroni's own")), "{config}");
+            }
+            assert_eq!(check_form(&setting), Ok(()));
         }
     }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use trueup_api::{
     Bytes,
-    postgres::{DrillStatus, MemberStatus, PostgresClusterStatus, RepoStatus},
+    postgres::{DrillStatus, MemberState, MemberStatus, PostgresClusterStatus, RepoStatus},
 };
 
 use super::ClusterArgs;
@@ -41,8 +41,9 @@ fn screen(
 
     let member = |member: &MemberStatus| {
         let is_synchronous = status.postgres.synchronous_standbys.contains(&member.name);
-        let lag =
-            member.lag_bytes.map(|bytes| if bytes == 0 { "none".into() } else { format!("about {}", Bytes(bytes)) });
+        // One that doesn't stream is judged by the positions that were last published, which may be far behind.
+        let lag = member.lag_bytes.filter(|bytes| *bytes > 0 || member.state == MemberState::Streaming);
+        let lag = lag.map(|bytes| if bytes == 0 { "none".into() } else { format!("about {}", Bytes(bytes)) });
         let synchronous = if is_synchronous { "yes" } else { "" };
         [member.name.clone(), format!("{:?}", member.state), synchronous.into(), lag.unwrap_or_default()]
     };
