@@ -29,6 +29,7 @@ const POLL_WHEN_STALLED: SignedDuration = SignedDuration::from_secs(15);
 
 /// What a pass has found besides the engine's outcome.
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Findings {
     /// Why the children are not as the spec has them.
     pub(crate) obstacle: Option<Blocker>,
@@ -58,6 +59,8 @@ pub struct Findings {
     pub(crate) is_synchronous: Option<bool>,
     /// Whether they make it wait even while Patroni has chosen none.
     pub(crate) is_strict: bool,
+    /// Whether the cluster has yet to be Ready with the data that it has now.
+    pub(crate) has_new_data: bool,
     pub(crate) is_patroni_paused: bool,
     /// The workloads that keep the pod template of an earlier trueup.
     pub(crate) earlier_templates: Vec<String>,
@@ -133,7 +136,9 @@ impl Findings {
     }
 
     fn held_commits(&self) -> Option<Warning> {
-        self.primary.as_deref().filter(|_| self.is_strict && !self.replication.is_followed).map(warnings::held_commits)
+        let primary = self.primary.as_deref().filter(|_| self.is_strict && !self.replication.is_followed)?;
+        let is_cloning = self.replication.members.iter().any(|member| member.state == MemberState::Cloning);
+        Some(warnings::held_commits(primary, self.has_new_data || is_cloning))
     }
 
     /// Patroni takes a loop or two to choose a synchronous standby, as after each switchover, and fails over to no other.
@@ -216,8 +221,10 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
         report.block(blocker);
     }
 
-    // Whatever keeps the replicas away, its message doesn't say that writes have stopped.
-    if let Some((_, why)) = held.filter(|(_, why)| why.reason != report.explanation.reason) {
+    // Whatever keeps the replicas away, its message doesn't say that writes have stopped. An empty database is cloned in
+    // seconds, and has had none.
+    let is_first_start = status.host.is_none() && status.ledger.operation.is_none() && report.state != State::Stalled;
+    if let Some((_, why)) = held.filter(|(_, why)| why.reason != report.explanation.reason && !is_first_start) {
         report.explanation.message = format!("{}. Meanwhile {}", report.explanation.message, why.message);
     }
     if let Some((_, why)) = no_failover.filter(|_| report.state == State::Ready && !cluster.spec.pause) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::Map;
+use trueup_api::postgres::OperationPhase;
 use trueup_health::Judge;
 use trueup_plan::{Outcome, Set};
 use trueup_reconcile::{Blocker, Io, State};
@@ -64,6 +65,8 @@ impl Upkeep<'_> {
             primary,
             replication: Replication::observe(&mut store.io, database, self.memory.last_sample, now)?,
             synchronous_standbys: standbys,
+            has_new_data: cluster.status.host.is_none()
+                || cluster.status.ledger.operation.as_ref().is_some_and(|it| it.phase == OperationPhase::Starting),
             users: cluster.status.users.clone(),
             secrets: children.secrets.clone(),
             surveyed_at: self.memory.surveyed_at,

@@ -29,12 +29,17 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
     ))
 }
 
-/// For a primary under `synchronous_mode_strict` that no replica follows.
-pub fn held_commits(primary: &str) -> Warning {
+/// For a primary under `synchronous_mode_strict` that no replica follows. `must_clone` is whether they have yet to get
+/// its data.
+pub fn held_commits(primary: &str, must_clone: bool) -> Warning {
+    let until = if must_clone {
+        format!("has cloned {primary}")
+    } else {
+        format!("streams from {primary}, so uncordon any node that one waits for")
+    };
     let message = format!(
-        "every commit waits until a replica streams from {primary}, so uncordon any node that one waits for. To have \
-         commits acknowledged on that one disk instead, set synchronous_mode_strict: false directly under \
-         patroni.dynamicConfiguration, and take it out once a replica is back"
+        "every commit waits until a replica {until}. To have commits acknowledged on that one disk instead, set \
+         synchronous_mode_strict: false directly under patroni.dynamicConfiguration, and take it out once a replica streams"
     );
     warning("CommitsReplicated", "CommitsHeld", message)
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 use trueup_testkit::{Object, Operator, Postgres};
 
-use super::rig::{KIND, SHOP, Shop, manifest, sandbox, sets, states};
+use super::rig::{KIND, PATIENT, SHOP, Shop, manifest, sandbox, sets, states};
 
 const SETS: [(&str, u32); 2] = [("a", 2), ("b", 1)];
 const MEMBERS: [&str; 3] = ["shop-a-0", "shop-a-1", "shop-b-0"];
@@ -45,6 +45,11 @@ async fn a_postgres_cluster_loses_no_commit_to_a_bad_image_a_lag_or_a_crash() {
 async fn a_first_start_says_so(shop: Shop<'_>, image: &str) {
     let status = shop.0.record(SHOP).await;
     shop.0.apply(manifest(&SETS, &json!({"image": image, "proxy": {"pgBouncer": {"replicas": 1}}}))).await;
+    // This client does not wait for Ready.
+    shop.primary().await;
+    let early = shop.client("primary", "shop-pguser-shop").await;
+    early.write(PATIENT).await.finish().await;
+    assert_eq!(early.lone_commits().await, 0);
     let ready = shop.until_ready().await;
     assert_eq!(ready["status"]["host"], format!("shop-pgbouncer.{}.svc", shop.0.namespace()));
     assert_eq!(ready["status"]["postgres"]["primary"], shop.primary().await);

@@ -50,10 +50,6 @@ impl Configuration {
         let ours = annotation(SETTINGS).and_then(|text| serde_json::from_str(text).ok());
         let mut settings = ours.unwrap_or_else(|| Settings::running(stored.as_ref().map(patroni::without_ours)));
         settings.most_members = settings.most_members.max(cluster.size());
-        // After a restore or an upgrade the replicas have nothing, and may take hours to clone.
-        let is_new_data =
-            cluster.status.ledger.operation.as_ref().is_some_and(|it| it.phase == OperationPhase::Switching);
-        settings.has_a_spare_replica &= !is_new_data;
         settings.checks_clients_apart |= trusts_a_stranger;
 
         let (wanted, retry) = (patroni::asked_for(cluster), &cluster.retry);
@@ -92,8 +88,12 @@ impl Configuration {
         if let Some(blocker) = blocker.clone().filter(|_| stored.is_none() && is_withheld) {
             return Err(ChildError::Blocked(blocker));
         }
-        let is_paused = stored.is_some_and(|config| boolean(&config["pause"]) == Some(true));
-        let configuration = Self { settings, blocker, is_withheld, is_paused };
+        let is_paused = stored.as_ref().is_some_and(|config| boolean(&config["pause"]) == Some(true));
+        let mut configuration = Self { settings, blocker, is_withheld, is_paused };
+        let operation = cluster.status.ledger.operation.as_ref();
+        if stored.is_none() || operation.is_some_and(|it| it.phase == OperationPhase::Switching) {
+            configuration.expect_spares(cluster.size());
+        }
         configuration.store(cluster, store)?;
         Ok(configuration)
     }
@@ -120,10 +120,17 @@ impl Configuration {
         *stored = if by_node.values().sum::<usize>() < wanted { most.max(*stored) } else { most };
     }
 
-    /// Has every commit wait for a replica, where no one loss would then stop writes. That is decided while all members
-    /// `are_in_service`, and stands while some are out, unless the spec has a `size` that leaves no spare.
+    /// For members that are about to start with new data. The primary's Services take clients long before a replica has
+    /// cloned, so commits wait from the first.
+    fn expect_spares(&mut self, size: u32) {
+        self.settings.has_a_spare_replica = size > 2 && self.is_synchronous();
+    }
+
+    /// Has every commit wait for a replica, where no one loss would then stop writes. That is decided while all the spec's
+    /// members `are_in_service`, and stands while some are out, unless the spec has a `size` that leaves no spare.
     pub fn follow_spares(&mut self, members: &[Member], size: u32, are_in_service: bool) {
-        if are_in_service {
+        // After a pause the primary starts alone, and is for a moment all that the engine wants.
+        if are_in_service && members.len() >= size as usize {
             let leaves_one = count_by_node(members).into_values().any(|lost| members.len() - lost == 1);
             self.settings.has_a_spare_replica = members.len() > 2 && !leaves_one;
         }
@@ -182,6 +189,7 @@ mod tests {
             ("abc", 3, false, false),
             ("abc", 3, true, true),
             ("a--", 3, false, true),
+            ("a", 3, true, true),
             ("abc", 2, false, false),
             ("aa", 3, true, false),
             ("aaa", 3, true, true),
@@ -199,6 +207,19 @@ mod tests {
             assert!(!is_strict(json!({name: value}), "abc", 3, true), "{name}");
         }
         assert!(is_strict(json!({"synchronous_mode_strict": true}), "ab", 2, true));
+    }
+
+    #[test]
+    fn the_first_commit_to_new_data_waits_too() {
+        for (applied, size, expected) in
+            [(json!({}), 3, true), (json!({}), 2, false), (json!({"synchronous_node_count": 0}), 3, false)]
+        {
+            let mut configuration = Configuration { settings: Settings::running(Some(applied)), ..Default::default() };
+            configuration.expect_spares(size);
+            configuration.follow_spares(&[on('a')], size, false);
+            let config = patroni::dynamic(&Cluster::example(json!({})), &configuration.settings);
+            assert_eq!(config["synchronous_mode_strict"] == true, expected, "{config}");
+        }
     }
 
     #[test]

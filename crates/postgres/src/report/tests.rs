@@ -195,6 +195,23 @@ fn a_primary_that_holds_every_commit_is_not_available() {
 }
 
 #[test]
+fn held_commits_are_told_once_a_first_start_has_stalled_or_where_there_was_data() {
+    let snapshot = snapshot(3, 1);
+    let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };
+    let message = |cluster: &Cluster, obstacle| {
+        let primary = Some("shop-a-0".into());
+        let found = Findings { primary, obstacle, is_strict: true, has_new_data: true, ..Findings::default() };
+        let report = super::report(cluster, &snapshot, &outcome, found);
+        assert_eq!((report.available, &*report.warnings[0].1.reason), (Some(false), "CommitsHeld"));
+        report.explanation.message
+    };
+    let (new, told) = (Cluster::example(json!({})), "every commit waits until a replica has cloned shop-a-0");
+    assert!(!message(&new, None).contains(told));
+    assert!(message(&new, Some(Blocker::stall("NameTaken", String::new()))).contains(told));
+    assert!(message(&once_ready(1), None).contains(told));
+}
+
+#[test]
 fn a_lone_member_in_strict_mode_is_not_ready() {
     let snapshot = snapshot(1, 1);
     let Plan::Report(outcome) = plan(&snapshot) else { panic!("the planner has something to do") };

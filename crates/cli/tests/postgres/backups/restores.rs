@@ -76,6 +76,8 @@ async fn a_postgres_restore_that_fails_leaves_the_data_and_one_that_worked_can_b
     let _operator = sandbox.operator_with("--controllers postgres").await;
     shop.start_with_backups(&[("a", 3)], &json!({"backups": on_a_volume()})).await;
     let rows = async || shop.sql("SELECT string_agg(n::text, '' ORDER BY n) FROM t").await;
+    let client = shop.client("primary", "shop-pguser-shop").await;
+    client.write(PATIENT).await.finish().await;
     shop.sql("CREATE TABLE t AS SELECT 1 AS n").await;
     let first = shop.sql("SELECT pg_current_wal_insert_lsn()").await;
     shop.sql("INSERT INTO t VALUES (2)").await;
@@ -112,14 +114,13 @@ async fn a_postgres_restore_that_fails_leaves_the_data_and_one_that_worked_can_b
         "4"
     );
 
-    let config = sandbox.record("configmap/shop-ha-config").await;
+    // This client is back as soon as the restored member is, while the replicas clone.
+    let mut writer = client.write(PATIENT).await;
     sandbox.trueup("restore pg/shop --yes --to-time").arg(&second).await.exits(0);
     assert_eq!(rows().await, "12");
-    // Commits wait for no replica while those clone, and do again by the time of Ready.
-    let is_strict = |map: &Value| map["metadata"]["annotations"]["config"].to_string().contains("mode_strict");
-    let mut strictness: Vec<bool> = config.history().await.states("shop-ha-config").map(is_strict).collect();
-    strictness.dedup();
-    assert_eq!(strictness, [true, false, true]);
+    writer.until_next_commit().await;
+    drop(writer);
+    assert_eq!(client.lone_commits().await, 0);
     shop.sql("INSERT INTO t VALUES (5)").await;
     sandbox.trueup("restore pg/shop --yes --to-latest").await.exits(0);
     assert_eq!(rows().await, "125");
