@@ -221,11 +221,10 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
         report.block(blocker);
     }
 
-    // Whatever keeps the replicas away, its message doesn't say that writes have stopped. An empty database is cloned in
-    // seconds, and has had none.
+    // An empty database is cloned in seconds, and has no writes to stop.
     let is_first_start = status.host.is_none() && status.ledger.operation.is_none() && report.state != State::Stalled;
-    if let Some((_, why)) = held.filter(|(_, why)| why.reason != report.explanation.reason && !is_first_start) {
-        report.explanation.message = format!("{}. Meanwhile {}", report.explanation.message, why.message);
+    if let Some(held) = held.filter(|_| !is_first_start) {
+        tell_of_held_commits(&mut report, earlier, held);
     }
     if let Some((_, why)) = no_failover.filter(|_| report.state == State::Ready && !cluster.spec.pause) {
         (report.state, report.explanation) = (State::Held, why);
@@ -252,6 +251,16 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
     });
     operations::conclude(&mut status.ledger, &report, snapshot.now);
     Report { fields: json!(status), ..report }
+}
+
+/// Whatever keeps the replicas away, its message doesn't say that writes have stopped.
+fn tell_of_held_commits(report: &mut Report, earlier: &PostgresClusterStatus, (kind, why): Warning) {
+    if why.reason != report.explanation.reason {
+        report.explanation.message = format!("{}. Meanwhile {}", report.explanation.message, why.message);
+    }
+    if earlier.conditions.get(kind).is_none_or(|told| told.reason != why.reason) {
+        report.events.push(Event { reason: "CommitsHeld", message: why.message, warning: true });
+    }
 }
 
 /// Patroni fails over unasked, which would otherwise leave no trace among the Events.

@@ -79,7 +79,7 @@ fn conditions(report: &Report, generation: i64, earlier: &Conditions, now: Times
             if report.degraded { "Degraded" } else { reason },
             message,
         ),
-        condition("Available", report.available, serving, ""),
+        condition("Available", report.available, serving, if report.available == Some(false) { message } else { "" }),
         in_state("Reconciling", State::Progressing),
         in_state("Stalled", State::Stalled),
     ];
@@ -131,6 +131,17 @@ mod tests {
             let all = conditions(&report(state, "Why"), 7, &Conditions::default(), at(0)).conditions;
             assert_eq!(all.iter().filter(|c| c.status == "True").map(|c| &c.type_).collect::<Vec<_>>(), expected);
             assert!(all.len() == 4 && all.iter().all(|c| c.observed_generation == Some(7)));
+        }
+    }
+
+    #[test]
+    fn what_does_not_serve_says_why() {
+        for (available, message) in [(Some(true), ""), (None, ""), (Some(false), "because of Why")] {
+            let report = Report { available, ..report(State::Stalled, "Why") };
+            assert_eq!(
+                conditions(&report, 1, &Conditions::default(), at(0)).get("Available").unwrap().message,
+                message
+            );
         }
     }
 

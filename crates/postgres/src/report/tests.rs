@@ -190,6 +190,7 @@ fn a_primary_that_holds_every_commit_is_not_available() {
         let report = super::report(&once_ready(1), &snapshot, &outcome, found);
         assert_eq!(report.available, Some(is_available));
         assert_eq!(report.explanation.message.contains("every commit waits"), !is_available);
+        assert_eq!(report.events.iter().any(|event| event.reason == "CommitsHeld"), !is_available);
         assert_eq!(report.warnings.iter().map(|(_, why)| &why.reason).collect::<Vec<_>>(), warnings);
     }
 }
