@@ -136,7 +136,8 @@ impl Story<'_> {
         self.writer.until_more(20).await;
         self.rig.edit(json!({"paused": true})).await;
         operator.restart();
-        self.rig.until_says(&["Paused"]).await;
+        // A quick hand-over may have ended, and the last pod gone, before the operator died.
+        self.rig.until_says(&["Paused", "Complete"]).await;
         if has_sentinels {
             assert_eq!(store.ask("leftovers").await, json!([]));
         }
