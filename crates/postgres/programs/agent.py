@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import subprocess
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +18,8 @@ from shell import DATA, PROGRAMS, STATE, Failure, Mounts, read_json, settings, s
 from wal import Timeline, timeline_of
 
 KEYS = Path("/etc/trueup/pgbackrest")
+# The variable by which this program knows its server again.
+SERVER_PID = "TRUEUP_SERVER_PID"
 REPORT = STATE / "report.json"
 WAL = DATA / "pg_wal"
 # An unreachable repository must show within a minute, with archive.PATIENCE and the operator's own period.
@@ -31,7 +33,7 @@ SERVER = """SELECT json_build_object('timeline', CASE WHEN NOT pg_is_in_recovery
 
 
 def serve() -> None:
-    """Keeps pgBackRest's server running. It reads its certificate only as it starts, and its children outlive it."""
+    """Keeps pgBackRest's server running, also while this program starts again. Backups and restores end with it."""
     mounts = Mounts(PROGRAMS, KEYS, CONFIGURATION)
     options = {
         "CONFIG": "/dev/null",
@@ -43,12 +45,18 @@ def serve() -> None:
         "TLS_SERVER_KEY_FILE": KEYS / "tls.key",
     }
     env = {**os.environ, **{"PGBACKREST_" + key: str(value) for key, value in options.items()}}
-    server = subprocess.Popen(["pgbackrest", "server"], env=env) if shutil.which("pgbackrest") else None
-    while not mounts.have_changed() and (server is None or server.poll() is None):
-        time.sleep(1)
+    server = int(os.environ.get(SERVER_PID, 0))
     if server:
-        server.terminate()
-        server.wait()
+        # This has it read its certificate anew.
+        os.kill(server, signal.SIGHUP)
+    elif shutil.which("pgbackrest"):
+        server = os.posix_spawnp("pgbackrest", ["pgbackrest", "server"], env)
+    while not mounts.have_changed():
+        time.sleep(1)
+        if server and os.waitpid(server, os.WNOHANG)[0]:
+            server = 0
+            break
+    os.environ[SERVER_PID] = str(server)
     start_again()
 
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use trueup_testkit::Object;
+use trueup_testkit::{Object, poll};
 
 use super::rig::{Minio, on_a_volume, request};
 use crate::postgres::rig::{SHOP, Shop, manifest, message, sandbox};
@@ -154,4 +154,31 @@ async fn a_mistake_in_a_postgres_repository_is_named_and_harms_no_other() {
     shop.sql("CREATE TABLE t AS SELECT 1 AS n").await;
     shop.switch_wal().await;
     sandbox.trueup("backup pg/shop --repo repo1").await.exits(0);
+}
+
+#[tokio::test]
+#[ignore = "needs the test cluster"]
+async fn new_keys_reach_a_postgres_repositorys_server_without_ending_it() {
+    let sandbox = sandbox().await;
+    let shop = Shop(&sandbox);
+    let _operator = sandbox.operator_with("--controllers postgres").await;
+    shop.start_with_backups(&[("a", 1)], &json!({"backups": on_a_volume()})).await;
+    // Every backup and restore under way would end with it.
+    let server = async || shop.in_repo("backup", "cat /proc/1/task/1/children").await;
+    let (first, old) = (server().await, shop.secret("shop-pgbackrest-tls", "ca.crt").await);
+
+    sandbox.delete("secret/shop-pgbackrest-tls").await;
+    sandbox.until("secret/shop-pgbackrest-tls", |secret| !secret.is_null()).await;
+    let new = shop.secret("shop-pgbackrest-tls", "ca.crt").await;
+    assert_ne!(new, old);
+    // A kubelet brings a pod's files up to date when the pod changes.
+    sandbox.kubectl("annotate pods --all example.com/keys=new").await;
+    for pod in ["shop-a-0", "deploy/shop-repo"] {
+        let read = format!("exec {pod} -- cat /etc/trueup/pgbackrest/ca.crt");
+        poll(async || (sandbox.kubectl(&read).await.stdout == new).then_some(())).await.expect("the keys never came");
+    }
+    // The servers look at their files once a second.
+    let backup = async || (sandbox.trueup("backup pg/shop").await.code == 0).then_some(());
+    poll(backup).await.expect("no backup works with the new keys");
+    assert_eq!(server().await, first);
 }
