@@ -242,7 +242,10 @@ pub fn report(cluster: &Cluster, snapshot: &Snapshot, outcome: &Outcome, found: 
             (status.ledger.collations.passed, status.ledger.collations.written_under) = (None, None);
             ClusterState::Ready
         }
-        _ if cluster.spec.pause => ClusterState::Stopping,
+        _ if cluster.spec.pause => {
+            report.explanation.message.insert_str(0, "spec.pause is stopping every member: ");
+            ClusterState::Stopping
+        }
         State::Progressing if status.host.is_none() && operation.is_none() => {
             (report.explanation.reason, report.degraded) = ("FirstStart".into(), false);
             ClusterState::Initializing

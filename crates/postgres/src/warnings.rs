@@ -32,14 +32,11 @@ pub fn commits(postgres: &PostgresStatus, is_synchronous: bool) -> Option<Warnin
 /// For a primary under `synchronous_mode_strict` that no replica follows. `must_clone` is whether they have yet to get
 /// its data.
 pub fn held_commits(primary: &str, must_clone: bool) -> Warning {
-    let until = if must_clone {
-        format!("has cloned {primary}")
-    } else {
-        format!("streams from {primary}, so uncordon any node that one waits for")
-    };
+    let until = if must_clone { "has cloned" } else { "streams from" };
     let message = format!(
-        "every commit waits until a replica {until}. To have commits acknowledged on that one disk instead, set \
-         synchronous_mode_strict: false directly under patroni.dynamicConfiguration, and take it out once a replica streams"
+        "every commit waits until a replica {until} {primary}. That needs nothing from you if one can start, which \
+         it cannot on a cordoned node. Only if writes must go on, with one disk, set synchronous_mode_strict: false \
+         directly under patroni.dynamicConfiguration, and take it out once a replica streams"
     );
     warning("CommitsReplicated", "CommitsHeld", message)
 }

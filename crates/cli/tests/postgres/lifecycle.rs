@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use trueup_testkit::{Object, Postgres};
 
-use super::rig::{KIND, SHOP, Shop, manifest, sandbox, sets, states};
+use super::rig::{KIND, SHOP, Shop, manifest, message, sandbox, sets, states};
 
 /// With no synchronous standby, nothing but our order keeps a member with old data from leading.
 fn asynchronous() -> Value {
@@ -85,6 +85,7 @@ async fn a_pause_renews_lost_keys(shop: Shop<'_>) {
     let (status, old) = (shop.0.record(SHOP).await, shop.secret("shop-cluster-cert", "ca.crt").await);
     shop.edit(json!({"pause": true})).await;
     shop.0.trueup("wait pg/shop --allow-held").await.exits(0).says("Stopped");
+    assert!(status.history().await.states("shop").any(|shop| message(shop).starts_with("spec.pause is stopping")));
     assert_eq!(shop.0.list("pods").await, [Value::Null; 0]);
     shop.0.delete("secret/shop-system").await;
     shop.edit(json!({"pause": false})).await;

@@ -110,7 +110,7 @@ impl<'a> Work<'a, '_> {
             Kind::Upgrade => "Upgrading",
         };
         let Blocker { explanation, is_stalled } =
-            blocker.unwrap_or_else(|| Blocker::wait("", "it goes on to its next phase".into()));
+            blocker.unwrap_or_else(|| Blocker::wait("", "it is under way".into()));
         let reason = if is_stalled { &explanation.reason } else { reason };
         let message = format!("{}: {}", operation.title(), explanation.message);
         Ok(is_stopped.then(|| Blocker { is_stalled, ..Blocker::wait(reason, message) }))

@@ -6,7 +6,7 @@ use crate::output::{Palette, object_name};
 use crate::report::{ClusterReport, Item, VerdictReport};
 use crate::text::{Screen, advice, printable, wrapped};
 
-pub const SETTLING: &str = "waiting to see that this lasts";
+pub const SETTLING: &str = "waiting to see that this lasts, which `--settle 0` skips";
 
 /// What the spinner and the clock take of the first line.
 const CLOCK: usize = 8;
