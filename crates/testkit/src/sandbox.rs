@@ -283,7 +283,10 @@ impl Sandbox {
                 let _ = api.send(Method::PATCH, &format!("{path}/{}", resource.name()), &released).await;
             }
         }
-        let _ = api.send(Method::DELETE, &format!("/api/v1/namespaces/{namespace}"), &Value::Null).await;
+        let path = format!("/api/v1/namespaces/{namespace}");
+        let _ = api.send(Method::DELETE, &path, &Value::Null).await;
+        // Kubernetes would leave the pods five seconds and their grace, and go through every type again until they are gone.
+        let _ = api.send(Method::DELETE, &format!("{path}/pods?gracePeriodSeconds=1"), &Value::Null).await;
     }
 }
 
